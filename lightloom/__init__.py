@@ -1,0 +1,1 @@
+"""A web service for nanophotonic design."""

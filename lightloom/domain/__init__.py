@@ -1,0 +1,1 @@
+"""Frozen values and errors. No torch and no I/O."""

@@ -1,0 +1,34 @@
+"""The refusals that users can act on. Each message gives the cause and the remedy."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class LightloomError(Exception):
+    """A refusal, with the path of the field that caused it."""
+
+    def __init__(self, message: str, *location: str | int) -> None:
+        super().__init__(message)
+        self.location = location
+
+
+class InvalidInputError(LightloomError):
+    """The input is well formed, but cannot be used."""
+
+
+class NotFoundError(LightloomError):
+    """A name or id refers to nothing."""
+
+
+class NotConvergedError(LightloomError):
+    """An iteration stalled, so there is no result to trust."""
+
+
+@contextmanager
+def located(*location: str | int) -> Iterator[None]:
+    """Put `location` in front of the path of any refusal raised inside."""
+    try:
+        yield
+    except LightloomError as error:
+        error.location = (*location, *error.location)
+        raise

@@ -1,0 +1,70 @@
+"""Descriptions of the structures that the two solvers simulate."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from lightloom.domain.values import Number, Polarization, Value
+
+
+class ConstantMaterial(Value):
+    """A refractive index n + ik that is the same at every wavelength."""
+
+    n: float = Field(gt=0)
+    k: float = Field(0.0, ge=0, description="Positive for loss.")
+
+
+# A string is a page of refractiveindex.info, as shelf/book/page.
+Material = str | ConstantMaterial
+AIR = ConstantMaterial(n=1)
+
+# A string names the parameter that sets the length.
+LengthNm = str | Annotated[float, Field(ge=0)]
+
+
+class GratingLayer(Value):
+    """A ridge with air beside it, or a continuous film."""
+
+    shape: Literal["ridge", "film"]
+    material: Material
+    thickness_nm: LengthNm
+
+
+class Grating(Value):
+    """A one-dimensional grating, lit from air at normal incidence. Layers are listed top first."""
+
+    period_nm: LengthNm
+    width_nm: LengthNm
+    layers: tuple[GratingLayer, ...]
+    substrate: Material
+    polarization: Polarization
+    mesh_level: int = Field(
+        ge=0, description="A mesh that meets the default accuracy throughout the problem's bounds."
+    )
+
+
+class Spheres(Value):
+    """Spheres of one material. An element's size is its radius."""
+
+    kind: Literal["spheres"] = "spheres"
+    material: Material
+
+
+AngleDeg = Annotated[Number, Field(gt=-90, lt=90)]
+AzimuthDeg = Annotated[Number, Field(ge=-360, le=360)]
+LengthUm = Annotated[Number, Field(ge=1e-3, le=1e6)]
+PolarAnglesDeg = Annotated[
+    tuple[Annotated[Number, Field(ge=0, le=180)], ...], Field(min_length=1, max_length=3601)
+]
+
+
+class ArraySetup(Value):
+    """A square grid of elements in vacuum, the plane wave that lights it, and the observed cut."""
+
+    elements: Spheres
+    pitch_um: LengthUm
+    wavelength_um: LengthUm
+    angle_deg: AngleDeg
+    polarization: Polarization
+    phi_deg: AzimuthDeg
+    theta_deg: PolarAnglesDeg

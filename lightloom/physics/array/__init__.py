@@ -1,0 +1,1 @@
+"""Finite planar arrays, by the discrete dipole approximation."""

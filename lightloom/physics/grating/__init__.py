@@ -1,0 +1,1 @@
+"""One-dimensional gratings at normal incidence, by polynomial modes."""

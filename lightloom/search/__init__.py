@@ -1,0 +1,1 @@
+"""Sampling, optimisation and statistics over a forward function that is passed in."""

@@ -1,0 +1,1 @@
+"""What users ask for. No HTTP and no Celery."""

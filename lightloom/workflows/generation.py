@@ -1,0 +1,54 @@
+"""Simulate training data."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lightloom.domain.datasets import Samples
+from lightloom.domain.problems import ArrayProblem, Problem, SpectralProblem
+from lightloom.domain.values import Floats
+from lightloom.search.region import Region
+from lightloom.search.sampling import sobol_designs
+from lightloom.workflows.simulators import SpectrumSimulator, cut_for, simulate_dipoles_um3
+
+ROWS_PER_REPORT = 64
+
+
+def generate(
+    problem: Problem,
+    rows: range,
+    *,
+    seed: int,
+    device: str = "cpu",
+    progress: Callable[[float], None] = lambda share: None,
+) -> Samples:
+    """Simulate some rows of the Sobol sequence that `seed` defines.
+
+    `progress` gets the share done, and can raise to cancel the work.
+    """
+    designs = sample_designs(problem, rows, seed)
+    parts = []
+    for start in range(0, len(designs), ROWS_PER_REPORT):
+        batch = designs[start : start + ROWS_PER_REPORT]
+        parts.append(simulate(problem, batch, device))
+        progress((start + len(batch)) / len(designs))
+    return Samples.join(parts)
+
+
+def sample_designs(problem: Problem, rows: range, seed: int) -> Floats:
+    """Return feasible designs, which for an array have every block's sizes independent."""
+    if isinstance(problem, SpectralProblem):
+        return sobol_designs(Region(problem.parameters, problem.constraints), rows, seed)
+    blocks = problem.blocks[0] * problem.blocks[1]
+    region = Region([parameter for parameter in problem.parameters for _ in range(blocks)])
+    return sobol_designs(region, rows, seed).reshape(len(rows), -1, *problem.blocks)
+
+
+def simulate(problem: Problem, designs: Floats, device: str = "cpu") -> Samples:
+    """Run a problem's solver on designs within its bounds."""
+    if not isinstance(problem, ArrayProblem):
+        return Samples(problem, designs, SpectrumSimulator(problem)(designs).astype(np.float32))
+    dipoles_um3 = simulate_dipoles_um3(problem.simulator, designs, problem.block, device)
+    amplitude_um = cut_for(problem.simulator, problem.elements, device)(dipoles_um3)
+    block_rows_um3 = dipoles_um3.unflatten(-2, (-1, problem.block)).sum(-2)
+    return Samples(problem, designs, amplitude_um.cpu().numpy(), block_rows_um3.cpu().numpy())

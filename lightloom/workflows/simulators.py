@@ -1,0 +1,58 @@
+"""The solvers, set up for a problem."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lightloom.domain.errors import InvalidInputError
+from lightloom.domain.problems import SpectralProblem
+from lightloom.domain.structures import ArraySetup
+from lightloom.domain.units import to_wavelength_nm
+from lightloom.domain.values import Flags, Floats
+from lightloom.physics.array.radiation import Cut
+from lightloom.physics.array.solver import solve_dipoles_um3
+from lightloom.physics.array.spheres import polarizability_um3
+from lightloom.physics.grating.solver import QUANTITIES, Dimensions, GratingSolver
+
+
+class SpectrumSimulator:
+    """The grating solver, on a problem's own parameters, axis and quantity."""
+
+    def __init__(self, problem: SpectralProblem) -> None:
+        if problem.simulator is None:
+            raise InvalidInputError(f"{problem.id} has no solver. Use a model's surrogate.")
+        wavelength_nm = to_wavelength_nm(np.array(problem.axis), problem.axis_unit)
+        self._solver = GratingSolver(problem.simulator, wavelength_nm)
+        self._names, self._level = problem.names, problem.simulator.mesh_level
+        self._column = QUANTITIES.index(problem.quantity)
+
+    def __call__(self, designs: Floats) -> Floats:
+        """Map designs within bounds, (designs, parameters), to spectra at the default accuracy."""
+        dimensions = [self.dimensions(design) for design in designs]
+        return self._solver.solve(dimensions, self._level)[..., self._column]
+
+    def refine(self, design: Sequence[float] | Floats, accuracy: float) -> tuple[Floats, Flags]:
+        """Return the spectrum of any design, and which of its points reached the accuracy."""
+        fractions, converged = self._solver.refine(self.dimensions(design), accuracy)
+        return fractions[:, self._column], converged
+
+    def dimensions(self, design: Sequence[float] | Floats) -> Dimensions:
+        """Return a design's lengths, or refuse those that the solver cannot take."""
+        return self._solver.dimensions(dict(zip(self._names, design, strict=True)))
+
+
+def simulate_dipoles_um3(setup: ArraySetup, sizes_um: Floats, block: int, device: str) -> Tensor:
+    """Map the sizes of blocks, (layouts, C, N, M), to the dipoles of all their elements."""
+    alpha_um3 = polarizability_um3(setup, torch.tensor(sizes_um, device=device))
+    alpha_um3 = alpha_um3.to(torch.complex64).repeat_interleave(block, -1)
+    return solve_dipoles_um3(setup, alpha_um3.repeat_interleave(block, -2))
+
+
+@lru_cache(maxsize=8)
+def cut_for(setup: ArraySetup, elements: tuple[int, int], device: str) -> Cut:
+    """Return the radiation sum of an array with that many rows and columns."""
+    with torch.inference_mode(False):  # Training shares it, and takes gradients through it.
+        return Cut(setup, *elements, device)
