@@ -11,6 +11,13 @@ class LightloomError(Exception):
         super().__init__(message)
         self.location = location
 
+    def describe(self) -> str:
+        """Return the message behind its path, as in `requests[2].spectrum: …`."""
+        path = "".join(
+            f"[{part}]" if isinstance(part, int) else f".{part}" for part in self.location
+        )
+        return f"{path.removeprefix('.')}: {self}" if path else str(self)
+
 
 class InvalidInputError(LightloomError):
     """The input is well formed, but cannot be used."""

@@ -32,6 +32,9 @@ class Constraint(Value):
     weights: dict[str, float] = Field(min_length=1, examples=[{"p": 1, "w": -1}])
     minimum: float
 
+    def __hash__(self) -> int:
+        return hash((frozenset(self.weights.items()), self.minimum))
+
     def __str__(self) -> str:
         terms = " ".join(
             f"{'−' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{abs(weight):g} '}{name}"

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.parameters import Constraint, Parameter
 from lightloom.domain.structures import ArraySetup, Grating
 from lightloom.domain.units import AxisUnit
@@ -36,6 +37,14 @@ class SpectralProblem(Value):
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(parameter.name for parameter in self.parameters)
+
+    def ordered(self, design: Mapping[str, float]) -> list[float]:
+        """Return a design's values in the order of the parameters."""
+        faults = [f"{name!r} is not a parameter" for name in design if name not in self.names]
+        faults += [f"{name!r} is missing" for name in self.names if name not in design]
+        if faults:
+            raise InvalidInputError(f"{'; '.join(faults[:8])}. Give {', '.join(self.names)}.")
+        return [design[name] for name in self.names]
 
     def violations(self, design: Mapping[str, float]) -> list[str]:
         """Describe each bound and constraint that a design breaks."""

@@ -1,6 +1,7 @@
 """The feasible designs of a problem, in scaled coordinates where its bounds are ±1."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -18,9 +19,10 @@ class Region:
     def __init__(
         self, parameters: Sequence[Parameter], constraints: Sequence[Constraint] = ()
     ) -> None:
-        self.low = np.array([parameter.low for parameter in parameters])
-        self.high = np.array([parameter.high for parameter in parameters])
-        self.centre, self.half_width = (self.high + self.low) / 2, (self.high - self.low) / 2
+        self.low: Floats = np.array([parameter.low for parameter in parameters])
+        self.high: Floats = np.array([parameter.high for parameter in parameters])
+        self.centre: Floats = (self.high + self.low) / 2
+        self.half_width: Floats = (self.high - self.low) / 2
         weights = np.array(
             [[rule.weights.get(each.name, 0.0) for each in parameters] for rule in constraints]
         ).reshape(-1, len(parameters))
@@ -38,8 +40,9 @@ class Region:
     def obeys_constraints(self, points: Floats) -> Flags:
         return np.asarray((points @ self._normals.T >= self._offsets).all(-1))
 
+    @cached_property
     def walls(self) -> tuple[Floats, Floats]:
-        """Return every bound and constraint as normal · point ≥ offset, with unit normals."""
+        """Every bound and constraint as normal · point ≥ offset, with unit normals."""
         axes = np.eye(len(self.low))
         offsets = np.concatenate([-np.ones(2 * len(axes)), self._offsets])
         return np.concatenate([axes, -axes, self._normals]), offsets

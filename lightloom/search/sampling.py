@@ -14,7 +14,7 @@ MAX_EMPTY_DRAWS = 100
 
 def sobol_designs(region: Region, rows: range, seed: int) -> Floats:
     """Return the given rows of the endless sequence of feasible designs that `seed` defines."""
-    engine = SobolEngine(len(region.low), scramble=True, seed=seed)  # type: ignore[no-untyped-call]
+    engine = SobolEngine(len(region.low), scramble=True, seed=seed)
     kept: list[Floats] = []
     passed = 0
     while passed < rows.stop:

@@ -1,7 +1,5 @@
 """Simulate training data."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from lightloom.domain.datasets import Samples
@@ -9,7 +7,8 @@ from lightloom.domain.problems import ArrayProblem, Problem, SpectralProblem
 from lightloom.domain.values import Floats
 from lightloom.search.region import Region
 from lightloom.search.sampling import sobol_designs
-from lightloom.workflows.simulators import SpectrumSimulator, cut_for, simulate_dipoles_um3
+from lightloom.workflows.batches import Progress, ignore_progress
+from lightloom.workflows.simulators import cut_for, simulate_dipoles_um3, simulator_for
 
 ROWS_PER_REPORT = 64
 
@@ -20,12 +19,9 @@ def generate(
     *,
     seed: int,
     device: str = "cpu",
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Progress = ignore_progress,
 ) -> Samples:
-    """Simulate some rows of the Sobol sequence that `seed` defines.
-
-    `progress` gets the share done, and can raise to cancel the work.
-    """
+    """Simulate some rows of the Sobol sequence that `seed` defines."""
     designs = sample_designs(problem, rows, seed)
     parts = []
     for start in range(0, len(designs), ROWS_PER_REPORT):
@@ -47,7 +43,7 @@ def sample_designs(problem: Problem, rows: range, seed: int) -> Floats:
 def simulate(problem: Problem, designs: Floats, device: str = "cpu") -> Samples:
     """Run a problem's solver on designs within its bounds."""
     if not isinstance(problem, ArrayProblem):
-        return Samples(problem, designs, SpectrumSimulator(problem)(designs).astype(np.float32))
+        return Samples(problem, designs, simulator_for(problem)(designs).astype(np.float32))
     dipoles_um3 = simulate_dipoles_um3(problem.simulator, designs, problem.block, device)
     amplitude_um = cut_for(problem.simulator, problem.elements, device)(dipoles_um3)
     block_rows_um3 = dipoles_um3.unflatten(-2, (-1, problem.block)).sum(-2)

@@ -44,6 +44,12 @@ class SpectrumSimulator:
         return self._solver.dimensions(dict(zip(self._names, design, strict=True)))
 
 
+@lru_cache(maxsize=32)
+def simulator_for(problem: SpectralProblem) -> SpectrumSimulator:
+    """Return a problem's solver, with its optical constants already looked up."""
+    return SpectrumSimulator(problem)
+
+
 def simulate_dipoles_um3(setup: ArraySetup, sizes_um: Floats, block: int, device: str) -> Tensor:
     """Map the sizes of blocks, (layouts, C, N, M), to the dipoles of all their elements."""
     alpha_um3 = polarizability_um3(setup, torch.tensor(sizes_um, device=device))

@@ -24,9 +24,10 @@ def gmres(
     """Solve operator(x) = rhs, where the first axis counts the systems.
 
     Return x and each system's true relative residual, which exceeds `tolerance` if the iteration
-    stalled or ran out of time. A system's answer does not depend on the others in its batch.
+    stalled or used up `seconds` of CPU time. Each system stops at its own iteration, so its answer
+    does not depend on the others in its batch.
     """
-    deadline = time.monotonic() + seconds
+    deadline = time.thread_time() + seconds
     solution, residual = torch.zeros_like(rhs), rhs
     scale = left = _host(_norm(rhs)).real
     longest = min(max(MAX_BASIS_ENTRIES // rhs[0].numel(), FIRST_CYCLE), LONGEST_CYCLE)
@@ -39,7 +40,7 @@ def gmres(
         before, left = left, _host(_norm(residual)).real.clip(min=1e-300)
         is_open = ~(left <= tolerance * scale)
         stalled = is_open & ~(left < STALLED_RATIO * before) & (length == longest)
-        if not is_open.any() or stalled.any() or time.monotonic() > deadline:
+        if not is_open.any() or stalled.any() or time.thread_time() > deadline:
             return solution, left / scale
         length = min(CYCLE_GROWTH * length, longest)
 
@@ -78,7 +79,7 @@ def _cycle(
         null[:, j + 1] = is_open * -(null[:, : j + 1] * column[:, :-1]).sum(1) / column[:, -1]
         steps += is_open
         is_open &= np.linalg.norm(null, axis=1) * np.minimum(reduction, 1) < 1
-        if not is_open.any() or time.monotonic() > deadline:
+        if not is_open.any() or time.thread_time() > deadline:
             break
 
     weights = np.zeros((len(directions), systems), dtype=np.complex128)

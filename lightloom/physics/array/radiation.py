@@ -12,8 +12,13 @@ def incident_field(setup: ArraySetup, columns: int) -> Tensor:
     """Return (E, Z0 H) of a unit wave along −(sin a, 0, cos a), with shape (6, 1, columns)."""
     sin, cos = math.sin(math.radians(setup.angle_deg)), math.cos(math.radians(setup.angle_deg))
     field = [0, 1, 0, cos, 0, -sin] if setup.polarization == "TE" else [-cos, 0, sin, 0, 1, 0]
-    phase = torch.exp(-1j * sin * _positions_radians(setup, columns))
-    return (phase.new_tensor(field)[:, None, None] * phase).to(torch.complex64)
+    return torch.tensor(field)[:, None, None] * incident_phase(setup, columns)
+
+
+def incident_phase(setup: ArraySetup, columns: int) -> Tensor:
+    """Return the incident wave's phase factor at each column."""
+    path = math.sin(math.radians(setup.angle_deg)) * _positions_radians(setup, columns)
+    return torch.exp(-1j * path).to(torch.complex64)
 
 
 class Cut:

@@ -136,13 +136,13 @@ class GratingSolver:
             thickness_nm = [designs[row].thickness_nm for row in task.designs]
             with torch.inference_mode():
                 result = solve_stack(stack, bases, stack.wavelength_nm.new_tensor(thickness_nm))
-            fractions[np.ix_(task.designs, task.columns)] = result.cpu().numpy()
+            fractions[np.array(task.designs)[:, None], task.columns] = result.cpu().numpy()
 
         map_on_cores(run, list(self._tasks(designs, meshes, columns)))
         return fractions[:, columns].clip(0, 1)  # The clip removes round-off only.
 
     def _mesh(self, design: Dimensions, level: int) -> tuple[Region, Region]:
-        if self._layers(design) != self._stack.layers:
+        if all(layer.ridge == layer.gap for layer in self._layers(design)):
             design = replace(design, width_nm=design.period_nm / 2)  # Films have no wall.
         return choose_mesh(design.period_nm, design.width_nm, self._scales, level)
 

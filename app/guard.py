@@ -1,0 +1,79 @@
+"""Refuse requests from the wrong caller, or of the wrong size, before anything parses them."""
+
+import ipaddress
+import secrets
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from fastapi import HTTPException
+from fastapi.responses import Response
+from pydantic import SecretStr
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from lightloom.app.errors import refusal
+
+MAX_BODY_BYTES = 64 * 2**20
+_TOO_LARGE = f"body: This is over the limit of {MAX_BODY_BYTES // 2**20} MiB. Split the request."
+
+
+def is_loopback(host: str | None) -> bool:
+    """Say whether a host name or address can only mean this machine."""
+    with suppress(ValueError):
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    return False
+
+
+class Guard:
+    """With an API key, /v1 needs it. Without one, only this machine's own programs are served."""
+
+    def __init__(self, app: ASGIApp, api_key: SecretStr | None) -> None:
+        self._app, self._api_key = app, api_key
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and (response := self._check(scope)):
+            await response(scope, receive, send)
+        else:
+            await self._app(scope, _limited(receive), send)
+
+    def _check(self, scope: Scope) -> Response | None:
+        headers = Headers(scope=scope)
+        host = headers.get("host", "")
+        if self._api_key is None:
+            # Any web page can send a request to localhost, or point its own name at it.
+            if not is_loopback(_host_name(host)):
+                return refusal(403, "Host: Use localhost, or set LIGHTLOOM_API_KEY on the service.")
+            if headers.get("origin", f"http://{host}").partition("://")[2] != host:
+                return refusal(403, "Origin: Pages of other sites may not call this service.")
+        elif "/v1/" in scope["path"]:
+            scheme, _, token = headers.get("authorization", "").partition(" ")
+            key = self._api_key.get_secret_value().encode()
+            if scheme.lower() != "bearer" or not secrets.compare_digest(
+                token.encode("latin-1"), key
+            ):
+                detail = "Authorization: Send the service's API key as `Bearer <key>`."
+                return refusal(401, detail, {"WWW-Authenticate": "Bearer"})
+        if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
+            return refusal(413, _TOO_LARGE)
+        return None
+
+
+def _host_name(host: str) -> str | None:
+    with suppress(ValueError):
+        return urlsplit(f"//{host}").hostname
+    return None
+
+
+def _limited(receive: Receive) -> Receive:
+    """Count the bytes as they come, since a chunked body states no length."""
+    received_bytes = 0
+
+    async def receive_within_limit() -> Message:
+        nonlocal received_bytes
+        message = await receive()
+        received_bytes += len(message.get("body", b""))
+        if received_bytes > MAX_BODY_BYTES:
+            raise HTTPException(413, _TOO_LARGE)
+        return message
+
+    return receive_within_limit

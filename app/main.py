@@ -1,0 +1,63 @@
+"""Assemble the web application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI
+from fastapi.responses import RedirectResponse
+from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
+
+from lightloom.app import examples
+from lightloom.app.errors import REFUSALS, handle_errors
+from lightloom.app.guard import Guard
+from lightloom.app.inference import Inference
+from lightloom.app.routes import designs, far_fields, health, spectra
+from lightloom.domain.designs import DesignRequest
+from lightloom.domain.far_fields import FarFieldRequest
+from lightloom.physics.devices import choose_device
+from lightloom.settings import Settings
+from lightloom.workflows.catalog import Catalog
+from lightloom.workflows.designs import propose_designs
+from lightloom.workflows.far_fields import compute_far_fields
+
+DESCRIPTION = """
+Give lightloom a spectrum and it returns geometries that produce it, each confirmed by a solver.
+Give it a metasurface layout and it returns the far field.
+
+Open a route, choose an example and press **Execute**.
+"""
+
+
+def create_app(settings: Settings) -> FastAPI:
+    """Return the application, which answers once its default models are loaded."""
+    app = FastAPIOffline(
+        title="lightloom",
+        version=version("lightloom"),
+        description=DESCRIPTION,
+        redoc_url=None,
+        responses=REFUSALS,
+        lifespan=_warm_up,
+        swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
+    )
+    app.state.inference = Inference(Catalog(choose_device(settings.device)))
+    app.add_middleware(Guard, api_key=settings.api_key)
+    handle_errors(app)
+
+    # The guard checks the key. This only makes /docs ask for it.
+    bearer = [Depends(HTTPBearer(auto_error=False))] if settings.api_key else []
+    for routes in (designs, spectra, far_fields):
+        app.include_router(routes.router, dependencies=bearer)
+    app.include_router(health.router)
+    app.add_api_route("/", lambda: RedirectResponse("/docs"), include_in_schema=False)
+    return app
+
+
+@asynccontextmanager
+async def _warm_up(app: FastAPI) -> AsyncIterator[None]:
+    """Run each default model once, so that the first request is as fast as any other."""
+    inference: Inference = app.state.inference
+    await inference.one(propose_designs, DesignRequest(spectrum=examples.SPECTRUM))
+    await inference.one(compute_far_fields, FarFieldRequest(geometry=examples.BLOCKS, block=5))
+    yield

@@ -1,0 +1,29 @@
+"""Design to spectrum."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body
+
+from lightloom.app.examples import SPECTRA, as_batch
+from lightloom.app.inference import Batch, InferenceDep, Results
+from lightloom.domain.spectra import SpectrumAnswer, SpectrumRequest
+from lightloom.workflows.spectra import compute_spectra
+
+router = APIRouter(prefix="/v1/spectra", tags=["Design to spectrum"])
+
+
+@router.post("")
+async def spectra(
+    body: Annotated[SpectrumRequest, Body(openapi_examples=SPECTRA)], inference: InferenceDep
+) -> SpectrumAnswer:
+    """Compute the spectrum of a geometry."""
+    return await inference.one(compute_spectra, body)
+
+
+@router.post("/batch")
+async def spectra_batch(
+    body: Annotated[Batch[SpectrumRequest], Body(openapi_examples=as_batch(SPECTRA))],
+    inference: InferenceDep,
+) -> Results[SpectrumAnswer]:
+    """Answer many requests together, which is faster than one by one."""
+    return Results[SpectrumAnswer](results=await inference.batch(compute_spectra, body))

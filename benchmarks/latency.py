@@ -1,0 +1,74 @@
+"""Median latency over HTTP, start-up time and memory of the real service."""
+
+import json
+import re
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks import empty_route
+from benchmarks.report import Row, median_ms
+from benchmarks.service import Service, running_service
+from lightloom.domain.builtin import ABSORBER
+from lightloom.workflows.generation import generate
+
+Body = dict[str, Any]
+
+
+def request_ms(service: Service, path: str, bodies: Sequence[Body]) -> float:
+    """Time requests on one connection, from sending encoded JSON to having read the answer."""
+
+    def post(body: bytes) -> None:
+        connection.request("POST", path, body, {"Content-Type": "application/json"})
+        response = connection.getresponse()
+        text = response.read()
+        if response.status != 200:
+            raise RuntimeError(text)
+
+    with closing(HTTPConnection("127.0.0.1", service.port)) as connection:
+        return median_ms(post, [json.dumps(body).encode() for body in bodies])
+
+
+def usual_requests() -> dict[str, tuple[str, list[Body]]]:
+    """Return the path and some bodies of each kind of request."""
+    samples = generate(ABSORBER, range(60), seed=5)
+    spectra = samples.responses.tolist()
+    designs = [dict(zip(ABSORBER.names, row, strict=True)) for row in samples.designs.tolist()]
+    blocks = np.random.default_rng(5).uniform(0.45, 1.1, (60, 10, 10))
+    layouts = [{"geometry": each} for each in blocks.repeat(5, 1).repeat(5, 2).tolist()]
+
+    def refined(level: str) -> list[Body]:
+        return [{"spectrum": spectrum, "refine": level} for spectrum in spectra]
+
+    return {
+        "`refine: none`": ("/v1/designs", 10 * refined("none")),
+        "`refine: surrogate`": ("/v1/designs", 2 * refined("surrogate")),
+        "`refine: solver`": ("/v1/designs", refined("solver")),
+        "Spectrum, solver": ("/v1/spectra", [{"design": design} for design in designs]),
+        "Far field, surrogate": ("/v1/far-fields", 10 * layouts),
+        "Far field, solver": ("/v1/far-fields", [each | {"engine": "solver"} for each in layouts]),
+    }
+
+
+def run() -> Iterator[Row]:
+    requests, command = usual_requests(), [sys.executable, "-P", empty_route.__file__]
+    with tempfile.TemporaryDirectory() as folder, running_service(Path(folder), command) as service:
+        yield Row("From the command to the first answer", f"{service.ready_seconds:.1f} s")
+        for name, (path, bodies) in requests.items():
+            empty_ms = request_ms(service, "/empty", bodies)
+            one_ms = request_ms(service, path, bodies)
+            batch_ms = request_ms(service, f"{path}/batch", [{"requests": bodies[:50]}] * 3) / 50
+            yield Row(
+                name,
+                f"{one_ms:.1f} ms, {one_ms / empty_ms:.1f} times an empty route's "
+                f"{empty_ms:.2f} ms; {batch_ms:.1f} ms each in a batch of 50",
+            )
+        status = Path(f"/proc/{service.process.pid}/status").read_text()
+        peak_kb = int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
+        yield Row("Peak resident memory of the API after all that", f"{peak_kb / 1000:.0f} MB")

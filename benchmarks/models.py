@@ -1,0 +1,67 @@
+"""The accuracy of the shipped models on inputs that they never saw."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import numpy as np
+
+from benchmarks.layouts import ordered_layouts
+from benchmarks.report import Row, mare
+from lightloom.domain.builtin import ABSORBER
+from lightloom.domain.designs import DesignRequest
+from lightloom.domain.far_fields import FarFieldRequest
+from lightloom.domain.values import Floats
+from lightloom.workflows.catalog import Catalog
+from lightloom.workflows.designs import propose_designs
+from lightloom.workflows.far_fields import compute_far_fields
+from lightloom.workflows.generation import sample_designs
+from lightloom.workflows.simulators import simulator_for
+
+TARGETS, RANDOM_LAYOUTS, ORDERED_LAYOUTS = 300, 2000, 100
+SEED = 77
+
+
+def run() -> Iterator[Row]:
+    catalog = Catalog()
+    targets = [_accurate(design) for design in sample_designs(ABSORBER, range(TARGETS), SEED)]
+    for refine in ("none", "surrogate", "solver"):
+        requests = [DesignRequest(spectrum=each.tolist(), refine=refine) for each in targets]
+        errors = [
+            np.square(_accurate(list(proposal.candidates[0].design.values())) - target).mean()
+            for proposal, target in zip(propose_designs(catalog, requests), targets, strict=True)
+            if proposal.candidates
+        ]
+        yield Row(
+            f"`refine: {refine}`, MSE of the first design for {len(errors)} of {TARGETS} targets",
+            f"mean {np.mean(errors):.1e}, median {np.median(errors):.1e}",
+        )
+
+    def far_fields(
+        layouts: Sequence[Floats], engine: Literal["auto", "solver", "surrogate"]
+    ) -> tuple[Floats, float]:
+        requests = [
+            FarFieldRequest(geometry=each.tolist(), block=50 // len(each), engine=engine)
+            for each in layouts
+        ]
+        answers = compute_far_fields(catalog, requests)
+        share = np.mean([answer.engine == "surrogate" for answer in answers])
+        return np.array([answer.amplitude_um for answer in answers]), float(share)
+
+    layouts = list(np.random.default_rng(SEED).uniform(0.45, 1.1, (RANDOM_LAYOUTS, 10, 10)))
+    true, predicted = far_fields(layouts, "solver")[0], far_fields(layouts, "surrogate")[0]
+    pattern_error = (np.abs(predicted - true).sum(1) / true.sum(1)).mean()
+    yield Row(
+        f"Far-field surrogate, {RANDOM_LAYOUTS} random layouts",
+        f"MARE {mare(predicted, true):.2%}, pattern error {pattern_error:.2%}",
+    )
+    yield Row("Those that `auto` gives to the surrogate", f"{far_fields(layouts, 'auto')[1]:.1%}")
+    for kind, layouts in ordered_layouts(ORDERED_LAYOUTS, SEED).items():
+        (predicted, share), true = far_fields(layouts, "auto"), far_fields(layouts, "solver")[0]
+        yield Row(
+            f"`auto`, {ORDERED_LAYOUTS} {kind} layouts",
+            f"worst MARE {max(map(mare, predicted, true)):.1%}; {share:.0%} by the surrogate",
+        )
+
+
+def _accurate(design: Sequence[float] | Floats) -> Floats:
+    return simulator_for(ABSORBER).refine(design, accuracy=1e-3)[0]

@@ -1,0 +1,36 @@
+"""A model's card: everything about it except the weights."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from lightloom.domain.problems import Problem
+from lightloom.domain.recipes import Architecture, Recipe
+from lightloom.domain.values import Value
+
+MODEL_FORMAT: Literal[1] = 1
+
+
+class Scaling(Value):
+    """A mixture network reads (spectrum − mean) / spread. Designs are scaled by their bounds."""
+
+    mean: float = 0.0
+    spread: float = Field(1.0, gt=0)
+
+
+class ModelCard(Value):
+    """What a model is for, how it was made and how well it does."""
+
+    format_version: Literal[1] = MODEL_FORMAT
+    id: str
+    problem: Problem
+    architecture: Architecture
+    scaling: Scaling = Scaling()
+    recipes: dict[str, Recipe] = Field(description="One for each network.")
+    seed: int
+    parent: str | None = Field(None, description="The model whose weights training started from.")
+    samples: int = Field(description="Training, validation and held-out rows together.")
+    scores: dict[str, float] = Field({}, description="Measured on the held-out rows.")
+    typical_layouts: dict[str, tuple[float, float]] = Field(
+        {}, description="For an array, the range of each statistic over the training layouts."
+    )

@@ -1,0 +1,25 @@
+"""What the two forward requests share."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from lightloom.domain.values import Value
+
+
+class ForwardRequest(Value):
+    """A choice of model or problem, and of what computes the answer."""
+
+    model: str | None = None
+    problem: str | None = Field(None, description="In place of `model`, to use the solver alone.")
+    engine: Literal["auto", "solver", "surrogate"] = Field(
+        "auto", description="`auto` uses the surrogate only where it can be trusted."
+    )
+
+    @model_validator(mode="after")
+    def _check_source(self) -> Self:
+        if self.model is not None and self.problem is not None:
+            raise ValueError("Give `model` or `problem`, not both. A model knows its problem.")
+        if self.problem is not None and self.engine == "surrogate":
+            raise ValueError("The surrogate `engine` needs a `model` in place of `problem`.")
+        return self

@@ -1,0 +1,39 @@
+"""Design to spectrum: the request and its answer."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from lightloom.domain.problems import Quantity
+from lightloom.domain.requests import ForwardRequest
+from lightloom.domain.units import AxisUnit
+from lightloom.domain.values import Number, Polarization, Value
+
+DEFAULT_ACCURACY = 3e-3
+
+
+class SpectrumRequest(ForwardRequest):
+    """A design to simulate. The default model is `absorber`."""
+
+    design: dict[str, Number] = Field(description="Every parameter, in the problem's units.")
+    accuracy: Number = Field(
+        DEFAULT_ACCURACY, ge=1e-5, le=1, description="The largest error that the solver may make."
+    )
+    axis_unit: AxisUnit | None = Field(None, description="The default is the problem's.")
+
+
+class SpectralAnswer(Value):
+    """What an answer's spectra are."""
+
+    axis: list[float]
+    axis_unit: AxisUnit
+    quantity: Quantity
+    polarization: Polarization | None
+    warnings: list[str] = []
+
+
+class SpectrumAnswer(SpectralAnswer):
+    """The spectrum of one design."""
+
+    spectrum: list[float]
+    engine: Literal["solver", "surrogate"]

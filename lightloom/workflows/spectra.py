@@ -1,0 +1,106 @@
+"""Design to spectrum."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lightloom.domain.errors import InvalidInputError, located
+from lightloom.domain.problems import SpectralProblem
+from lightloom.domain.spectra import DEFAULT_ACCURACY, SpectrumAnswer, SpectrumRequest
+from lightloom.domain.units import AxisUnit, convert_axis
+from lightloom.domain.values import Flags, Floats
+from lightloom.workflows.batches import Plan, Progress, answer_all, ignore_progress
+from lightloom.workflows.catalog import Catalog
+from lightloom.workflows.models import SpectralModel
+from lightloom.workflows.simulators import SpectrumSimulator, simulator_for
+
+DEFAULT_MODEL = "absorber"
+
+
+class _Item(NamedTuple):
+    request: SpectrumRequest
+    problem: SpectralProblem
+    design: list[float]
+
+
+def compute_spectra(
+    catalog: Catalog, requests: Sequence[SpectrumRequest], progress: Progress = ignore_progress
+) -> list[SpectrumAnswer]:
+    """Return the spectrum of each design."""
+    return answer_all(requests, partial(_plan, catalog), progress)
+
+
+def describe_axis(problem: SpectralProblem, unit: AxisUnit | None) -> dict[str, Any]:
+    """Return the fields that say what a problem's spectra are."""
+    unit = unit or problem.axis_unit
+    return {
+        "axis": convert_axis(np.array(problem.axis), problem.axis_unit, unit).tolist(),
+        "axis_unit": unit,
+        "quantity": problem.quantity,
+        "polarization": problem.simulator.polarization if problem.simulator else None,
+    }
+
+
+def _plan(catalog: Catalog, request: SpectrumRequest) -> Plan[_Item, SpectrumAnswer]:
+    model = None
+    if request.problem is None:
+        model_id = DEFAULT_MODEL if request.model is None else request.model
+        model = catalog.model(model_id, SpectralModel)
+        problem = model.problem
+    else:
+        problem = catalog.problem(request.problem, SpectralProblem)
+    with located("design"):
+        item = _Item(request, problem, problem.ordered(request.design))
+    violations = problem.violations(request.design)
+
+    if model and (
+        request.engine == "surrogate" or (request.engine == "auto" and not problem.simulator)
+    ):
+        if violations:
+            raise InvalidInputError(
+                f"The surrogate does not extrapolate, and {'; '.join(violations)}. "
+                "Change the design, or use the solver `engine`.",
+                "design",
+            )
+        return Plan(item, model, partial(_predict, model), most_at_once=1024, seconds=1e-4)
+
+    simulator = simulator_for(problem)
+    with located("design"):
+        simulator.dimensions(item.design)
+    if violations or request.accuracy < DEFAULT_ACCURACY:
+        return Plan(item, (simulator, "refine"), partial(_refine, simulator), 1, seconds=0.1)
+    return Plan(item, simulator, partial(_solve, simulator), most_at_once=64, seconds=0.01)
+
+
+def _predict(model: SpectralModel, items: Sequence[_Item]) -> list[SpectrumAnswer]:
+    spectra = model.predict(model.region.scale(np.array([item.design for item in items])))
+    return [_answer(*pair, engine="surrogate") for pair in zip(items, spectra, strict=True)]
+
+
+def _solve(simulator: SpectrumSimulator, items: Sequence[_Item]) -> list[SpectrumAnswer]:
+    spectra = simulator(np.array([item.design for item in items]))
+    return [_answer(*pair, engine="solver") for pair in zip(items, spectra, strict=True)]
+
+
+def _refine(simulator: SpectrumSimulator, items: Sequence[_Item]) -> list[SpectrumAnswer]:
+    (item,) = items
+    spectrum, converged = simulator.refine(item.design, item.request.accuracy)
+    return [_answer(item, spectrum, engine="solver", warnings=_unconverged(item, converged))]
+
+
+def _unconverged(item: _Item, converged: Flags) -> list[str]:
+    if converged.all():
+        return []
+    axis = describe_axis(item.problem, item.request.axis_unit)
+    points = ", ".join(f"{point:g}" for point in np.array(axis["axis"])[~converged])
+    return [
+        f"The finest meshes still disagree beyond the accuracy of {item.request.accuracy:g} at "
+        f"{points} {axis['axis_unit']}. The values there may be further off."
+    ]
+
+
+def _answer(item: _Item, spectrum: Floats, **fields: Any) -> SpectrumAnswer:
+    axis = describe_axis(item.problem, item.request.axis_unit)
+    return SpectrumAnswer(spectrum=spectrum.tolist(), **axis, **fields)

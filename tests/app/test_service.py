@@ -1,0 +1,71 @@
+import re
+
+import pytest
+from fastapi.testclient import TestClient
+
+from lightloom.app import guard, inference
+from lightloom.app.examples import DESIGN
+from lightloom.app.main import create_app
+from lightloom.settings import Settings
+from tests.helpers import refusal
+
+JSON = {"content-type": "application/json"}
+
+
+def test_the_docs_page_needs_no_other_host(client):
+    page = client.get("/docs").text
+    links = re.findall(r'(?:src|href)="([^"]+)"', page)
+    assert len(links) >= 2
+    assert all(link.startswith("/") and client.get(link).is_success for link in links)
+
+
+@pytest.mark.parametrize(
+    "body", [b"{", b"", b"[1]", b"\xff\xfe\x00", b"[" * 100_000, b'{"\\ud800": 1}', b'{"model": "\\ud800"}']
+)
+def test_a_malformed_body_is_refused_in_json(client, body):
+    response = client.post("/v1/designs", content=body, headers=JSON)
+    assert response.status_code in (400, 422)
+    assert "body" in response.json()["detail"] or "spectrum" in response.json()["detail"]
+
+
+def test_a_missing_content_type_is_named(client):
+    assert "Content-Type" in client.post("/v1/spectra", data={"a": 1}).json()["detail"]
+
+
+@pytest.mark.parametrize("body", [b" " * 2000, iter([b" " * 600] * 3)], ids=["plain", "chunked"])
+def test_a_large_body_is_refused(client, monkeypatch, body):
+    monkeypatch.setattr(guard, "MAX_BODY_BYTES", 1000)
+    response = client.post("/v1/spectra", content=body, headers=JSON)
+    assert (response.status_code, "limit" in response.json()["detail"]) == (413, True)
+
+
+def test_a_batch_that_would_take_too_long_is_refused_early(client, monkeypatch):
+    monkeypatch.setattr(inference, "PACE_KNOWN_SECONDS", 0)
+    monkeypatch.setattr(inference, "MAX_SECONDS", 1)
+    requests = [{"design": DESIGN, "accuracy": 1e-4}] * 1000
+    assert "Split the batch" in refusal(client, "/v1/spectra/batch", requests=requests)
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"host": "127.0.0.1:8000", "origin": "http://127.0.0.1:8000"}, 200),
+        ({"host": "[::1]:8000"}, 200),
+        ({"host": "rebound.example"}, 403),
+        ({"host": "["}, 403),
+        ({"origin": "https://other.example"}, 403),
+        ({"origin": "null"}, 403),
+    ],
+)
+def test_without_a_key_only_local_callers_are_served(client, headers, status):
+    assert client.get("/health", headers=headers).status_code == status
+
+
+@pytest.mark.parametrize(
+    ("authorization", "status"), [("", 401), ("Bearer wrong", 401), ("sesame", 401), ("Bearer sesame", 200)]
+)
+def test_with_a_key_the_api_needs_it(authorization, status):
+    client = TestClient(create_app(Settings(api_key="sesame")), base_url="http://lab.example")
+    headers = {"authorization": authorization}
+    assert client.post("/v1/spectra", json={"design": DESIGN}, headers=headers).status_code == status
+    assert client.get("/health").status_code == 200

@@ -1,0 +1,92 @@
+import time
+
+import pytest
+import torch
+from torch import nn
+
+from lightloom.domain.errors import NotConvergedError
+from lightloom.domain.recipes import Recipe, SpectralArchitecture
+from lightloom.models.spectral import PAPER_GUARD, MixtureNetwork, mixture_loss
+from lightloom.models.training import fit, mean_over
+
+
+def recipe(**changes):
+    return Recipe(**{"epochs": 30, "batch_size": 16, "learning_rate": 0.05, "patience": 30} | changes)
+
+
+def fit_line(recipe, seed=0, validation_slope=3, **options):
+    torch.manual_seed(0)
+    network, x = nn.Linear(1, 1), torch.linspace(-1, 1, 64)[:, None]
+
+    def loss(x, y):
+        return (network(x) - y).square().mean()
+
+    validation = [x, validation_slope * x]
+    epochs = fit(network, loss, [x, 3 * x], validation, recipe, seed=seed, **options)
+    return epochs, mean_over(loss, validation)
+
+
+@pytest.mark.parametrize("optimizer", ["soap", "adam"])
+def test_training_finds_a_known_law(optimizer):
+    assert fit_line(recipe(optimizer=optimizer, epochs=100))[1] < 1e-4
+
+
+def test_the_seed_decides_the_run():
+    assert fit_line(recipe(), seed=1) == fit_line(recipe(), seed=1) != fit_line(recipe(), seed=2)
+
+
+def test_early_stopping_keeps_the_best_weights():
+    epochs, final = fit_line(recipe(patience=3, schedule="constant"), validation_slope=1)
+    losses = [epoch.validation_loss for epoch in epochs]
+    assert final == min(losses)
+    assert len(losses) == losses.index(final) + 1 + 3
+
+
+def test_a_time_budget_ends_the_run():
+    epochs, _ = fit_line(recipe(epochs=1000, seconds=0.1), progress=lambda *_: time.sleep(0.01))
+    assert len(epochs) <= 3
+
+
+def test_progress_rises_to_one_and_can_cancel():
+    shares = []
+    fit_line(recipe(), progress=lambda share, epochs: shares.append(share))
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+    with pytest.raises(ZeroDivisionError):
+        fit_line(recipe(), progress=lambda *_: 1 / 0)
+
+
+def test_a_diverging_loss_is_an_error():
+    with pytest.raises(NotConvergedError, match="learning rate"):
+        fit_line(recipe(learning_rate=1e30))
+
+
+def mixture(components, points):
+    torch.manual_seed(0)
+    architecture = SpectralArchitecture(components=components, mixture_widths=(32, 32))
+    return MixtureNetwork(architecture, points, parameters=1)
+
+
+def test_a_mixture_finds_both_square_roots():
+    network, x = mixture(components=2, points=1), torch.linspace(-1, 1, 512)[:, None]
+    rows = [x.square(), x]
+    settings = recipe(epochs=60, batch_size=64, learning_rate=0.01)
+    fit(network, lambda y, x: mixture_loss(network(y), x), rows, rows, settings, seed=0)
+    logits, mu, _ = network.components(torch.tensor([0.49]))
+    assert sorted(mu.flatten().tolist()) == pytest.approx([-0.7, 0.7], abs=0.03)
+    assert logits.softmax(-1).tolist() == pytest.approx([0.5, 0.5], abs=0.1)
+
+
+@pytest.mark.parametrize("components", range(1, 11))
+def test_the_mixture_loss_stays_finite_on_few_and_repeated_rows(components):
+    network = mixture(components, points=101)
+    rows = [torch.rand(25, 101).repeat(2, 1), torch.rand(25, 1).repeat(2, 1)]
+    settings = recipe(learning_rate=0.01, epochs=15)
+    epochs = fit(network, lambda y, x: mixture_loss(network(y), x), rows, rows, settings, seed=0)
+    assert epochs[-1].training_loss < epochs[0].training_loss
+
+
+def test_the_papers_guard_caps_the_loss_of_a_far_sample():
+    density, far = mixture(3, points=1)(torch.zeros(1, 1)), torch.tensor([[100.0]])
+    assert mixture_loss(density, far, guard=PAPER_GUARD).item() == pytest.approx(11.5129, abs=1e-3)
+    assert mixture_loss(density, far).item() > 1000
