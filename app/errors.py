@@ -1,6 +1,6 @@
 """Turn each refusal into a 4xx whose `detail` names the field, the cause and the remedy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -8,18 +8,25 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
 from pydantic import BaseModel
 
-from lightloom.domain.errors import LightloomError, NotFoundError
+from lightloom.domain.errors import (
+    BusyError,
+    ConflictError,
+    LightloomError,
+    NotFoundError,
+    StorageFullError,
+    UnavailableError,
+)
+from lightloom.domain.values import as_refusal
 
 MOST_FAULTS = 5
-_STATUS: dict[type[LightloomError], int] = {NotFoundError: 404}
-_JSON_OBJECT = "This must be a JSON object, in a request with Content-Type: application/json."
-_MESSAGES = {
-    "extra_forbidden": "There is no such field. Remove it, or check its spelling in /docs.",
-    "finite_number": "This is NaN or infinite. Give a finite number.",
-    "float_type": "This is not a number. Give a finite number, without quotes.",
-    "missing": "This is missing. Add it.",
-    "model_attributes_type": _JSON_OBJECT,
+_STATUS: dict[type[LightloomError], int] = {
+    NotFoundError: 404,
+    ConflictError: 409,
+    BusyError: 429,
+    UnavailableError: 503,
+    StorageFullError: 507,
 }
+RETRY_SECONDS = 5
 
 
 class Refusal(BaseModel):
@@ -40,7 +47,9 @@ def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(LightloomError)
     async def refuse(request: Request, error: LightloomError) -> Response:
-        return refusal(_STATUS.get(type(error), 422), error.describe())
+        status = _STATUS.get(type(error), 422)
+        headers = {"Retry-After": str(RETRY_SECONDS)} if status in (429, 503) else None
+        return refusal(status, error.describe(), headers)
 
     # The default handler echoes the input, and so fails on NaN.
     @app.exception_handler(RequestValidationError)
@@ -51,7 +60,5 @@ def handle_errors(app: FastAPI) -> None:
 def _describe(fault: Mapping[str, Any]) -> str:
     if fault["type"] == "json_invalid":
         return f"body: This is not JSON. {fault['ctx']['error']} at character {fault['loc'][1]}."
-    message = _MESSAGES.get(fault["type"], fault["msg"].removeprefix("Value error, "))
-    # Names in brackets are the branches of a union, which mean nothing to the user.
-    location: Sequence[str | int] = [part for part in fault["loc"] if not str(part).startswith("[")]
-    return LightloomError(message.rstrip(".") + ".", *(location[1:] or location)).describe()
+    location = fault["loc"]  # It starts with `body`, `query` or `header`.
+    return as_refusal({**fault, "loc": location[1:] or location}).describe()

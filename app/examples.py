@@ -55,3 +55,13 @@ FAR_FIELDS = _examples(
         },
     }
 )
+JOBS = _examples(
+    {
+        "Simulate a dataset": {"kind": "generate", "problem": "absorber", "samples": 200},
+        "Solve in the background": {
+            "kind": "solve",
+            "name": "far-fields",
+            "body": {"geometry": BLOCKS, "block": 10},
+        },
+    }
+)

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from lightloom.app.errors import refusal
 
 MAX_BODY_BYTES = 64 * 2**20
-_TOO_LARGE = f"body: This is over the limit of {MAX_BODY_BYTES // 2**20} MiB. Split the request."
+MAX_UPLOAD_BYTES = {"/v1/datasets": 3 * 2**30, "/v1/models": 256 * 2**20}
 
 
 def is_loopback(host: str | None) -> bool:
@@ -31,12 +31,13 @@ class Guard:
         self._app, self._api_key = app, api_key
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and (response := self._check(scope)):
+        limit_bytes = MAX_UPLOAD_BYTES.get(scope.get("path", ""), MAX_BODY_BYTES)
+        if scope["type"] == "http" and (response := self._check(scope, limit_bytes)):
             await response(scope, receive, send)
         else:
-            await self._app(scope, _limited(receive), send)
+            await self._app(scope, _limited(receive, limit_bytes), send)
 
-    def _check(self, scope: Scope) -> Response | None:
+    def _check(self, scope: Scope, limit_bytes: int) -> Response | None:
         headers = Headers(scope=scope)
         host = headers.get("host", "")
         if self._api_key is None:
@@ -53,8 +54,8 @@ class Guard:
             ):
                 detail = "Authorization: Send the service's API key as `Bearer <key>`."
                 return refusal(401, detail, {"WWW-Authenticate": "Bearer"})
-        if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
-            return refusal(413, _TOO_LARGE)
+        if int(headers.get("content-length", 0)) > limit_bytes:
+            return refusal(413, _too_large(limit_bytes))
         return None
 
 
@@ -64,7 +65,11 @@ def _host_name(host: str) -> str | None:
     return None
 
 
-def _limited(receive: Receive) -> Receive:
+def _too_large(limit_bytes: int) -> str:
+    return f"body: This is over the limit of {limit_bytes // 2**20:,} MiB. Send less at a time."
+
+
+def _limited(receive: Receive, limit_bytes: int) -> Receive:
     """Count the bytes as they come, since a chunked body states no length."""
     received_bytes = 0
 
@@ -72,8 +77,8 @@ def _limited(receive: Receive) -> Receive:
         nonlocal received_bytes
         message = await receive()
         received_bytes += len(message.get("body", b""))
-        if received_bytes > MAX_BODY_BYTES:
-            raise HTTPException(413, _TOO_LARGE)
+        if received_bytes > limit_bytes:
+            raise HTTPException(413, _too_large(limit_bytes))
         return message
 
     return receive_within_limit

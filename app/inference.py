@@ -3,14 +3,12 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
-from typing import Annotated, Generic, TypeVar
+from typing import TypeVar
 
-from fastapi import Depends, Request
-from pydantic import Field
-
-from lightloom.domain.errors import InvalidInputError, LightloomError, located
+from lightloom.app.services import Services
+from lightloom.domain.errors import InvalidInputError, located, without_index
+from lightloom.domain.requests import Batch
 from lightloom.domain.values import Value
-from lightloom.physics.cores import torch_pool
 from lightloom.workflows.batches import Progress
 from lightloom.workflows.catalog import Catalog
 
@@ -18,45 +16,28 @@ Body = TypeVar("Body", bound=Value)
 Answer = TypeVar("Answer", bound=Value)
 Workflow = Callable[[Catalog, Sequence[Body], Progress], list[Answer]]
 
-THREADS = 8
-MAX_BATCH = 1000
 MAX_SECONDS = 180
 PACE_KNOWN_SECONDS = 5
 
 
-class Batch(Value, Generic[Body]):
-    """Requests to compute together. One bad item refuses them all."""
-
-    requests: list[Body] = Field(min_length=1, max_length=MAX_BATCH)
-
-
-class Results(Value, Generic[Answer]):
-    """The answers, in the order of the requests."""
-
-    results: list[Answer]
+async def infer_one(services: Services, workflow: Workflow[Body, Answer], body: Body) -> Answer:
+    with without_index():
+        return (await _run(services, workflow, [body]))[0]
 
 
-class Inference:
-    """The service's catalog, and the threads that compute with it."""
+async def infer_batch(
+    services: Services, workflow: Workflow[Body, Answer], batch: Batch[Body]
+) -> list[Answer]:
+    with located("requests"):
+        return await _run(services, workflow, batch.requests)
 
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog, self._threads = catalog, torch_pool(THREADS, cores_each=1)
 
-    async def one(self, workflow: Workflow[Body, Answer], body: Body) -> Answer:
-        try:
-            return (await self._run(workflow, [body]))[0]
-        except LightloomError as error:
-            error.location = error.location[1:]  # A lone request has no index.
-            raise
-
-    async def batch(self, workflow: Workflow[Body, Answer], batch: Batch[Body]) -> list[Answer]:
-        with located("requests"):
-            return await self._run(workflow, batch.requests)
-
-    async def _run(self, workflow: Workflow[Body, Answer], bodies: list[Body]) -> list[Answer]:
-        return await asyncio.get_running_loop().run_in_executor(
-            self._threads, lambda: workflow(self._catalog, bodies, _time_limit())
-        )
+async def _run(
+    services: Services, workflow: Workflow[Body, Answer], bodies: list[Body]
+) -> list[Answer]:
+    return await asyncio.get_running_loop().run_in_executor(
+        services.inference_threads, lambda: workflow(services.catalog(), bodies, _time_limit())
+    )
 
 
 def _time_limit() -> Progress:
@@ -68,15 +49,7 @@ def _time_limit() -> Progress:
         if seconds > PACE_KNOWN_SECONDS and seconds > MAX_SECONDS * share > 0:
             raise InvalidInputError(
                 f"This would take about {seconds / share:.0f} s, and the limit is {MAX_SECONDS} s. "
-                "Split the batch."
+                "Split the batch, or send it to /v1/jobs as a `solve` job."
             )
 
     return check
-
-
-async def _inference(request: Request) -> Inference:
-    inference: Inference = request.app.state.inference
-    return inference
-
-
-InferenceDep = Annotated[Inference, Depends(_inference)]

@@ -12,16 +12,26 @@ from fastapi_offline import FastAPIOffline
 from lightloom.app import examples
 from lightloom.app.errors import REFUSALS, handle_errors
 from lightloom.app.guard import Guard
-from lightloom.app.inference import Inference
-from lightloom.app.routes import designs, far_fields, health, spectra
+from lightloom.app.inference import infer_one
+from lightloom.app.routes import (
+    datasets,
+    designs,
+    far_fields,
+    health,
+    jobs,
+    models,
+    problems,
+    spectra,
+)
+from lightloom.app.services import Services
 from lightloom.domain.designs import DesignRequest
 from lightloom.domain.far_fields import FarFieldRequest
-from lightloom.physics.devices import choose_device
 from lightloom.settings import Settings
-from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.designs import propose_designs
 from lightloom.workflows.far_fields import compute_far_fields
+from lightloom.workflows.periodic import every
 
+CHORE_SECONDS = 1
 DESCRIPTION = """
 Give lightloom a spectrum and it returns geometries that produce it, each confirmed by a solver.
 Give it a metasurface layout and it returns the far field.
@@ -38,16 +48,16 @@ def create_app(settings: Settings) -> FastAPI:
         description=DESCRIPTION,
         redoc_url=None,
         responses=REFUSALS,
-        lifespan=_warm_up,
+        lifespan=_lifespan,
         swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
     )
-    app.state.inference = Inference(Catalog(choose_device(settings.device)))
+    app.state.services = Services(settings)
     app.add_middleware(Guard, api_key=settings.api_key)
     handle_errors(app)
 
     # The guard checks the key. This only makes /docs ask for it.
     bearer = [Depends(HTTPBearer(auto_error=False))] if settings.api_key else []
-    for routes in (designs, spectra, far_fields):
+    for routes in (designs, spectra, far_fields, jobs, datasets, models, problems):
         app.include_router(routes.router, dependencies=bearer)
     app.include_router(health.router)
     app.add_api_route("/", lambda: RedirectResponse("/docs"), include_in_schema=False)
@@ -55,9 +65,12 @@ def create_app(settings: Settings) -> FastAPI:
 
 
 @asynccontextmanager
-async def _warm_up(app: FastAPI) -> AsyncIterator[None]:
-    """Run each default model once, so that the first request is as fast as any other."""
-    inference: Inference = app.state.inference
-    await inference.one(propose_designs, DesignRequest(spectrum=examples.SPECTRUM))
-    await inference.one(compute_far_fields, FarFieldRequest(geometry=examples.BLOCKS, block=5))
-    yield
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    services: Services = app.state.services
+    # Run each default model once, so that the first request is as fast as any other.
+    await infer_one(services, propose_designs, DesignRequest(spectrum=examples.SPECTRUM))
+    await infer_one(
+        services, compute_far_fields, FarFieldRequest(geometry=examples.BLOCKS, block=5)
+    )
+    with every(CHORE_SECONDS, services.do_chores):
+        yield

@@ -13,15 +13,16 @@ from typing import Any
 import numpy as np
 
 from benchmarks import empty_route
+from benchmarks.processes import Process
 from benchmarks.report import Row, median_ms
-from benchmarks.service import Service, running_service
+from benchmarks.service import connect, service, wait_for_workers
 from lightloom.domain.builtin import ABSORBER
 from lightloom.workflows.generation import generate
 
 Body = dict[str, Any]
 
 
-def request_ms(service: Service, path: str, bodies: Sequence[Body]) -> float:
+def request_ms(api: Process, path: str, bodies: Sequence[Body]) -> float:
     """Time requests on one connection, from sending encoded JSON to having read the answer."""
 
     def post(body: bytes) -> None:
@@ -31,7 +32,7 @@ def request_ms(service: Service, path: str, bodies: Sequence[Body]) -> float:
         if response.status != 200:
             raise RuntimeError(text)
 
-    with closing(HTTPConnection("127.0.0.1", service.port)) as connection:
+    with closing(HTTPConnection("127.0.0.1", api.port)) as connection:
         return median_ms(post, [json.dumps(body).encode() for body in bodies])
 
 
@@ -56,19 +57,29 @@ def usual_requests() -> dict[str, tuple[str, list[Body]]]:
     }
 
 
+def peak_memory_mb(pid: int) -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1000
+
+
 def run() -> Iterator[Row]:
     requests, command = usual_requests(), [sys.executable, "-P", empty_route.__file__]
-    with tempfile.TemporaryDirectory() as folder, running_service(Path(folder), command) as service:
-        yield Row("From the command to the first answer", f"{service.ready_seconds:.1f} s")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        service(Path(folder), command=command) as api,
+        connect(api) as client,
+    ):
+        yield Row("From the command to the first answer", f"{api.ready_seconds:.1f} s")
+        wait_for_workers(client, 1)
         for name, (path, bodies) in requests.items():
-            empty_ms = request_ms(service, "/empty", bodies)
-            one_ms = request_ms(service, path, bodies)
-            batch_ms = request_ms(service, f"{path}/batch", [{"requests": bodies[:50]}] * 3) / 50
+            empty_ms, one_ms = request_ms(api, "/empty", bodies), request_ms(api, path, bodies)
+            batch_ms = request_ms(api, f"{path}/batch", [{"requests": bodies[:50]}] * 3) / 50
             yield Row(
                 name,
                 f"{one_ms:.1f} ms, {one_ms / empty_ms:.1f} times an empty route's "
                 f"{empty_ms:.2f} ms; {batch_ms:.1f} ms each in a batch of 50",
             )
-        status = Path(f"/proc/{service.process.pid}/status").read_text()
-        peak_kb = int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
-        yield Row("Peak resident memory of the API after all that", f"{peak_kb / 1000:.0f} MB")
+        peaks_mb = [peak_memory_mb(pid) for pid in (api.child.pid, *api.children())]
+        yield Row(
+            "Peak resident memory: the API; its idle worker",
+            "{:.0f} MB; {:.0f} MB".format(*peaks_mb),
+        )

@@ -1,6 +1,8 @@
 """The accuracy of the shipped models on inputs that they never saw."""
 
+import tempfile
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -11,6 +13,8 @@ from lightloom.domain.builtin import ABSORBER
 from lightloom.domain.designs import DesignRequest
 from lightloom.domain.far_fields import FarFieldRequest
 from lightloom.domain.values import Floats
+from lightloom.settings import Settings
+from lightloom.storage.store import Store
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.designs import propose_designs
 from lightloom.workflows.far_fields import compute_far_fields
@@ -22,7 +26,11 @@ SEED = 77
 
 
 def run() -> Iterator[Row]:
-    catalog = Catalog()
+    with tempfile.TemporaryDirectory() as folder:
+        yield from _measure(Catalog(Store(Settings(data_dir=Path(folder)))))
+
+
+def _measure(catalog: Catalog) -> Iterator[Row]:
     targets = [_accurate(design) for design in sample_designs(ABSORBER, range(TARGETS), SEED)]
     for refine in ("none", "surrogate", "solver"):
         requests = [DesignRequest(spectrum=each.tolist(), refine=refine) for each in targets]

@@ -1,57 +1,55 @@
-"""Start the real service as a process of its own."""
+"""The real service and its workers, as processes of their own."""
 
 import os
-import socket
-import subprocess
 import sys
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import httpx
 
+from benchmarks.processes import Process, free_port, wait_until
+
 COMMAND = os.environ.get("LIGHTLOOM_TEST_COMMAND", str(Path(sys.executable).with_name("lightloom")))
-START_SECONDS = 90
 
 
-@dataclass(frozen=True)
-class Service:
-    process: subprocess.Popen[bytes]
-    port: int
-    ready_seconds: float
-
-    @property
-    def url(self) -> str:
-        return f"http://127.0.0.1:{self.port}"
+def environment(folder: Path, **settings: str) -> dict[str, str]:
+    """Return this process's environment, with the given settings in place of its own."""
+    inherited = {name: value for name, value in os.environ.items() if "LIGHTLOOM_" not in name}
+    own = {"data_dir": str(folder / "data"), **settings}
+    return inherited | {f"LIGHTLOOM_{name.upper()}": value for name, value in own.items()}
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+def service(
+    folder: Path, workers: int = 1, command: Sequence[str] = (COMMAND, "serve"), **settings: str
+) -> Process:
+    port = free_port()
+    arguments = [*command, "--port", str(port), "--workers", str(workers)]
+    return Process(arguments, folder / "api.log", port, env=environment(folder, **settings))
 
 
-@contextmanager
-def running_service(folder: Path, command: Sequence[str] = (COMMAND, "serve")) -> Iterator[Service]:
-    """Run `command` in `folder` until the block ends."""
-    port, log, started = free_port(), folder / "service.log", time.monotonic()
-    with log.open("ab") as output:
-        process = subprocess.Popen(
-            [*command, "--port", str(port)], cwd=folder, stdout=output, stderr=output
-        )
-    try:
-        while not _is_listening(port):
-            if process.poll() is not None or time.monotonic() > started + START_SECONDS:
-                raise RuntimeError(f"The service did not start:\n{log.read_text()}")
-            time.sleep(0.02)
-        httpx.get(f"http://127.0.0.1:{port}/health").raise_for_status()
-        yield Service(process, port, time.monotonic() - started)
-    finally:
-        process.terminate()
-        process.wait(30)
+def worker(folder: Path, **settings: str) -> Process:
+    command = [COMMAND, "worker", "--cores", "1"]
+    return Process(command, folder / "worker.log", env=environment(folder, **settings))
 
 
-def _is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+def connect(api: Process) -> httpx.Client:
+    return httpx.Client(base_url=f"http://127.0.0.1:{api.port}", timeout=60)
+
+
+def submit(client: httpx.Client, **request: Any) -> str:
+    return str(client.post("/v1/jobs", json=request).raise_for_status().json()["id"])
+
+
+def wait_for_job(
+    client: httpx.Client, job_id: str, states: Sequence[str] = ("succeeded", "failed", "cancelled")
+) -> dict[str, Any]:
+    def reached() -> dict[str, Any] | None:
+        job: dict[str, Any] = client.get(f"/v1/jobs/{job_id}").json()
+        return job if job.get("state") in states else None
+
+    return wait_until(reached, 300)
+
+
+def wait_for_workers(client: httpx.Client, count: int) -> None:
+    wait_until(lambda: client.get("/health").json()["workers"] == count)

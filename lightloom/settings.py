@@ -1,13 +1,39 @@
 """Settings, read from environment variables that start with LIGHTLOOM_."""
 
+from pathlib import Path
+
+from platformdirs import user_data_path
 from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
 class Settings(BaseSettings):
-    """docs/deployment.md describes each one."""
+    """docs/deployment.md describes each one. URLs are secrets, because they can hold passwords."""
 
     model_config = SettingsConfigDict(env_prefix="LIGHTLOOM_", env_ignore_empty=True, frozen=True)
 
+    data_dir: Path = Field(default_factory=lambda: user_data_path("lightloom"))
+    database_url: SecretStr | None = None
+    broker_url: SecretStr | None = None
+    files_url: SecretStr | None = None
     api_key: SecretStr | None = None
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    lease_seconds: float = Field(60, ge=1, le=86_400)
+
+    @property
+    def database(self) -> str:
+        if self.database_url:
+            return self.database_url.get_secret_value()
+        return f"sqlite:///{self.local_path('lightloom.sqlite')}"
+
+    @property
+    def files(self) -> str:
+        return (
+            self.files_url.get_secret_value() if self.files_url else str(self.local_path("files"))
+        )
+
+    def local_path(self, name: str) -> Path:
+        """Return a path in the data folder, which is made when first needed."""
+        folder = self.data_dir.expanduser().resolve()
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder / name

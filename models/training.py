@@ -1,32 +1,24 @@
 """The one training loop."""
 
-import copy
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
 from lightloom.domain.errors import NotConvergedError
 from lightloom.domain.recipes import Recipe
+from lightloom.models.checkpoints import Checkpoints, Epoch, Run
 from lightloom.models.soap import Soap
 
 WARM_UP_SHARE = 0.02
 MAX_GRADIENT_NORM = 1.0
 EVALUATION_ROWS = 512
+CHECKPOINT_SECONDS = 3
 
 Rows = Sequence[Tensor]  # Tensors whose first axes count the same rows.
 Loss = Callable[..., Tensor]  # Takes a batch of each tensor, and gives the mean loss.
-
-
-@dataclass(frozen=True)
-class Epoch:
-    """The losses after one pass over the data."""
-
-    training_loss: float
-    validation_loss: float
 
 
 def fit(
@@ -38,36 +30,44 @@ def fit(
     *,
     seed: int,
     progress: Callable[[float, Sequence[Epoch]], None] = lambda share, epochs: None,
+    checkpoints: Checkpoints | None = None,
 ) -> list[Epoch]:
     """Train `network`, and leave it with the weights that did best on the validation rows.
 
     `progress` gets the share done and the epochs so far after each step. It can raise to cancel.
+    A run that resumes from its checkpoint ends with the same weights as one that never stopped.
     """
-    optimizer = _optimizer(network, recipe)
-    epochs: list[Epoch] = []
-    best_weights, best_epoch = copy.deepcopy(network.state_dict()), 0
-    started, rows, share = time.monotonic(), len(training[0]), 0.0
-    while share < 1 and len(epochs) - best_epoch <= recipe.patience:
-        torch.manual_seed(hash((seed, len(epochs))))
+    run = Run(network.eval(), _optimizer(network, recipe), mean_over(loss, validation))
+    if checkpoints and (saved := checkpoints.load()):
+        run.restore(saved)
+    rows, saved_at = len(training[0]), time.monotonic()
+    started = saved_at - run.seconds
+
+    def is_over() -> bool:
+        return run.share == 1 or len(run.epochs) - run.best_epoch >= recipe.patience
+
+    while not is_over():
+        torch.manual_seed(hash((seed, len(run.epochs))))
         batches = torch.randperm(rows).tensor_split(math.ceil(rows / recipe.batch_size))
         network.train()
         losses = []
         for step, batch in enumerate(batches, start=1):
-            share = (len(epochs) + step / len(batches)) / recipe.epochs
-            if recipe.seconds:
-                share = min(max(share, (time.monotonic() - started) / recipe.seconds), 1)
-            optimizer.param_groups[0]["lr"] = _learning_rate(recipe, share)
-            losses.append(_step(network, optimizer, loss(*(each[batch] for each in training))))
-            progress(share, epochs)
-            if share == 1:
+            run.seconds = time.monotonic() - started
+            planned = (len(run.epochs) + step / len(batches)) / recipe.epochs
+            run.share = min(max(planned, run.seconds / (recipe.seconds or math.inf)), 1)
+            run.optimizer.param_groups[0]["lr"] = _learning_rate(recipe, run.share)
+            losses.append(_step(run, loss(*(each[batch] for each in training))))
+            progress(run.share, run.epochs)
+            if run.share == 1:
                 break
         network.eval()
-        epochs.append(Epoch(sum(losses) / len(losses), _finite(mean_over(loss, validation))))
-        if epochs[-1].validation_loss <= epochs[best_epoch].validation_loss:
-            best_weights, best_epoch = copy.deepcopy(network.state_dict()), len(epochs) - 1
-    network.load_state_dict(best_weights)
-    progress(1.0, epochs)
-    return epochs
+        run.record(Epoch(sum(losses) / len(losses), _finite(mean_over(loss, validation))))
+        if checkpoints and (is_over() or time.monotonic() > saved_at + CHECKPOINT_SECONDS):
+            checkpoints.save(run.to_bytes())
+            saved_at = time.monotonic()
+    network.load_state_dict(run.best_weights)
+    progress(1.0, run.epochs)
+    return run.epochs
 
 
 @torch.no_grad()
@@ -88,11 +88,11 @@ def _learning_rate(recipe: Recipe, share: float) -> float:
     return recipe.learning_rate * min(share / WARM_UP_SHARE, (1 + math.cos(math.pi * share)) / 2)
 
 
-def _step(network: nn.Module, optimizer: torch.optim.Optimizer, loss: Tensor) -> float:
-    optimizer.zero_grad()
+def _step(run: Run, loss: Tensor) -> float:
+    run.optimizer.zero_grad()
     torch.autograd.backward(loss)
-    _finite(float(nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM)))
-    optimizer.step()
+    _finite(float(nn.utils.clip_grad_norm_(run.network.parameters(), MAX_GRADIENT_NORM)))
+    run.optimizer.step()
     return _finite(loss.item())
 
 

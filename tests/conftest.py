@@ -1,7 +1,13 @@
+import os
+import secrets
+
+import fsspec
 import pytest
 from fastapi.testclient import TestClient
 from hypothesis import settings
+from moto.server import ThreadedMotoServer
 
+from benchmarks.servers import MissingProgramError, postgres_server
 from lightloom.app.main import create_app
 from lightloom.settings import Settings
 
@@ -10,6 +16,44 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")
-def client():
-    with TestClient(create_app(Settings()), base_url="http://localhost") as client:
+def client(tmp_path_factory):
+    app = create_app(Settings(data_dir=tmp_path_factory.mktemp("shared")))
+    with TestClient(app, base_url="http://localhost") as client:
         yield client
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(call):
+    """A missing program skips a test. CI installs them all, so there a skip is a failure."""
+    if call.excinfo and call.excinfo.errisinstance(MissingProgramError) and not os.getenv("CI"):
+        reason = str(call.excinfo.value)
+        call.excinfo = pytest.CallInfo.from_call(lambda: pytest.skip(reason), call.when).excinfo
+    return (yield)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with postgres_server() as server:
+        yield server
+
+
+@pytest.fixture
+def s3_url(monkeypatch):
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://{}:{}".format(*server.get_host_and_port()))
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "test")
+    fsspec.filesystem("s3").mkdir("bucket")
+    yield "s3://bucket/lightloom"
+    server.stop()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def any_database(request, tmp_path):
+    """Settings for a new, empty database of each kind."""
+    if request.param == "sqlite":
+        return Settings(data_dir=tmp_path)
+    url = request.getfixturevalue("postgres").new_database(f"test_{secrets.token_hex(4)}")
+    return Settings(data_dir=tmp_path, database_url=url)

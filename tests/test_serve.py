@@ -2,23 +2,26 @@
 
 import subprocess
 
-import httpx
-
-from benchmarks.service import COMMAND, running_service
+from benchmarks.service import COMMAND, connect, service, wait_for_job
 
 
 def test_every_example_in_the_docs_runs(tmp_path):
-    with running_service(tmp_path) as service, httpx.Client(base_url=service.url) as client:
+    with service(tmp_path) as api, connect(api) as client:
         examples = [
             (path, example["value"])
             for path, methods in client.get("/openapi.json").json()["paths"].items()
-            if "requestBody" in methods.get("post", {})
-            for example in methods["post"]["requestBody"]["content"]["application/json"]["examples"].values()
+            if "application/json"
+            in methods.get("post", {}).get("requestBody", {}).get("content", {})
+            for example in methods["post"]["requestBody"]["content"]["application/json"][
+                "examples"
+            ].values()
         ]
         assert len(examples) >= 11
         for path, body in examples:
-            response = client.post(path, json=body, timeout=60)
+            response = client.post(path, json=body)
             assert response.is_success, (path, response.text)
+        for job in client.get("/v1/jobs").json()["items"]:
+            assert wait_for_job(client, job["id"])["state"] == "succeeded"
         assert "swagger" in client.get("/", follow_redirects=True).text
 
 

@@ -1,14 +1,10 @@
 """A model's card: everything about it except the weights."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from lightloom.domain.problems import Problem
 from lightloom.domain.recipes import Architecture, Recipe
-from lightloom.domain.values import Value
-
-MODEL_FORMAT: Literal[1] = 1
+from lightloom.domain.values import Stored, Value
 
 
 class Scaling(Value):
@@ -18,10 +14,9 @@ class Scaling(Value):
     spread: float = Field(1.0, gt=0)
 
 
-class ModelCard(Value):
+class ModelCard(Stored):
     """What a model is for, how it was made and how well it does."""
 
-    format_version: Literal[1] = MODEL_FORMAT
     id: str
     problem: Problem
     architecture: Architecture
@@ -29,6 +24,8 @@ class ModelCard(Value):
     recipes: dict[str, Recipe] = Field(description="One for each network.")
     seed: int
     parent: str | None = Field(None, description="The model whose weights training started from.")
+    dataset: str
+    dataset_seed: int = Field(description="It also decides which rows are held out.")
     samples: int = Field(description="Training, validation and held-out rows together.")
     scores: dict[str, float] = Field({}, description="Measured on the held-out rows.")
     typical_layouts: dict[str, tuple[float, float]] = Field(

@@ -1,14 +1,27 @@
-"""Rows of designs and their responses."""
+"""A dataset, and its rows of designs and responses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lightloom.domain.problems import Problem
-from lightloom.domain.values import Floats
+from lightloom.domain.errors import InvalidInputError
+from lightloom.domain.problems import Problem, SpectralProblem
+from lightloom.domain.values import Count, Floats, Seed, Stored
+
+MAX_ARRAY_SAMPLES = 100_000
+
+
+class Dataset(Stored):
+    """An immutable set of rows of one problem."""
+
+    id: str
+    problem: str
+    samples: Count
+    origin: Literal["generated", "uploaded"]
+    seed: Seed
 
 
 @dataclass(frozen=True)
@@ -37,3 +50,43 @@ class Samples:
             np.concatenate([part.responses for part in parts]),
             np.concatenate(dipoles) if len(dipoles) == len(parts) else None,
         )
+
+    def take(self, rows: slice | NDArray[np.int64]) -> Self:
+        dipoles = None if self.dipoles_um3 is None else self.dipoles_um3[rows]
+        return type(self)(self.problem, self.designs[rows], self.responses[rows], dipoles)
+
+    def check(self) -> None:
+        """Refuse rows that do not fit their problem."""
+        problem, count = self.problem, len(self.problem.parameters)
+        shapes: list[tuple[int, ...]]
+        if isinstance(problem, SpectralProblem):
+            shapes, top = [(count,), (len(problem.axis),), ()], 1.0
+        else:
+            angles, sums = (
+                len(problem.simulator.theta_deg),
+                (6, problem.blocks[0], problem.elements[1]),
+            )
+            shapes, top = [(count, *problem.blocks), (angles,), sums], np.inf
+        arrays: dict[str, NDArray[Any] | None] = {
+            "designs": self.designs,
+            "responses": self.responses,
+            "dipoles": self.dipoles_um3,
+        }
+        for (name, array), shape in zip(arrays.items(), shapes, strict=True):
+            if array is None:
+                continue
+            if not array.size or array.shape != (*self.designs.shape[:1], *shape):
+                raise InvalidInputError(
+                    f"Its {name} have shape {array.shape}. Give rows of {shape}."
+                )
+            if not np.isfinite(array).all():
+                raise InvalidInputError(
+                    f"Some of its {name} are NaN or infinite. Remove those rows."
+                )
+        if self.responses.min() < 0 or self.responses.max() > top:
+            raise InvalidInputError(f"Some responses are outside 0 to {top:g}. Check their scale.")
+        for parameter, values in zip(problem.parameters, self.designs.swapaxes(0, 1), strict=True):
+            if values.min() < parameter.low or values.max() > parameter.high:
+                raise InvalidInputError(
+                    f"Some {parameter.name} are outside {parameter.range_text}. Remove those rows."
+                )

@@ -31,6 +31,32 @@ class NotConvergedError(LightloomError):
     """An iteration stalled, so there is no result to trust."""
 
 
+class ConflictError(LightloomError):
+    """The request goes against the state of something stored."""
+
+
+class BusyError(LightloomError):
+    """The service has no room for more work now."""
+
+
+class UnavailableError(LightloomError):
+    """The database or the file store failed, perhaps only for a while."""
+
+
+class StorageFullError(LightloomError):
+    """There is no room to store a file."""
+
+
+@contextmanager
+def without_index() -> Iterator[None]:
+    """Drop the index from the path of a refusal in a batch of one."""
+    try:
+        yield
+    except LightloomError as error:
+        error.location = error.location[1:]
+        raise
+
+
 @contextmanager
 def located(*location: str | int) -> Iterator[None]:
     """Put `location` in front of the path of any refusal raised inside."""

@@ -38,6 +38,11 @@ class SpectralProblem(Value):
     def names(self) -> tuple[str, ...]:
         return tuple(parameter.name for parameter in self.parameters)
 
+    @property
+    def shape(self) -> str:
+        """What a network must fit to serve this problem."""
+        return f"{len(self.parameters)} parameters to {len(self.axis)} points"
+
     def ordered(self, design: Mapping[str, float]) -> list[float]:
         """Return a design's values in the order of the parameters."""
         faults = [f"{name!r} is not a parameter" for name in design if name not in self.names]
@@ -76,6 +81,11 @@ class ArrayProblem(Value):
     @property
     def elements(self) -> tuple[int, int]:
         return self.blocks[0] * self.block, self.blocks[1] * self.block
+
+    @property
+    def shape(self) -> str:
+        """What a network must fit to serve this problem."""
+        return f"{self.blocks[0]} × {self.blocks[1]} blocks of side {self.block} to a far field"
 
 
 Problem = Annotated[SpectralProblem | ArrayProblem, Field(discriminator="family")]

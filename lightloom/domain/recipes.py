@@ -1,41 +1,70 @@
 """How networks are shaped and trained."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
-from lightloom.domain.values import Count, Number, Value
+from lightloom.domain.values import Count, Number, Value, parse
 
-Width = Annotated[Count, Field(le=4096)]
-Widths = Annotated[tuple[Width, ...], Field(min_length=1, max_length=16)]
+Widths = Annotated[tuple[Annotated[Count, Field(le=1024)], ...], Field(min_length=1, max_length=16)]
+Epochs = Annotated[Count, Field(le=100_000)]
+BatchSize = Annotated[Count, Field(le=65_536)]
+Optimizer = Literal["soap", "adam"]
+Schedule = Literal["cosine", "constant"]
+Positive = Annotated[Number, Field(gt=0, le=1e30)]
+NonNegative = Annotated[Number, Field(ge=0, le=1e30)]
 
 
 class Recipe(Value):
     """The settings of one run of the training loop."""
 
-    epochs: Count = Field(le=1_000_000)
-    batch_size: Count = Field(le=65_536)
-    optimizer: Literal["soap", "adam"] = "soap"
-    learning_rate: Number = Field(gt=0)
-    schedule: Literal["cosine", "constant"] = "cosine"
-    weight_decay: Number = Field(0.0, ge=0)
+    epochs: Epochs
+    batch_size: BatchSize
+    optimizer: Optimizer = "soap"
+    learning_rate: Positive
+    schedule: Schedule = "cosine"
+    weight_decay: NonNegative = 0.0
     patience: Count = Field(description="Stop after this many epochs with no better validation.")
-    seconds: Number | None = Field(None, gt=0, description="A time budget.")
+    seconds: Positive | None = Field(None, description="A time budget.")
+
+
+class RecipeChanges(Value):
+    """Settings to use in place of the defaults, which suit the dataset's size."""
+
+    epochs: Epochs | None = None
+    batch_size: BatchSize | None = None
+    optimizer: Optimizer | None = None
+    learning_rate: Positive | None = None
+    schedule: Schedule | None = None
+    weight_decay: NonNegative | None = None
+    patience: Count | None = Field(None, description="By default, half of the epochs.")
+    seconds: Positive | None = Field(None, description="A time budget, shared by the networks.")
+
+    def apply(self, recipe: Recipe) -> Recipe:
+        patience = {"patience": max(self.epochs // 2, 5)} if self.epochs else {}
+        return recipe.model_copy(update=patience | self.model_dump(exclude_none=True))
 
 
 class SpectralArchitecture(Value):
     """A mixture density network, spectrum to designs, and a surrogate, design to spectrum."""
 
+    networks: ClassVar = ("surrogate", "mixture")
+
     family: Literal["spectral"] = "spectral"
     components: Count = Field(10, le=100, description="K, the number of Gaussians.")
     mixture_widths: Widths = (150, 240, 300, 300, 150)
     dropout: Number = Field(0.0, ge=0, lt=1, description="After the mixture's widest layer.")
-    input_noise: Number = Field(0.01, ge=0, description="Added to the mixture's training spectra.")
+    input_noise: Number = Field(
+        0.01, ge=0, le=1, description="Added to the mixture's training spectra."
+    )
     surrogate_widths: Widths = (192, 192, 192, 192, 192)
 
 
 class ArrayArchitecture(Value):
     """The physics network, from the polarizabilities of blocks to their dipoles."""
+
+    networks: ClassVar = ("field",)
 
     family: Literal["array"] = "array"
     width: Count = Field(40, le=256)
@@ -43,3 +72,10 @@ class ArrayArchitecture(Value):
 
 
 Architecture = Annotated[SpectralArchitecture | ArrayArchitecture, Field(discriminator="family")]
+
+
+def architecture_for(family: str, changes: Mapping[str, Any]) -> Architecture:
+    """Return a family's default architecture, with some settings changed."""
+    if family == "spectral":
+        return parse(SpectralArchitecture, changes)
+    return parse(ArrayArchitecture, changes)

@@ -1,10 +1,12 @@
-"""What the two forward requests share."""
+"""What the inference requests share."""
 
-from typing import Literal, Self
+from typing import Generic, Literal, Self
 
 from pydantic import Field, model_validator
 
-from lightloom.domain.values import Value
+from lightloom.domain.values import AnyValue, Value
+
+MAX_BATCH = 1000
 
 
 class ForwardRequest(Value):
@@ -23,3 +25,15 @@ class ForwardRequest(Value):
         if self.problem is not None and self.engine == "surrogate":
             raise ValueError("The surrogate `engine` needs a `model` in place of `problem`.")
         return self
+
+
+class Batch(Value, Generic[AnyValue]):
+    """Requests to compute together. One bad item refuses them all."""
+
+    requests: list[AnyValue] = Field(min_length=1, max_length=MAX_BATCH)
+
+
+class Results(Value, Generic[AnyValue]):
+    """The answers, in the order of the requests."""
+
+    results: list[AnyValue]

@@ -1,37 +1,55 @@
-"""Tell layouts like a network's training data from ordered ones, on which it can be far off."""
+"""Tell layouts like a network's training data from ordered ones, on which it can be far off.
 
-from collections.abc import Mapping
+Layouts have shape (layouts, C, N, M), and are scaled so that their bounds are ±1.
+"""
+
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from lightloom.domain.values import Floats
 
-TAIL = 1e-3  # The share of training layouts left outside each end of each range.
+TAIL = 7e-4  # The share of training layouts left outside each end of each range.
 
 
 def typical_ranges(layouts: Floats) -> dict[str, tuple[float, float]]:
-    """Return the range of each statistic over layouts of shape (layouts, C, N, M)."""
-    return {
-        name: (float(np.quantile(values, TAIL)), float(np.quantile(values, 1 - TAIL)))
-        for name, values in _statistics(layouts).items()
-    }
+    """Return the range of each statistic over the layouts."""
+    ranges = {name: np.quantile(of(layouts), [TAIL, 1 - TAIL]) for name, of in STATISTICS.items()}
+    return {name: (float(low), float(high)) for name, (low, high) in ranges.items()}
 
 
 def unusual_statistics(layout: Floats, ranges: Mapping[str, tuple[float, float]]) -> list[str]:
     """Name the statistics of one layout, (C, N, M), that lie outside their ranges."""
     return [
         name
-        for name, (value,) in _statistics(layout[None]).items()
-        if not ranges[name][0] <= value <= ranges[name][1]
+        for name, of in STATISTICS.items()
+        if not ranges[name][0] <= of(layout[None])[0] <= ranges[name][1]
     ]
 
 
-def _statistics(layouts: Floats) -> dict[str, Floats]:
-    """Layouts are scaled so that their bounds are ±1."""
+def _widest_gap(layouts: Floats) -> Floats:
+    """It is large for a layout with only a few sizes."""
+    sizes = np.sort(layouts.reshape(*layouts.shape[:2], -1))
+    return np.asarray((sizes[..., 1:] - sizes[..., :-1]).max((1, 2), initial=0))
+
+
+def _fourier_peak(layouts: Floats) -> Floats:
     waves = np.abs(np.fft.rfft2(layouts, norm="ortho"))
     waves[..., 0, 0] = 0
-    return {
-        "mean": layouts.mean((1, 2, 3)),
-        "spread": layouts.std((2, 3)).mean(1),
-        "strongest Fourier peak": waves.max((1, 2, 3)),
-    }
+    return np.asarray(waves.max((1, 2, 3)))
+
+
+def _symmetry(layouts: Floats) -> Floats:
+    """Return the best match to a mirror image or a shifted copy. Either one deepens the nulls."""
+    images = [layouts[..., ::-1], layouts[..., ::-1, ::-1]]
+    images.append(np.roll(layouts, layouts.shape[-1] // 2, axis=-1))
+    return np.asarray(np.abs((layouts * np.array(images)).mean((2, 3, 4))).max(0))
+
+
+STATISTICS: dict[str, Callable[[Floats], Floats]] = {
+    "mean": lambda layouts: layouts.mean((1, 2, 3)),
+    "spread": lambda layouts: layouts.std((2, 3)).mean(1),
+    "widest gap between sizes": _widest_gap,
+    "strongest Fourier peak": _fourier_peak,
+    "symmetry": _symmetry,
+}

@@ -29,16 +29,25 @@ class Plan(Generic[Item, Answer]):
     seconds: float  # A rough cost, to weigh its part in the progress.
 
 
-def answer_all(
-    requests: Sequence[Request], plan: Callable[[Request], Plan[Item, Answer]], progress: Progress
-) -> list[Answer]:
-    """Check every request before computing any. A refusal's location starts with its index."""
-    plans: list[Plan[Item, Answer]] = []
-    groups: dict[Hashable, list[int]] = defaultdict(list)
+def plan_all(
+    requests: Sequence[Request], plan: Callable[[Request], Plan[Item, Answer]]
+) -> list[Plan[Item, Answer]]:
+    """Check every request. A refusal's location starts with its index."""
+    plans = []
     for index, request in enumerate(requests):
         with located(index):
             plans.append(plan(request))
-        groups[plans[-1].group].append(index)
+    return plans
+
+
+def answer_all(
+    requests: Sequence[Request], plan: Callable[[Request], Plan[Item, Answer]], progress: Progress
+) -> list[Answer]:
+    """Check every request, and only then compute them."""
+    plans = plan_all(requests, plan)
+    groups: dict[Hashable, list[int]] = defaultdict(list)
+    for index, each in enumerate(plans):
+        groups[each.group].append(index)
 
     answers: dict[int, Answer] = {}
     total_seconds, done_seconds = sum(each.seconds for each in plans), 0.0

@@ -1,53 +1,91 @@
-"""Find the models and problems that requests name."""
+"""Find the models, datasets and problems that requests name, whether shipped or stored."""
 
-from functools import cache
-from typing import TypeVar
+from functools import cache, lru_cache
+
+import safetensors.torch
 
 from lightloom.domain.builtin import PROBLEMS
-from lightloom.domain.errors import InvalidInputError, NotFoundError
-from lightloom.domain.problems import ArrayProblem, SpectralProblem
-from lightloom.models.files import SHIPPED, read_model, shipped_ids
+from lightloom.domain.cards import ModelCard
+from lightloom.domain.datasets import Dataset
+from lightloom.domain.errors import InvalidInputError
+from lightloom.domain.problems import ArrayProblem, Problem, SpectralProblem
+from lightloom.domain.values import read_stored
+from lightloom.models.files import read_shipped, shipped_ids
+from lightloom.storage.artifacts import not_found
+from lightloom.storage.store import Store
 from lightloom.workflows.models import ArrayModel, Model, SpectralModel, build_model
-
-AnyModel = TypeVar("AnyModel", SpectralModel, ArrayModel)
-AnyProblem = TypeVar("AnyProblem", SpectralProblem, ArrayProblem)
-
-_ROUTES = {"spectral": "/v1/designs or /v1/spectra", "array": "/v1/far-fields"}
 
 
 class Catalog:
-    """The models and problems that this service can use."""
+    """The view of one request or task. It looks each id up once, and remembers which it used."""
 
-    def __init__(self, device: str = "cpu") -> None:
-        self.device = device
-        self._shipped_ids = shipped_ids()
+    def __init__(self, store: Store, device: str = "cpu") -> None:
+        self.store, self.device = store, device
+        self.stored_ids_used: set[str] = set()
+        self._models: dict[str, Model] = {}
 
-    def model(self, model_id: str, family: type[AnyModel]) -> AnyModel:
-        if model_id not in self._shipped_ids:
-            raise NotFoundError(
-                f"There is no model {model_id!r}. Use one of {', '.join(self._shipped_ids)}.",
-                "model",
-            )
-        model = _shipped_model(model_id)
-        if not isinstance(model, family):
-            raise _wrong_family(model_id, model.problem.family, "model")
+    def model(self, model_id: str) -> Model:
+        if model_id in shipped_ids():
+            return _shipped_model(model_id)
+        if model_id not in self._models:
+            self.store.artifacts.get("model", model_id)  # Another process may have deleted it.
+            self._models[model_id] = _stored_model(self.store, model_id)
+            self.stored_ids_used.add(model_id)
+        return self._models[model_id]
+
+    def dataset(self, dataset_id: str) -> Dataset:
+        dataset = read_stored(Dataset, self.store.artifacts.get("dataset", dataset_id).card)
+        self.stored_ids_used.add(dataset_id)
+        return dataset
+
+    def problem(self, problem_id: str) -> Problem:
+        if problem_id not in PROBLEMS:
+            raise not_found("problem", problem_id)
+        return PROBLEMS[problem_id]
+
+    def spectral_model(self, model_id: str) -> SpectralModel:
+        if not isinstance(model := self.model(model_id), SpectralModel):
+            raise _wrong_family(model.problem, "model")
         return model
 
-    def problem(self, problem_id: str, family: type[AnyProblem]) -> AnyProblem:
-        if problem_id not in PROBLEMS:
-            raise NotFoundError(
-                f"There is no problem {problem_id!r}. Use one of {', '.join(PROBLEMS)}.", "problem"
-            )
-        problem = PROBLEMS[problem_id]
-        if not isinstance(problem, family):
-            raise _wrong_family(problem_id, problem.family, "problem")
+    def array_model(self, model_id: str) -> ArrayModel:
+        if not isinstance(model := self.model(model_id), ArrayModel):
+            raise _wrong_family(model.problem, "model")
+        return model
+
+    def spectral_problem(self, problem_id: str) -> SpectralProblem:
+        if not isinstance(problem := self.problem(problem_id), SpectralProblem):
+            raise _wrong_family(problem, "problem")
         return problem
+
+    def array_problem(self, problem_id: str) -> ArrayProblem:
+        if not isinstance(problem := self.problem(problem_id), ArrayProblem):
+            raise _wrong_family(problem, "problem")
+        return problem
+
+    def model_cards(self, offset: int, limit: int) -> tuple[list[ModelCard], int]:
+        """Return some cards, the shipped ones first, and how many there are in all."""
+        shipped = [_shipped_model(name).card for name in shipped_ids()[offset : offset + limit]]
+        stored, total = self.store.artifacts.cards(
+            "model", max(offset - len(shipped_ids()), 0), limit - len(shipped)
+        )
+        return shipped + [read_stored(ModelCard, each) for each in stored], total + len(
+            shipped_ids()
+        )
 
 
 @cache
 def _shipped_model(model_id: str) -> Model:
-    return build_model(*read_model(SHIPPED, model_id))
+    return build_model(*read_shipped(model_id))
 
 
-def _wrong_family(name: str, family: str, field: str) -> InvalidInputError:
-    return InvalidInputError(f"{name} is of the {family} family. Use {_ROUTES[family]}.", field)
+@lru_cache(maxsize=16)
+def _stored_model(store: Store, model_id: str) -> Model:
+    artifact = store.artifacts.get("model", model_id)
+    card = read_stored(ModelCard, artifact.card)
+    return build_model(card, safetensors.torch.load(store.files.read(artifact.files[0])))
+
+
+def _wrong_family(problem: Problem, field: str) -> InvalidInputError:
+    routes = "/v1/far-fields" if problem.family == "array" else "/v1/designs or /v1/spectra"
+    return InvalidInputError(f"This is of the {problem.family} family. Use {routes}.", field)

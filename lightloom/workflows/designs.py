@@ -53,11 +53,12 @@ def propose_designs(
     catalog: Catalog, requests: Sequence[DesignRequest], progress: Progress = ignore_progress
 ) -> list[Proposal]:
     """Return several designs for each target, best first."""
-    return answer_all(requests, partial(_plan, catalog), progress)
+    return answer_all(requests, partial(plan_design, catalog), progress)
 
 
-def _plan(catalog: Catalog, request: DesignRequest) -> Plan[DesignRequest, Proposal]:
-    model = catalog.model(request.model, SpectralModel)
+def plan_design(catalog: Catalog, request: DesignRequest) -> Plan[DesignRequest, Proposal]:
+    """Check one request, and choose how to answer it."""
+    model = catalog.spectral_model(request.model)
     problem = model.problem
     if len(request.spectrum) != len(problem.axis):
         raise InvalidInputError(

@@ -19,6 +19,7 @@ from lightloom.workflows.models import ArrayModel
 from lightloom.workflows.simulators import cut_for, simulate_dipoles_um3
 
 DEFAULT_MODEL = "spheres-si"
+TRUSTED_MARE = 0.03
 SOLVER_ELEMENTS_AT_ONCE = 160_000
 
 
@@ -33,16 +34,17 @@ def compute_far_fields(
     catalog: Catalog, requests: Sequence[FarFieldRequest], progress: Progress = ignore_progress
 ) -> list[FarFieldAnswer]:
     """Return the far field of each layout."""
-    return answer_all(requests, partial(_plan, catalog), progress)
+    return answer_all(requests, partial(plan_far_field, catalog), progress)
 
 
-def _plan(catalog: Catalog, request: FarFieldRequest) -> Plan[_Item, FarFieldAnswer]:
+def plan_far_field(catalog: Catalog, request: FarFieldRequest) -> Plan[_Item, FarFieldAnswer]:
+    """Check one request, and choose how to answer it."""
     model = None
     if request.problem is None:
-        model = catalog.model(DEFAULT_MODEL if request.model is None else request.model, ArrayModel)
+        model = catalog.array_model(DEFAULT_MODEL if request.model is None else request.model)
         problem = model.problem
     else:
-        problem = catalog.problem(request.problem, ArrayProblem)
+        problem = catalog.array_problem(request.problem)
     if len(request.sizes_um) != len(problem.parameters):
         names = ", ".join(parameter.name for parameter in problem.parameters)
         raise InvalidInputError(
@@ -72,13 +74,15 @@ def _surrogate_item(model: ArrayModel, request: FarFieldRequest) -> _Item | None
             return None
         raise
     warnings = []
+    if (mare := model.card.scores["mare"]) > TRUSTED_MARE:
+        warnings.append(f"This surrogate's MARE is {mare:.0%}. Use the solver `engine`.")
     if unusual := unusual_statistics(model.scale(sizes_um), model.card.typical_layouts):
-        if request.engine == "auto":
-            return None
         warnings.append(
             f"In its {' and '.join(unusual)}, this layout is unlike the random ones that the "
             "surrogate learnt from, so the answer may be far off. Use the solver `engine`."
         )
+    if warnings and request.engine == "auto":
+        return None
     return _Item(model.problem.simulator, sizes_um, request.elements, warnings)
 
 

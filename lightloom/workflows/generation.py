@@ -10,7 +10,7 @@ from lightloom.search.sampling import sobol_designs
 from lightloom.workflows.batches import Progress, ignore_progress
 from lightloom.workflows.simulators import cut_for, simulate_dipoles_um3, simulator_for
 
-ROWS_PER_REPORT = 64
+ROWS_PER_REPORT = {"cpu": 32, "cuda": 256}  # A fraction of a second.
 
 
 def generate(
@@ -24,8 +24,9 @@ def generate(
     """Simulate some rows of the Sobol sequence that `seed` defines."""
     designs = sample_designs(problem, rows, seed)
     parts = []
-    for start in range(0, len(designs), ROWS_PER_REPORT):
-        batch = designs[start : start + ROWS_PER_REPORT]
+    step = ROWS_PER_REPORT[device.partition(":")[0] if problem.family == "array" else "cpu"]
+    for start in range(0, len(designs), step):
+        batch = designs[start : start + step]
         parts.append(simulate(problem, batch, device))
         progress((start + len(batch)) / len(designs))
     return Samples.join(parts)

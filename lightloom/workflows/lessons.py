@@ -38,13 +38,14 @@ class Lesson:
     scores: dict[str, Loss]
 
 
-def lesson_for(model: Model, samples: Samples) -> Lesson:
+def lesson_for(model: Model, samples: Samples, *, is_inherited: bool) -> Lesson:
+    """Inherited weights get a lower learning rate, so that they are not thrown away."""
     if isinstance(model, SpectralModel):
-        return _spectral_lesson(model, samples)
-    return _array_lesson(model, samples)
+        return _spectral_lesson(model, samples, 5e-4 if is_inherited else 1e-2)
+    return _array_lesson(model, samples, 3e-3 if is_inherited else 1e-2)
 
 
-def _spectral_lesson(model: SpectralModel, samples: Samples) -> Lesson:
+def _spectral_lesson(model: SpectralModel, samples: Samples, learning_rate: float) -> Lesson:
     mixture, surrogate = model.network.mixture, model.network.surrogate
 
     def surrogate_loss(points: Tensor, spectra: Tensor) -> Tensor:
@@ -62,7 +63,7 @@ def _spectral_lesson(model: SpectralModel, samples: Samples) -> Lesson:
         return lambda rows: Recipe(
             epochs=epochs,
             batch_size=min(max(rows // 32, 32), 1024),
-            learning_rate=1e-2,
+            learning_rate=learning_rate,
             weight_decay=weight_decay,
             patience=epochs // 2,
         )
@@ -82,7 +83,7 @@ def _spectral_lesson(model: SpectralModel, samples: Samples) -> Lesson:
     )
 
 
-def _array_lesson(model: ArrayModel, samples: Samples) -> Lesson:
+def _array_lesson(model: ArrayModel, samples: Samples, learning_rate: float) -> Lesson:
     def loss(alpha_um3: Tensor, true_um: Tensor, true_um3: Tensor | None = None) -> Tensor:
         dipoles_um3 = model.dipoles_um3(alpha_um3)
         pattern = pattern_loss(model.radiate(dipoles_um3), true_um)
@@ -97,7 +98,7 @@ def _array_lesson(model: ArrayModel, samples: Samples) -> Lesson:
         return Recipe(
             epochs=epochs,
             batch_size=batch_size,
-            learning_rate=1e-2,
+            learning_rate=learning_rate,
             weight_decay=0.01,
             patience=epochs // 2,
         )

@@ -4,11 +4,14 @@ from pathlib import Path
 
 from lightloom.domain.builtin import PROBLEMS
 from lightloom.domain.cards import ModelCard
+from lightloom.domain.datasets import Dataset
 from lightloom.domain.errors import NotFoundError
-from lightloom.models.files import write_model
+from lightloom.domain.recipes import architecture_for
+from lightloom.models.files import write_shipped
 from lightloom.workflows.batches import Progress
 from lightloom.workflows.generation import generate
-from lightloom.workflows.training import train
+from lightloom.workflows.monitor import Monitor
+from lightloom.workflows.training import Course, draft_card, train
 
 SAMPLES = {"absorber": 40_000, "spheres-si": 20_000}
 # A seed that nobody types by chance, so that users' datasets are new to these models.
@@ -20,19 +23,15 @@ def rebuild(model_id: str, folder: Path, device: str, progress: Progress) -> Mod
     if model_id not in SAMPLES:
         raise NotFoundError(f"{model_id!r} is not a shipped model. Use {' or '.join(SAMPLES)}.")
     folder.mkdir(parents=True, exist_ok=True)  # Fail now rather than after the work.
+    problem, monitor = PROBLEMS[model_id], Monitor(progress)
+    rows = range(SAMPLES[model_id])
     samples = generate(
-        PROBLEMS[model_id],
-        range(SAMPLES[model_id]),
-        seed=SEED,
-        device=device,
-        progress=lambda share: progress(share / 2),
+        problem, rows, seed=SEED, device=device, progress=monitor.part(0, 2).progress
     )
-    model = train(
-        samples,
-        model_id,
-        seed=SEED,
-        device=device,
-        progress=lambda share: progress(0.5 + share / 2),
+    dataset = Dataset(
+        id=model_id, problem=model_id, samples=len(samples), origin="generated", seed=SEED
     )
-    write_model(folder, model.card, model.network.state_dict())
+    card = draft_card(model_id, problem, architecture_for(problem.family, {}), dataset, SEED)
+    model = train(card, samples, Course(device=device), monitor.part(1, 2))
+    write_shipped(folder, model.card, model.network.state_dict())
     return model.card

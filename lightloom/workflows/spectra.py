@@ -29,7 +29,7 @@ def compute_spectra(
     catalog: Catalog, requests: Sequence[SpectrumRequest], progress: Progress = ignore_progress
 ) -> list[SpectrumAnswer]:
     """Return the spectrum of each design."""
-    return answer_all(requests, partial(_plan, catalog), progress)
+    return answer_all(requests, partial(plan_spectrum, catalog), progress)
 
 
 def describe_axis(problem: SpectralProblem, unit: AxisUnit | None) -> dict[str, Any]:
@@ -43,14 +43,15 @@ def describe_axis(problem: SpectralProblem, unit: AxisUnit | None) -> dict[str, 
     }
 
 
-def _plan(catalog: Catalog, request: SpectrumRequest) -> Plan[_Item, SpectrumAnswer]:
+def plan_spectrum(catalog: Catalog, request: SpectrumRequest) -> Plan[_Item, SpectrumAnswer]:
+    """Check one request, and choose how to answer it."""
     model = None
     if request.problem is None:
         model_id = DEFAULT_MODEL if request.model is None else request.model
-        model = catalog.model(model_id, SpectralModel)
+        model = catalog.spectral_model(model_id)
         problem = model.problem
     else:
-        problem = catalog.problem(request.problem, SpectralProblem)
+        problem = catalog.spectral_problem(request.problem)
     with located("design"):
         item = _Item(request, problem, problem.ordered(request.design))
     violations = problem.violations(request.design)

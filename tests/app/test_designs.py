@@ -12,7 +12,9 @@ def designs(client, spectrum=TARGET, **fields):
     return answer(client, "/v1/designs", spectrum=list(spectrum), **fields)
 
 
-@pytest.mark.parametrize(("refine", "limit"), [("none", 6e-4), ("surrogate", 2e-5), ("solver", 5e-7)])
+@pytest.mark.parametrize(
+    ("refine", "limit"), [("none", 6e-4), ("surrogate", 2e-5), ("solver", 5e-7)]
+)
 def test_the_first_design_reproduces_the_target(client, refine, limit):
     errors = []
     for case in CASES:
@@ -23,14 +25,18 @@ def test_the_first_design_reproduces_the_target(client, refine, limit):
 
 
 @pytest.mark.parametrize("refine", ["none", "surrogate", "solver"])
-@pytest.mark.parametrize("target", [TARGET, [1] * 101, [0, 1] * 50 + [0]], ids=["real", "ones", "zigzag"])
+@pytest.mark.parametrize(
+    "target", [TARGET, [1] * 101, [0, 1] * 50 + [0]], ids=["real", "ones", "zigzag"]
+)
 def test_candidates_are_feasible_distinct_ordered_and_true_to_their_design(client, refine, target):
     candidates = designs(client, target, refine=refine, top_k=6)["candidates"]
     ranks = [-each["pi"] if refine == "none" else each["mse"] for each in candidates]
     assert ranks == sorted(ranks)
     assert len(candidates) <= 6
     widths = [parameter.high - parameter.low for parameter in ABSORBER.parameters]
-    points = np.array([list(each["design"].values()) for each in candidates]).reshape(-1, 5) / widths
+    points = (
+        np.array([list(each["design"].values()) for each in candidates]).reshape(-1, 5) / widths
+    )
     assert (np.abs(points[:, None] - points).max(-1) <= 0.01).sum() == len(points)
     for each in candidates:
         assert not ABSORBER.violations(each["design"])
@@ -123,4 +129,6 @@ def test_an_unknown_model_is_not_found(client):
 @pytest.mark.parametrize("bad", [[0.5], [50.0] * 101])
 def test_one_bad_item_refuses_the_batch_by_its_index(client, bad):
     requests = [{"spectrum": TARGET}, {"spectrum": bad}]
-    assert refusal(client, "/v1/designs/batch", requests=requests).startswith("requests[1].spectrum")
+    assert refusal(client, "/v1/designs/batch", requests=requests).startswith(
+        "requests[1].spectrum"
+    )

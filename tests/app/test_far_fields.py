@@ -15,9 +15,7 @@ def far_field(client, geometry, **fields):
 
 
 def batch(client, layouts, **fields):
-    requests = [
-        {"geometry": each.tolist(), "block": 50 // len(each), **fields} for each in layouts
-    ]
+    requests = [{"geometry": each.tolist(), "block": 50 // len(each), **fields} for each in layouts]
     return answer(client, "/v1/far-fields/batch", requests=requests)["results"]
 
 
@@ -36,7 +34,10 @@ def test_overrides_reach_the_solver(client, case):
 def test_random_layouts_go_to_the_surrogate_and_it_is_accurate(client):
     results = batch(client, RANDOM)
     assert np.mean([result["engine"] == "surrogate" for result in results]) >= 0.98
-    assert mare(amplitudes(results[:32]), amplitudes(batch(client, RANDOM[:32], engine="solver"))) < 0.01
+    assert (
+        mare(amplitudes(results[:32]), amplitudes(batch(client, RANDOM[:32], engine="solver")))
+        < 0.01
+    )
 
 
 @pytest.mark.parametrize("kind", ordered_layouts(1, seed=0))

@@ -20,7 +20,16 @@ def test_the_docs_page_needs_no_other_host(client):
 
 
 @pytest.mark.parametrize(
-    "body", [b"{", b"", b"[1]", b"\xff\xfe\x00", b"[" * 100_000, b'{"\\ud800": 1}', b'{"model": "\\ud800"}']
+    "body",
+    [
+        b"{",
+        b"",
+        b"[1]",
+        b"\xff\xfe\x00",
+        b"[" * 100_000,
+        b'{"\\ud800": 1}',
+        b'{"model": "\\ud800"}',
+    ],
 )
 def test_a_malformed_body_is_refused_in_json(client, body):
     response = client.post("/v1/designs", content=body, headers=JSON)
@@ -62,10 +71,15 @@ def test_without_a_key_only_local_callers_are_served(client, headers, status):
 
 
 @pytest.mark.parametrize(
-    ("authorization", "status"), [("", 401), ("Bearer wrong", 401), ("sesame", 401), ("Bearer sesame", 200)]
+    ("authorization", "status"),
+    [("", 401), ("Bearer wrong", 401), ("sesame", 401), ("Bearer sesame", 200)],
 )
-def test_with_a_key_the_api_needs_it(authorization, status):
-    client = TestClient(create_app(Settings(api_key="sesame")), base_url="http://lab.example")
+def test_with_a_key_the_api_needs_it(tmp_path, authorization, status):
+    client = TestClient(
+        create_app(Settings(data_dir=tmp_path, api_key="sesame")), base_url="http://lab.example"
+    )
     headers = {"authorization": authorization}
-    assert client.post("/v1/spectra", json={"design": DESIGN}, headers=headers).status_code == status
+    assert (
+        client.post("/v1/spectra", json={"design": DESIGN}, headers=headers).status_code == status
+    )
     assert client.get("/health").status_code == 200

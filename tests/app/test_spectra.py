@@ -28,7 +28,9 @@ def test_the_axis_comes_in_the_unit_asked_for(client, unit, first):
     assert (result["axis"][0], result["axis_unit"]) == (pytest.approx(first), unit)
 
 
-@pytest.mark.parametrize("change", [{"p": 1500}, {"w": 0}, {"w": 340}, {"h2": 0}, {"w": 160, "p": 320}])
+@pytest.mark.parametrize(
+    "change", [{"p": 1500}, {"w": 0}, {"w": 340}, {"h2": 0}, {"w": 160, "p": 320}]
+)
 def test_only_the_solver_goes_outside_the_bounds(client, change):
     default, fine = (
         answer(client, "/v1/spectra", design=DESIGN | change, accuracy=accuracy)["spectrum"]

@@ -11,7 +11,9 @@ from lightloom.models.training import fit, mean_over
 
 
 def recipe(**changes):
-    return Recipe(**{"epochs": 30, "batch_size": 16, "learning_rate": 0.05, "patience": 30} | changes)
+    return Recipe(
+        **{"epochs": 30, "batch_size": 16, "learning_rate": 0.05, "patience": 30} | changes
+    )
 
 
 def fit_line(recipe, seed=0, validation_slope=3, **options):

@@ -34,7 +34,9 @@ def far_field(setup, radii_um, device="cpu"):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("case", [c for c in reference_cases("arrays") if c["multipole_order"] == 1])
+@pytest.mark.parametrize(
+    "case", [c for c in reference_cases("arrays") if c["multipole_order"] == 1]
+)
 def test_far_field_matches_treams(case, device):
     names = ("angle_deg", "polarization", "phi_deg", "pitch_um", "wavelength_um")
     setup = setup_with(**{name: case[name] for name in names})
@@ -57,7 +59,9 @@ def test_mie_coefficients_match_the_bessel_functions(index):
             np.testing.assert_allclose(ours[n - 1, kind], top / bottom, rtol=1e-6)
 
 
-@pytest.mark.parametrize(("radii_um", "known_um2"), [([[1.0]], 0.72353), (random_radii(5, 8), None)])
+@pytest.mark.parametrize(
+    ("radii_um", "known_um2"), [([[1.0]], 0.72353), (random_radii(5, 8), None)]
+)
 @pytest.mark.parametrize("polarization", ["TE", "TM"])
 def test_lossless_spheres_scatter_all_that_they_remove(radii_um, known_um2, polarization):
     setup = setup_with(polarization=polarization)
@@ -91,7 +95,9 @@ def test_a_layout_does_not_depend_on_its_batch():
 
 def test_empty_sites_are_not_there():
     radii_um = random_radii(3, 4)
-    assert mare(far_field(setup_with(), np.pad(radii_um, 2)), far_field(setup_with(), radii_um)) < 1e-4
+    assert (
+        mare(far_field(setup_with(), np.pad(radii_um, 2)), far_field(setup_with(), radii_um)) < 1e-4
+    )
     assert not far_field(setup_with(), np.zeros((3, 3))).any()
 
 

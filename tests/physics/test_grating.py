@@ -53,7 +53,10 @@ def test_reflectance_matches_meent(case):
     thickness_nm = tuple(layer["thickness_nm"] for layer in case["layers"])
     for i, wavelength_nm in enumerate(case["wavelengths_nm"]):
         layers = [
-            ("film" if each["ridge_eps"] == each["gap_eps"] else "ridge", material(each["ridge_eps"][i]))
+            (
+                "film" if each["ridge_eps"] == each["gap_eps"] else "ridge",
+                material(each["ridge_eps"][i]),
+            )
             for each in case["layers"]
         ]
         substrate = material(case["substrate_eps"][i])
@@ -103,7 +106,9 @@ def test_no_ridge_and_no_gap_are_films():
     bare, full = ABSORBER_SOLVER.solve([absorber(360, w, 220, 9, 120) for w in (0, 360)], level=0)
     expected = film_reflectance([al, silica, al, silica, al], [20, 220, 9, 120], VISIBLE_NM)
     np.testing.assert_allclose(full[:, 1], expected, atol=1e-6)
-    np.testing.assert_allclose(bare[:, 1], film_reflectance([silica, al], [120], VISIBLE_NM), atol=1e-6)
+    np.testing.assert_allclose(
+        bare[:, 1], film_reflectance([silica, al], [120], VISIBLE_NM), atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("polarization", ["TE", "TM"])
@@ -135,7 +140,11 @@ def test_lossless_gratings_conserve_energy(period_nm, fill, index, thickness_nm,
         ([("ridge", ALUMINIUM), ("film", SILICA)], ALUMINIUM, Dimensions(1500, 400, (90, 120))),
         ([("ridge", ALUMINIUM), ("film", SILICA)], SILICA, Dimensions(360, 357, (90, 120))),
         ([("ridge", "main/Si/Green-2008")], SILICA, Dimensions(900, 450, (300,))),
-        ([("ridge", "main/Au/Johnson"), ("film", SILICA)], "main/Au/Johnson", Dimensions(400, 150, (30, 3))),
+        (
+            [("ridge", "main/Au/Johnson"), ("film", SILICA)],
+            "main/Au/Johnson",
+            Dimensions(400, 150, (30, 3)),
+        ),
     ],
     ids=["wide period", "narrow slit", "high index", "thin spacer"],
 )

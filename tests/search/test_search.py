@@ -24,7 +24,9 @@ def test_projection_gives_a_feasible_design(point):
 
 def test_samples_are_feasible_and_do_not_depend_on_how_the_rows_are_divided():
     whole = sobol_designs(REGION, range(9000), seed=4)
-    parts = [sobol_designs(REGION, range(a, b), seed=4) for a, b in ((0, 7), (7, 5000), (5000, 9000))]
+    parts = [
+        sobol_designs(REGION, range(a, b), seed=4) for a, b in ((0, 7), (7, 5000), (5000, 9000))
+    ]
     np.testing.assert_array_equal(whole, np.concatenate(parts))
     assert (whole[:, 0] - whole[:, 1] >= 200).all()
     assert len(np.unique(whole[:, 0])) == 9000

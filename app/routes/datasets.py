@@ -1,0 +1,59 @@
+"""Stored datasets."""
+
+from functools import partial
+from typing import Literal
+
+from fastapi import APIRouter, UploadFile
+from fastapi.responses import StreamingResponse
+
+from lightloom.app.downloads import attachment
+from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
+from lightloom.app.services import ServicesDep
+from lightloom.domain.datasets import Dataset
+from lightloom.domain.values import read_stored
+from lightloom.formats.samples_csv import csv_chunks
+from lightloom.formats.samples_npz import export_chunks
+from lightloom.workflows.datasets import read_shards, upload_dataset
+
+router = APIRouter(prefix="/v1/datasets", tags=["Datasets"])
+
+
+@router.post("", status_code=201)
+def add_dataset(file: UploadFile, services: ServicesDep) -> Dataset:
+    """Upload an NPZ file that was downloaded from this or another instance."""
+    return upload_dataset(services.catalog(), file.file)
+
+
+@router.get("")
+def list_datasets(
+    services: ServicesDep, offset: Offset = 0, limit: Limit = PAGE_SIZE
+) -> Page[Dataset]:
+    """List datasets."""
+    cards, total = services.store.artifacts.cards("dataset", offset, limit)
+    return Page[Dataset](items=[read_stored(Dataset, card) for card in cards], total=total)
+
+
+@router.get("/{dataset_id}")
+def read_dataset(dataset_id: str, services: ServicesDep) -> Dataset:
+    """Describe a dataset."""
+    return services.catalog().dataset(dataset_id)
+
+
+@router.get("/{dataset_id}/download", response_class=StreamingResponse)
+def download_dataset(
+    dataset_id: str, services: ServicesDep, format: Literal["npz", "csv"] = "npz"
+) -> StreamingResponse:
+    """Download all the rows. Only NPZ holds an array's dipoles, and can be uploaded again."""
+    catalog = services.catalog()
+    dataset, shards = catalog.dataset(dataset_id), partial(read_shards, catalog, dataset_id)
+    first = next(shards())  # A failing file store is refused before the answer starts.
+    headers = attachment(f"{dataset.id}.{format}")
+    if format == "csv":
+        return StreamingResponse(csv_chunks(first.problem, shards()), 200, headers, "text/csv")
+    return StreamingResponse(export_chunks(dataset, first, shards), 200, headers, "application/zip")
+
+
+@router.delete("/{dataset_id}", status_code=204)
+def delete_dataset(dataset_id: str, services: ServicesDep, force: bool = False) -> None:
+    """Delete a dataset. `force` deletes it even if a stored model was trained on it."""
+    services.store.artifacts.delete("dataset", dataset_id, force=force)

@@ -1,0 +1,55 @@
+"""Background jobs."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Header
+
+from lightloom.app.examples import JOBS
+from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
+from lightloom.app.services import ServicesDep
+from lightloom.domain.job_requests import JobRequest
+from lightloom.domain.jobs import Job, JobState, JobSummary
+from lightloom.workflows.jobs.kinds import submit
+
+router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
+
+
+@router.post("", status_code=202)
+def submit_job(
+    body: Annotated[JobRequest, Body(openapi_examples=JOBS)],
+    services: ServicesDep,
+    idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None,
+) -> Job:
+    """Start a job. Sending the same `Idempotency-Key` again returns the same job."""
+    return submit(services.catalog(), services.broker, body, idempotency_key)
+
+
+@router.get("")
+def list_jobs(
+    services: ServicesDep,
+    state: JobState | None = None,
+    offset: Offset = 0,
+    limit: Limit = PAGE_SIZE,
+) -> Page[JobSummary]:
+    """List jobs, without their requests, results and loss curves."""
+    items, total = services.store.jobs.page(state, offset, limit)
+    return Page[JobSummary](items=items, total=total)
+
+
+@router.get("/{job_id}")
+def read_job(job_id: str, services: ServicesDep) -> Job:
+    """Follow a job's progress, and get its result."""
+    return services.store.jobs.get(job_id)
+
+
+@router.post("/{job_id}/cancel")
+def cancel_job(job_id: str, services: ServicesDep) -> Job:
+    """Stop a job. One that has already ended stays as it is."""
+    services.store.jobs.cancel(job_id)
+    return services.store.jobs.get(job_id)
+
+
+@router.delete("/{job_id}", status_code=204)
+def delete_job(job_id: str, services: ServicesDep) -> None:
+    """Forget a job that has ended. The dataset or model that it made stays."""
+    services.store.jobs.delete(job_id)

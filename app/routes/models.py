@@ -1,0 +1,48 @@
+"""Shipped and stored models."""
+
+from fastapi import APIRouter, Response, UploadFile
+
+from lightloom.app.downloads import attachment
+from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
+from lightloom.app.services import ServicesDep
+from lightloom.domain.cards import ModelCard
+from lightloom.formats.model_file import write_model_file
+from lightloom.workflows import model_files
+
+router = APIRouter(prefix="/v1/models", tags=["Models"])
+
+
+@router.post("", status_code=201)
+def add_model(file: UploadFile, services: ServicesDep) -> ModelCard:
+    """Upload a model that was downloaded from this or another instance."""
+    return model_files.upload_model(services.catalog(), file.file.read())
+
+
+@router.get("")
+def list_models(
+    services: ServicesDep, offset: Offset = 0, limit: Limit = PAGE_SIZE
+) -> Page[ModelCard]:
+    """List the cards of all models."""
+    items, total = services.catalog().model_cards(offset, limit)
+    return Page[ModelCard](items=items, total=total)
+
+
+@router.get("/{model_id}")
+def read_model(model_id: str, services: ServicesDep) -> ModelCard:
+    """Read a model's card: its problem, how it was trained, and its held-out scores."""
+    return services.catalog().model(model_id).card
+
+
+@router.get("/{model_id}/download", response_class=Response)
+def download_model(model_id: str, services: ServicesDep) -> Response:
+    """Download the weights as safetensors, with the card in their metadata."""
+    model = services.catalog().model(model_id)
+    content = write_model_file(model.card, model.network.state_dict())
+    headers = attachment(f"{model.card.id}.safetensors")
+    return Response(content, headers=headers, media_type="application/octet-stream")
+
+
+@router.delete("/{model_id}", status_code=204)
+def delete_model(model_id: str, services: ServicesDep, force: bool = False) -> None:
+    """Delete a stored model. `force` deletes it even if another was fine-tuned from it."""
+    model_files.delete_model(services.store, model_id, force=force)

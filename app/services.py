@@ -1,0 +1,46 @@
+"""What the routes share for as long as the service runs."""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from lightloom.broker import Broker
+from lightloom.domain.errors import UnavailableError
+from lightloom.physics.cores import torch_pool
+from lightloom.physics.devices import choose_device
+from lightloom.settings import Settings
+from lightloom.storage.store import Store
+from lightloom.workflows.catalog import Catalog
+
+INFERENCE_THREADS = 8
+
+
+class Services:
+    """`live_workers` is as of the last `do_chores`, and None while the database is away."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.store, self.broker = Store(settings), Broker(settings)
+        self.inference_threads = torch_pool(INFERENCE_THREADS, cores_each=1)
+        self.live_workers: int | None = self.store.jobs.live_workers()
+        self._device = choose_device(settings.device)
+
+    def catalog(self) -> Catalog:
+        return Catalog(self.store, self._device)
+
+    def do_chores(self) -> None:
+        """Workers do the same, but a job must not stay `running` when the last of them has died."""
+        try:
+            self.live_workers = self.store.jobs.live_workers()
+        except UnavailableError:
+            self.live_workers = None
+            raise
+        self.store.leases.recover()
+        self.store.artifacts.sweep_due()
+
+
+async def _services(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+ServicesDep = Annotated[Services, Depends(_services)]

@@ -1,0 +1,29 @@
+"""A model as one file: safetensors, with the JSON card in its metadata under `card`."""
+
+import json
+from collections.abc import Mapping
+
+import safetensors.torch
+from safetensors import SafetensorError
+from torch import Tensor
+
+from lightloom.domain.cards import ModelCard
+from lightloom.domain.errors import InvalidInputError
+from lightloom.domain.values import read_stored
+
+
+def write_model_file(card: ModelCard, weights: Mapping[str, Tensor]) -> bytes:
+    return safetensors.torch.save(dict(weights), {"card": card.model_dump_json()})
+
+
+def read_model_file(content: bytes) -> tuple[ModelCard, dict[str, Tensor]]:
+    try:
+        weights = safetensors.torch.load(content)
+        # The library gives metadata only for a path. The header is a length, and then JSON.
+        header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+        card = dict(json.loads(header["__metadata__"]["card"]))
+    except (SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
+        raise InvalidInputError(
+            "This is not a whole lightloom model. Send a file from /v1/models/{id}/download."
+        ) from error
+    return read_stored(ModelCard, card), weights

@@ -1,0 +1,41 @@
+"""Samples as CSV: a row for each design, with its parameters and then its response."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from lightloom.domain.datasets import Samples
+from lightloom.domain.problems import Problem, SpectralProblem
+
+
+def csv_chunks(problem: Problem, shards: Iterable[Samples]) -> Iterator[str]:
+    """Yield the header, and then the rows of one shard at a time. Numbers read back exactly."""
+    yield _lines([_header(problem)])
+    for shard in shards:
+        designs = shard.designs.reshape(len(shard), -1)
+        formats = ["%.17g"] * designs.shape[1] + ["%.9g"] * shard.responses.shape[1]
+        text = io.StringIO()
+        np.savetxt(text, np.hstack([designs, shard.responses]), formats, ",", "\r\n")
+        yield text.getvalue()
+
+
+def _header(problem: Problem) -> list[str]:
+    def heading(name: str, unit: str) -> str:
+        return f"{name} ({unit})" if unit else name
+
+    if isinstance(problem, SpectralProblem):
+        points = [f"{point:.12g} {problem.axis_unit}" for point in problem.axis]
+        return [heading(each.name, each.unit) for each in problem.parameters] + points
+    return [
+        heading(f"{each.name}[{row}][{column}]", each.unit)
+        for each in problem.parameters
+        for row, column in np.ndindex(problem.blocks)
+    ] + [f"|F| at {angle:g} deg (um)" for angle in problem.simulator.theta_deg]
+
+
+def _lines(rows: Sequence[Sequence[str]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()

@@ -1,0 +1,126 @@
+"""Samples as NPZ: the shards in the file store, and whole datasets for download and upload."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lightloom.domain.datasets import Dataset, Samples
+from lightloom.domain.errors import InvalidInputError
+from lightloom.domain.problems import Problem, SpectralProblem
+from lightloom.domain.values import Value, parse, read_stored
+
+MAX_EXPANDED_BYTES = 3 * 2**30
+# The names of a family's designs, responses and dipoles.
+_NAMES = {"spectral": ("designs", "spectra"), "array": ("geometry", "amplitude", "dipoles_um3")}
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    TypeError,
+    ValueError,
+    MemoryError,
+    RuntimeError,
+)
+
+
+class _Definition(Value):
+    problem: Problem
+
+
+def write_shard(samples: Samples) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **_arrays(samples))
+    return buffer.getvalue()
+
+
+def read_shard(problem: Problem, content: bytes) -> Samples:
+    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+        return _samples(problem, arrays)
+
+
+class _Pipe(io.RawIOBase):
+    """A stream that cannot seek, which makes `zipfile` write strictly in order."""
+
+    def __init__(self) -> None:
+        self._chunks: list[bytes] = []
+
+    def write(self, data: Any) -> int:
+        self._chunks.append(bytes(data))
+        return len(self._chunks[-1])
+
+    def drain(self) -> bytes:
+        chunks, self._chunks = self._chunks, []
+        return b"".join(chunks)
+
+
+def export_chunks(
+    dataset: Dataset, first: Samples, shards: Callable[[], Iterable[Samples]]
+) -> Iterator[bytes]:
+    """Yield a whole dataset. It reads the shards once for each array, and holds one at a time."""
+    problem = first.problem
+    labels: dict[str, Any] = {
+        "dataset": dataset.model_dump_json(),
+        "definition": _Definition(problem=problem).model_dump_json(),
+        "parameters": [parameter.name for parameter in problem.parameters],
+        "units": [parameter.unit for parameter in problem.parameters],
+    }
+    if isinstance(problem, SpectralProblem):
+        labels |= {"axis": problem.axis, "axis_unit": problem.axis_unit}
+    else:
+        labels |= {"theta_deg": problem.simulator.theta_deg, "block": problem.block}
+
+    pipe = _Pipe()
+    with zipfile.ZipFile(pipe, "w") as archive:
+        for name, label in labels.items():
+            with archive.open(f"{name}.npy", "w") as entry:
+                np.save(entry, label, allow_pickle=False)
+        for name, array in _arrays(first).items():
+            header = {"descr": array.dtype.str, "shape": (dataset.samples, *array.shape[1:])}
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                np.lib.format.write_array_header_1_0(entry, header | {"fortran_order": False})
+                for shard in shards():
+                    entry.write(_arrays(shard)[name].tobytes())
+                    yield pipe.drain()
+    yield pipe.drain()
+
+
+def read_export(file: IO[bytes]) -> tuple[Dataset, Samples]:
+    """Read what `export_chunks` wrote, and refuse anything else."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_EXPANDED_BYTES:
+                limit = f"{MAX_EXPANDED_BYTES // 2**30} GiB"
+                raise InvalidInputError(f"It expands to over {limit}. Send a smaller dataset.")
+        with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+            dataset = read_stored(Dataset, dict(json.loads(str(arrays["dataset"]))))
+            problem = parse(_Definition, json.loads(str(arrays["definition"]))).problem
+            samples = _samples(problem, arrays)
+    except _DAMAGE as error:
+        raise InvalidInputError(
+            f"This is not a whole lightloom dataset ({str(error)[:200]}). "
+            "Send an NPZ file from /v1/datasets/{id}/download."
+        ) from error
+    samples.check()
+    return dataset.model_copy(update={"problem": problem.id}), samples
+
+
+def _arrays(samples: Samples) -> dict[str, NDArray[Any]]:
+    arrays = (samples.designs, samples.responses, samples.dipoles_um3)
+    named = zip(_NAMES[samples.problem.family], arrays, strict=False)
+    return {name: array for name, array in named if array is not None}
+
+
+def _samples(problem: Problem, arrays: Mapping[str, Any]) -> Samples:
+    def read(name: str, dtype: type[np.generic]) -> NDArray[Any]:
+        return np.asarray(arrays[name]).astype(dtype, casting="same_kind", copy=False)
+
+    designs, responses, *optional = _NAMES[problem.family]
+    dipoles = [read(name, np.complex64) for name in optional if name in arrays]
+    return Samples(problem, read(designs, np.float64), read(responses, np.float32), *dipoles)

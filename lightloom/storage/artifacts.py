@@ -1,0 +1,149 @@
+"""Stored datasets and models: a row with the card, which names the files."""
+
+import re
+import secrets
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import Connection, delete, func, insert, select
+
+from lightloom.domain.errors import ConflictError, NotFoundError
+from lightloom.domain.jobs import LIVE_STATES, Json
+from lightloom.storage.database import Database
+from lightloom.storage.files import Files
+from lightloom.storage.tables import artifacts, jobs, needs, sweeps
+
+Kind = Literal["dataset", "model"]
+
+UPLOAD_SECONDS = 6 * 3600  # After this, the files of an unfinished upload are litter.
+
+
+@dataclass(frozen=True)
+class Artifact:
+    """A dataset or a model. `needs` are the stored ones that it was made from."""
+
+    id: str
+    kind: Kind
+    card: Json
+    files: Sequence[str]
+    needs: Collection[str] = ()
+
+
+def new_id(kind: str) -> str:
+    return f"{kind}-{secrets.token_hex(6)}"
+
+
+def not_found(kind: str, name: str) -> NotFoundError:
+    return NotFoundError(f"There is no {kind} {name[:100]!r}. GET /v1/{kind}s lists them.", kind)
+
+
+def check_id(kind: str, name: str) -> str:
+    """Keep text that cannot be an id, such as a NUL, away from the database."""
+    if not re.fullmatch(rf"{kind}-[0-9a-f]+", name):
+        raise not_found(kind, name)
+    return name
+
+
+class Artifacts:
+    """A file is kept for as long as an artifact names it, or its job is live."""
+
+    def __init__(self, database: Database, files: Files) -> None:
+        self._database, self._files = database, files
+
+    def get(self, kind: Kind, artifact_id: str) -> Artifact:
+        query = select(artifacts).where(artifacts.c.id == check_id(kind, artifact_id))
+        with self._database.transaction(write=False) as connection:
+            row = connection.execute(query).first()
+        if row is None:
+            raise not_found(kind, artifact_id)
+        return Artifact(row.id, kind, row.card, row.files)
+
+    def cards(self, kind: Kind, offset: int, limit: int) -> tuple[list[Json], int]:
+        """Return some cards, newest first, and how many there are in all."""
+        query = select(artifacts.c.card).where(artifacts.c.kind == kind)
+        page = query.order_by(artifacts.c.created_at.desc(), artifacts.c.id)
+        with self._database.transaction(write=False) as connection:
+            total = connection.execute(query.with_only_columns(func.count())).scalar_one()
+            return list(connection.scalars(page.offset(offset).limit(limit))), total
+
+    @contextmanager
+    def upload_folder(self) -> Iterator[str]:
+        """Give a new folder, whose files go again unless the block calls `add`."""
+        folder = new_id("upload")
+        with self._database.transaction() as connection:
+            self.mark_for_sweep(connection, folder, after_seconds=UPLOAD_SECONDS)
+        try:
+            yield folder
+        finally:
+            self._sweep(folder)
+
+    def add(self, artifact: Artifact, folder: str) -> None:
+        with self._database.transaction() as connection:
+            self.register(connection, artifact, folder)
+
+    def register(self, connection: Connection, artifact: Artifact, folder: str) -> None:
+        row = {"id": artifact.id, "kind": artifact.kind, "card": artifact.card}
+        connection.execute(
+            insert(artifacts).values(
+                **row, files=list(artifact.files), folder=folder, created_at=self._database.now
+            )
+        )
+        self.hold(connection, artifact.id, artifact.needs)
+
+    def hold(self, connection: Connection, user_id: str, artifact_ids: Collection[str]) -> None:
+        """Record that a job or a model needs some artifacts."""
+        for artifact_id in sorted(set(artifact_ids)):
+            _lock(connection, artifact_id)
+            connection.execute(insert(needs).values(user_id=user_id, artifact_id=artifact_id))
+
+    def delete(self, kind: Kind, artifact_id: str, *, force: bool) -> None:
+        """Refuse while a job needs it, and unless forced, while a model records it as a source."""
+        is_needed = needs.c.artifact_id == check_id(kind, artifact_id)
+        with self._database.transaction() as connection:
+            folder = _lock(connection, artifact_id)
+            users = sorted(connection.scalars(select(needs.c.user_id).where(is_needed)))
+            if users and users[0].startswith("job-"):
+                raise ConflictError(f"{users[0]} needs {artifact_id}. Wait for it, or cancel it.")
+            if users and not force:
+                raise ConflictError(
+                    f"{users[0]} was trained from {artifact_id}, and needs it to be trained again. "
+                    "Delete that model first, or add ?force=true to keep it without its source."
+                )
+            connection.execute(delete(needs).where(is_needed | (needs.c.user_id == artifact_id)))
+            connection.execute(delete(artifacts).where(artifacts.c.id == artifact_id))
+            self.mark_for_sweep(connection, folder)
+        self._sweep(folder)
+
+    def mark_for_sweep(self, connection: Connection, folder: str, after_seconds: float = 0) -> None:
+        due_at = self._database.now + after_seconds
+        connection.execute(insert(sweeps).values(folder=folder, due_at=due_at))
+
+    def sweep_due(self) -> None:
+        """Remove the files that ended jobs, lost attempts and deletions have left."""
+        with self._database.transaction(write=False) as connection:
+            due = connection.execute(select(sweeps).where(sweeps.c.due_at <= self._database.now))
+            marks = due.all()
+        for mark in marks:
+            self._sweep(mark.folder)
+            with self._database.transaction() as connection:
+                connection.execute(delete(sweeps).where(sweeps.c.id == mark.id))
+
+    def _sweep(self, folder: str) -> None:
+        # In this order: a job's artifacts exist by the time that it is no longer live.
+        live = select(jobs.c.id).where(jobs.c.id == folder, jobs.c.state.in_(LIVE_STATES))
+        named = select(artifacts.c.files).where(artifacts.c.folder == folder)
+        with self._database.transaction(write=False) as connection:
+            if connection.scalar(live):
+                return
+            keep = [path for paths in connection.scalars(named) for path in paths]
+        self._files.clear(folder, keep)
+
+
+def _lock(connection: Connection, artifact_id: str) -> str:
+    """Keep a deletion and a new need from crossing. Return the artifact's folder."""
+    query = select(artifacts.c.folder).where(artifacts.c.id == artifact_id).with_for_update()
+    if (folder := connection.scalar(query)) is None:
+        raise not_found(artifact_id.partition("-")[0], artifact_id)
+    return str(folder)

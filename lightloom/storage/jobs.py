@@ -1,0 +1,149 @@
+"""The job table, as the API uses it. Every change to a job first locks its row."""
+
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, case, delete, func, insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from lightloom.domain.errors import BusyError, ConflictError
+from lightloom.domain.jobs import LIVE_STATES, Job, JobState, JobSummary, Json
+from lightloom.storage.artifacts import Artifacts, check_id, new_id, not_found
+from lightloom.storage.database import Database
+from lightloom.storage.tables import jobs, needs, tasks, workers
+
+MAX_LIVE_JOBS = 10_000
+NO_WORKER = "No worker is alive, so this job waits. Start one with `lightloom worker`."
+
+_SUMMARY = [column for column in jobs.c if column.name not in ("request", "result")]
+
+
+class Jobs:
+    """Add, read, cancel and delete jobs."""
+
+    def __init__(self, database: Database, artifacts: Artifacts) -> None:
+        self._database, self._artifacts = database, artifacts
+
+    def add(
+        self, request: Json, parts: Sequence[Json], needed: Collection[str], key: str | None
+    ) -> str:
+        """Store a job with its tasks, and return its id or that of an earlier one with its key."""
+        job_id, now = new_id("job"), self._database.now
+        plan = [(part, "ready") for part in parts] + [(None, "blocked" if parts else "ready")]
+        live = select(func.count()).where(jobs.c.state.in_(LIVE_STATES))
+        try:
+            with self._database.transaction() as connection:
+                if connection.execute(live).scalar_one() >= MAX_LIVE_JOBS:
+                    raise BusyError(f"{MAX_LIVE_JOBS:,} jobs are waiting. Wait, or cancel some.")
+                row = {"id": job_id, "kind": request["kind"], "state": "queued", "request": request}
+                connection.execute(
+                    insert(jobs).values(
+                        **row, idempotency_key=key, created_at=now, published_at=now
+                    )
+                )
+                connection.execute(
+                    insert(tasks),
+                    [
+                        {"job_id": job_id, "position": position, "part": part, "state": state}
+                        for position, (part, state) in enumerate(plan)
+                    ],
+                )
+                self._artifacts.hold(connection, job_id, needed)
+        except IntegrityError:
+            if key is None or (earlier := self.with_key(key, request)) is None:
+                raise
+            return earlier
+        return job_id
+
+    def with_key(self, key: str, request: Json) -> str | None:
+        """Return the id of the job with an idempotency key, which must be for the same request."""
+        query = select(jobs.c.id, jobs.c.request).where(jobs.c.idempotency_key == key)
+        with self._database.transaction(write=False) as connection:
+            row = connection.execute(query).first()
+        if row and row.request != request:
+            raise ConflictError(
+                f"{row.id} has this key and another request. Use a new key.", "Idempotency-Key"
+            )
+        return row.id if row else None
+
+    def get(self, job_id: str) -> Job:
+        with self._database.transaction(write=False) as connection:
+            query = select(jobs).where(jobs.c.id == check_id("job", job_id))
+            if (row := connection.execute(query).first()) is None:
+                raise not_found("job", job_id)
+            curves = connection.scalars(select(tasks.c.losses).where(tasks.c.job_id == job_id))
+            losses = {name: curve for task in curves for name, curve in task.items()}
+            is_stuck = row.state in LIVE_STATES and not self._count_workers(connection)
+            return Job(
+                **_summary(connection, row),
+                request=row.request,
+                result=row.result,
+                losses=losses,
+                warnings=[NO_WORKER] * is_stuck,
+            )
+
+    def page(self, state: JobState | None, offset: int, limit: int) -> tuple[list[JobSummary], int]:
+        """Return some jobs, newest first, and how many there are in all."""
+        query = select(*_SUMMARY).where(*([jobs.c.state == state] if state else []))
+        page = query.order_by(jobs.c.created_at.desc(), jobs.c.id).offset(offset).limit(limit)
+        with self._database.transaction(write=False) as connection:
+            total = connection.execute(query.with_only_columns(func.count(jobs.c.id))).scalar_one()
+            rows = connection.execute(page).all()
+            return [JobSummary(**_summary(connection, row)) for row in rows], total
+
+    def cancel(self, job_id: str) -> None:
+        """End a live job now. Its workers find out at their next heartbeat."""
+        with self._database.transaction() as connection:
+            if self._lock_existing(connection, job_id) in LIVE_STATES:
+                self.end(connection, job_id, "cancelled")
+
+    def delete(self, job_id: str) -> None:
+        """Forget an ended job. The datasets and models that it made stay."""
+        with self._database.transaction() as connection:
+            if (state := self._lock_existing(connection, job_id)) in LIVE_STATES:
+                raise ConflictError(f"{job_id} is {state}. Cancel it first.")
+            connection.execute(delete(jobs).where(jobs.c.id == job_id))
+
+    def live_workers(self) -> int:
+        with self._database.transaction(write=False) as connection:
+            return self._count_workers(connection)
+
+    def lock(self, connection: Connection, job_id: str) -> JobState | None:
+        """Hold a job's row until the transaction ends, and return its state."""
+        query = select(jobs.c.state).where(jobs.c.id == job_id).with_for_update()
+        state: JobState | None = connection.scalar(query)
+        return state
+
+    def end(self, connection: Connection, job_id: str, state: JobState, **outcome: Any) -> None:
+        """Give a locked, live job its final state, and free all that it holds."""
+        ending = update(jobs).where(jobs.c.id == job_id)
+        connection.execute(ending.values(state=state, finished_at=self._database.now, **outcome))
+        connection.execute(update(tasks).where(tasks.c.job_id == job_id).values(state="done"))
+        connection.execute(delete(needs).where(needs.c.user_id == job_id))
+        self._artifacts.mark_for_sweep(connection, job_id)
+
+    def _lock_existing(self, connection: Connection, job_id: str) -> JobState:
+        if (state := self.lock(connection, check_id("job", job_id))) is None:
+            raise not_found("job", job_id)
+        return state
+
+    def _count_workers(self, connection: Connection) -> int:
+        query = select(func.count()).where(workers.c.alive_until > self._database.now)
+        return connection.execute(query).scalar_one()
+
+
+def _summary(connection: Connection, row: Row[Any]) -> dict[str, Any]:
+    leased = func.sum(case((tasks.c.state == "leased", 1), else_=0))
+    totals = select(func.count(), func.sum(tasks.c.progress), func.sum(tasks.c.seconds), leased)
+    count, done, seconds, busy = connection.execute(totals.where(tasks.c.job_id == row.id)).one()
+    # After parts, the last task only gathers them.
+    progress = 1.0 if row.state == "succeeded" else min(done / max(count - 1, 1), 0.999)
+    is_paced = row.state == "running" and progress > 0
+    times = ("created_at", "started_at", "finished_at")
+    return {
+        **{name: getattr(row, name) for name in ("id", "kind", "state", "error")},
+        **{name: (at := getattr(row, name)) and datetime.fromtimestamp(at, UTC) for name in times},
+        "progress": progress,
+        "seconds_left": round(seconds * (1 / progress - 1) / max(busy, 1), 1) if is_paced else None,
+    }

@@ -1,0 +1,194 @@
+"""The job table, as workers use it.
+
+A worker claims a task, which raises its attempt number and starts a lease. Each later write is
+conditional on that number, so a worker that was only paused cannot overwrite its successor.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, update
+
+from lightloom.domain.jobs import LIVE_STATES, Json
+from lightloom.storage.artifacts import Artifact, Artifacts
+from lightloom.storage.database import Database
+from lightloom.storage.jobs import Jobs
+from lightloom.storage.tables import jobs, tasks, workers
+
+MAX_CRASHES = 5  # In a row, with no checkpoint between them.
+WORKER_LOST = (
+    "its worker died or stopped answering. A lack of memory is the usual cause: give the worker "
+    "more, or make the job smaller."
+)
+
+
+class LeaseLostError(Exception):
+    """The job has ended, or another attempt has its task."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    """One attempt at one task, with what earlier attempts have left."""
+
+    job_id: str
+    position: int
+    attempt: int
+    request: Json
+    part: Json | None
+    part_results: list[Json]
+    checkpoints: dict[str, str]
+    seconds: float
+    more_are_ready: bool
+
+
+class Leases:
+    """Claim, renew, finish and recover tasks."""
+
+    def __init__(
+        self, database: Database, jobs: Jobs, artifacts: Artifacts, seconds: float
+    ) -> None:
+        self._database, self._jobs, self._artifacts = database, jobs, artifacts
+        self.seconds = seconds
+
+    def claim(self, job_id: str, worker_id: str) -> Lease | None:
+        """Lease a job's next ready task, if it has one."""
+        own, now = tasks.c.job_id == job_id, self._database.now
+        in_order = select(tasks).where(own).order_by(tasks.c.position)
+        with self._database.transaction() as connection:
+            if self._jobs.lock(connection, job_id) not in LIVE_STATES:
+                return None
+            ready = connection.execute(in_order.where(tasks.c.state == "ready").limit(2)).all()
+            if not ready:
+                return None
+            task, job = ready[0], update(jobs).where(jobs.c.id == job_id)
+            connection.execute(
+                update(tasks)
+                .where(own, tasks.c.position == task.position)
+                .values(state="leased", attempt=task.attempt + 1, worker=worker_id)
+                .values(lease_until=now + self.seconds)
+            )
+            connection.execute(job.where(jobs.c.started_at.is_(None)).values(started_at=now))
+            connection.execute(job.where(jobs.c.state == "queued").values(state="running"))
+            parts = in_order.with_only_columns(tasks.c.result).where(tasks.c.part.is_not(None))
+            return Lease(
+                job_id=job_id,
+                position=task.position,
+                attempt=task.attempt + 1,
+                request=connection.execute(
+                    select(jobs.c.request).where(jobs.c.id == job_id)
+                ).scalar_one(),
+                part=task.part,
+                part_results=list(connection.scalars(parts)) if task.part is None else [],
+                checkpoints=task.checkpoints,
+                seconds=task.seconds,
+                more_are_ready=len(ready) > 1,
+            )
+
+    def renew(self, lease: Lease, **status: Any) -> None:
+        """Extend the lease, and set any of the task's progress, seconds and losses."""
+        with self._holding(lease, lease_until=self._database.now + self.seconds, **status):
+            pass
+
+    def record_checkpoints(self, lease: Lease, paths: dict[str, str]) -> None:
+        self.renew(lease, checkpoints=paths, crashes=0)
+
+    def succeed(self, lease: Lease, result: Json, made: Sequence[Artifact], **status: Any) -> None:
+        """Finish a task. The last one registers what was made and ends the job, all at once."""
+        own = tasks.c.job_id == lease.job_id
+        kept = {"result": None if lease.part is None else result, "progress": 1.0}
+        with self._holding(lease, state="done", **status | kept) as connection:
+            if lease.part is None:
+                for artifact in made:
+                    self._artifacts.register(connection, artifact, lease.job_id)
+                self._jobs.end(connection, lease.job_id, "succeeded", result=result)
+            elif not _any_task(connection, own & tasks.c.state.in_(("ready", "leased"))):
+                last = update(tasks).where(own, tasks.c.state == "blocked")
+                connection.execute(last.values(state="ready"))
+
+    def fail(self, lease: Lease, reason: str) -> None:
+        with self._holding(lease) as connection:
+            self._jobs.end(connection, lease.job_id, "failed", error=reason)
+
+    def release(self, lease: Lease, crash: str | None = None) -> None:
+        """Hand a task back for another attempt. `crash` is the cause, unless it is a clean stop."""
+        with self._holding(lease) as connection:
+            self._requeue(connection, lease.job_id, lease.position, crash)
+
+    def abandon(self, lease: Lease) -> None:
+        """Have the files that a lost attempt wrote swept away."""
+        with self._database.transaction() as connection:
+            self._artifacts.mark_for_sweep(connection, lease.job_id)
+
+    def recover(self, dead_worker_id: str | None = None) -> None:
+        """Requeue each task whose lease has run out, or whose worker is known to be dead."""
+        is_lost = tasks.c.lease_until < self._database.now
+        if dead_worker_id:
+            is_lost |= tasks.c.worker == dead_worker_id
+        lost = select(tasks.c.job_id, tasks.c.position).where(tasks.c.state == "leased", is_lost)
+        with self._database.transaction(write=False) as connection:
+            job_ids = set(connection.scalars(lost))
+        for job_id in job_ids:
+            with self._database.transaction() as connection:
+                self._jobs.lock(connection, job_id)
+                while task := connection.execute(lost.where(tasks.c.job_id == job_id)).first():
+                    self._requeue(connection, job_id, task.position, WORKER_LOST)
+
+    def take_unannounced(self, older_than_seconds: float) -> str | None:
+        """Return the oldest job with ready work whose message may be lost, to be published now."""
+        now, ready = self._database.now, select(tasks.c.job_id).where(tasks.c.state == "ready")
+        is_due = jobs.c.published_at < now - older_than_seconds
+        query = select(jobs.c.id).where(jobs.c.id.in_(ready), is_due).order_by(jobs.c.created_at)
+        with self._database.transaction(write=False) as connection:
+            job_id: str | None = connection.scalar(query.limit(1))
+        if job_id:
+            with self._database.transaction() as connection:
+                connection.execute(update(jobs).where(jobs.c.id == job_id).values(published_at=now))
+        return job_id
+
+    def announce_worker(self, worker_id: str, for_seconds: float) -> None:
+        """Count a worker as alive for a while. With 0 seconds, it has gone."""
+        now = self._database.now
+        with self._database.transaction() as connection:
+            own = workers.c.id == worker_id
+            connection.execute(delete(workers).where(own | (workers.c.alive_until < now - 3600)))
+            connection.execute(insert(workers).values(id=worker_id, alive_until=now + for_seconds))
+
+    def has_worker(self, id_prefix: str) -> bool:
+        is_alive = workers.c.alive_until > self._database.now
+        is_named = workers.c.id.startswith(id_prefix, autoescape=True)
+        with self._database.transaction(write=False) as connection:
+            return bool(connection.scalar(select(exists().where(is_alive, is_named))))
+
+    @contextmanager
+    def _holding(self, lease: Lease, **changes: Any) -> Iterator[Connection]:
+        """Change a task in a transaction that goes ahead only while the lease is still held."""
+        held = update(tasks).where(
+            tasks.c.job_id == lease.job_id,
+            tasks.c.position == lease.position,
+            tasks.c.attempt == lease.attempt,
+            tasks.c.state == "leased",
+        )
+        with self._database.transaction() as connection:
+            self._jobs.lock(connection, lease.job_id)
+            if not connection.execute(held.values(attempt=lease.attempt, **changes)).rowcount:
+                raise LeaseLostError
+            yield connection
+
+    def _requeue(
+        self, connection: Connection, job_id: str, position: int, crash: str | None
+    ) -> None:
+        own, job = tasks.c.job_id == job_id, update(jobs).where(jobs.c.id == job_id)
+        requeue = update(tasks).where(own, tasks.c.position == position)
+        requeue = requeue.values(state="ready", crashes=tasks.c.crashes + int(crash is not None))
+        if connection.execute(requeue.returning(tasks.c.crashes)).scalar_one() >= MAX_CRASHES:
+            reason = f"The job was tried {MAX_CRASHES} times. The last time, {crash}"
+            self._jobs.end(connection, job_id, "failed", error=reason)
+            return
+        is_running = _any_task(connection, own & (tasks.c.state == "leased"))
+        connection.execute(job.values(state="running" if is_running else "queued", published_at=0))
+
+
+def _any_task(connection: Connection, condition: ColumnElement[bool]) -> bool:
+    return bool(connection.scalar(select(exists().where(condition))))

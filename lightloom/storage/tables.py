@@ -1,0 +1,76 @@
+"""The schema. A change here needs a migration. Times are the database's own Unix seconds."""
+
+from sqlalchemy import JSON, Column, Double, ForeignKey, Integer, MetaData, String, Table
+
+metadata = MetaData()
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("kind", String, nullable=False),
+    Column("state", String, nullable=False, index=True),
+    Column("idempotency_key", String, unique=True),
+    Column("created_at", Double, nullable=False, index=True),
+    Column("published_at", Double, nullable=False),
+    Column("started_at", Double),
+    Column("finished_at", Double),
+    Column("error", String),
+    Column("result", JSON),
+    Column("request", JSON, nullable=False),
+)
+
+# What a worker leases. A job has any number of parts, which run side by side, and one last task.
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("job_id", ForeignKey(jobs.c.id, ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("part", JSON(none_as_null=True)),  # Null for the last task.
+    Column("state", String, nullable=False, index=True),  # blocked, ready, leased or done
+    Column("attempt", Integer, nullable=False, default=0),
+    Column("crashes", Integer, nullable=False, default=0),
+    Column("worker", String),
+    Column("lease_until", Double),
+    Column("progress", Double, nullable=False, default=0.0),
+    Column("seconds", Double, nullable=False, default=0.0),  # Spent on that progress.
+    Column("losses", JSON, nullable=False, default={}),
+    Column("checkpoints", JSON, nullable=False, default={}),
+    Column("result", JSON),
+)
+
+# Datasets and models.
+artifacts = Table(
+    "artifacts",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("kind", String, nullable=False),
+    Column("created_at", Double, nullable=False, index=True),
+    Column("folder", String, nullable=False, index=True),
+    Column("files", JSON, nullable=False),
+    Column("card", JSON, nullable=False),
+)
+
+# What each live job and each stored model needs.
+needs = Table(
+    "needs",
+    metadata,
+    Column("user_id", String, primary_key=True),
+    Column("artifact_id", ForeignKey(artifacts.c.id), primary_key=True, index=True),
+)
+
+# Folders of the file store that may hold files which nothing refers to.
+sweeps = Table(
+    "sweeps",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("folder", String, nullable=False),
+    Column("due_at", Double, nullable=False),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("alive_until", Double, nullable=False),
+)

@@ -1,0 +1,53 @@
+"""Stored datasets: reading their rows, downloading and uploading."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import IO
+
+from lightloom.domain.datasets import Dataset, Samples
+from lightloom.domain.errors import InvalidInputError, located
+from lightloom.formats.samples_npz import read_export, read_shard, write_shard
+from lightloom.storage.artifacts import Artifact, new_id
+from lightloom.workflows.catalog import Catalog
+
+UPLOAD_SHARD_ROWS = 2048
+
+
+def dataset_artifact(dataset: Dataset, shard_paths: Sequence[str]) -> Artifact:
+    return Artifact(dataset.id, "dataset", dataset.model_dump(mode="json"), shard_paths)
+
+
+def read_shards(catalog: Catalog, dataset_id: str) -> Iterator[Samples]:
+    """Yield a dataset's rows in order, with only one shard in memory."""
+    problem = catalog.problem(catalog.dataset(dataset_id).problem)
+    for path in catalog.store.artifacts.get("dataset", dataset_id).files:
+        yield read_shard(problem, catalog.store.files.read(path))
+
+
+def load_samples(catalog: Catalog, dataset_id: str, on_shard: Callable[[], None]) -> Samples:
+    """Return all the rows. `on_shard` can raise to cancel."""
+    shards = []
+    for shard in read_shards(catalog, dataset_id):
+        on_shard()
+        shards.append(shard)
+    return Samples.join(shards)
+
+
+def upload_dataset(catalog: Catalog, file: IO[bytes]) -> Dataset:
+    """Store a dataset that was downloaded from this or another instance, under a new id."""
+    with located("file"):
+        exported, samples = read_export(file)
+        if catalog.problem(samples.problem.id) != samples.problem:
+            raise InvalidInputError(
+                f"Its problem differs from this service's {samples.problem.id}."
+            )
+    dataset = exported.model_copy(
+        update={"id": new_id("dataset"), "origin": "uploaded", "samples": len(samples)}
+    )
+    with catalog.store.artifacts.upload_folder() as folder:
+        shards = (
+            samples.take(slice(start, start + UPLOAD_SHARD_ROWS))
+            for start in range(0, len(samples), UPLOAD_SHARD_ROWS)
+        )
+        paths = [catalog.store.files.write(folder, ".npz", write_shard(each)) for each in shards]
+        catalog.store.artifacts.add(dataset_artifact(dataset, paths), folder)
+    return dataset

@@ -1,0 +1,1 @@
+"""Accept jobs, and do the work of each kind."""

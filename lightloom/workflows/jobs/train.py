@@ -1,0 +1,71 @@
+"""The `train` and `finetune` jobs."""
+
+from lightloom.domain.cards import ModelCard
+from lightloom.domain.errors import InvalidInputError, located
+from lightloom.domain.job_requests import FinetuneJob, TrainJob
+from lightloom.domain.jobs import Json
+from lightloom.domain.recipes import architecture_for
+from lightloom.storage.artifacts import new_id
+from lightloom.workflows.catalog import Catalog
+from lightloom.workflows.datasets import load_samples
+from lightloom.workflows.jobs.context import Context, Outcome
+from lightloom.workflows.model_files import store_model
+from lightloom.workflows.training import Course, check_parent, draft_card, score, train
+
+
+def plan(catalog: Catalog, request: TrainJob | FinetuneJob) -> list[Json]:
+    _draft(catalog, request)
+    return []
+
+
+def run(context: Context, request: TrainJob | FinetuneJob) -> Outcome:
+    catalog, monitor = context.catalog, context.monitor
+    card = _draft(catalog, request)
+    samples = load_samples(catalog, request.dataset, lambda: monitor.progress(0))
+    course = Course(request.recipe, request.recipes, catalog.device)
+    result: Json = {}
+    if isinstance(request, TrainJob):
+        model = train(card, samples, course, monitor)
+    else:
+        parent, runs = catalog.model(request.model), 2 if request.compare_scratch else 1
+        course = course.shared_between(runs)
+        model = train(card, samples, course, monitor.part(0, runs), parent)
+        result = {
+            "parent_scores": score(card, samples, parent),
+            "scratch_scores": None,
+            "warnings": _overlap_warnings(card, parent.card),
+        }
+        if request.compare_scratch:
+            scratch = train(card, samples, course, monitor.part(1, runs, "scratch_"))
+            result["scratch_scores"] = scratch.card.scores
+    artifact = store_model(catalog.store, model, context.job_id, needs=catalog.stored_ids_used)
+    return Outcome({"model": card.id, "scores": model.card.scores, **result}, [artifact])
+
+
+def _draft(catalog: Catalog, request: TrainJob | FinetuneJob) -> ModelCard:
+    """Return the new model's card before training, or refuse the request."""
+    dataset = catalog.dataset(request.dataset)
+    problem = catalog.problem(dataset.problem)
+    if isinstance(request, TrainJob):
+        with located("network"):
+            architecture, parent_id = architecture_for(problem.family, request.network), None
+    else:
+        parent = catalog.model(request.model)
+        check_parent(parent, problem)
+        architecture, parent_id = parent.card.architecture, parent.card.id
+    for name in request.recipes.keys() - architecture.networks:
+        known = " and ".join(architecture.networks)
+        raise InvalidInputError(f"There is no network {name!r}. This model has {known}.", "recipes")
+    card = draft_card(new_id("model"), problem, architecture, dataset, request.seed)
+    return card.model_copy(update={"parent": parent_id})
+
+
+def _overlap_warnings(card: ModelCard, parent: ModelCard) -> list[str]:
+    """One seed gives the same designs, but only the same number of them gives the same split."""
+    is_same_sequence = (card.problem, card.dataset_seed) == (parent.problem, parent.dataset_seed)
+    if not is_same_sequence or card.samples == parent.samples:
+        return []
+    return [
+        "The parent learnt from a dataset with the same seed, so it has seen some of the held-out "
+        "rows, and the scores flatter it and this model. Generate a dataset with a new seed."
+    ]

@@ -1,0 +1,75 @@
+"""The whole state of a training run, and its form as safetensors."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import astuple, dataclass
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """The losses after one pass over the data."""
+
+    training_loss: float
+    validation_loss: float
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    """Where a run keeps its state."""
+
+    load: Callable[[], bytes | None]
+    save: Callable[[bytes], None]
+
+
+class Run:
+    """A network in training. Its starting weights are the best until an epoch beats their loss."""
+
+    def __init__(self, network: nn.Module, optimizer: torch.optim.Optimizer, loss: float) -> None:
+        self.network, self.optimizer = network, optimizer
+        self.epochs: list[Epoch] = []
+        self.share = self.seconds = 0.0
+        self.best_loss, self.best_epoch = loss, 0
+        self.best_weights = copy.deepcopy(network.state_dict())
+
+    def record(self, epoch: Epoch) -> None:
+        self.epochs.append(epoch)
+        if epoch.validation_loss < self.best_loss:
+            self.best_loss, self.best_epoch = epoch.validation_loss, len(self.epochs)
+            self.best_weights = copy.deepcopy(self.network.state_dict())
+
+    def to_bytes(self) -> bytes:
+        numbers = [self.share, self.seconds, self.best_loss, self.best_epoch]
+        groups = {
+            "weights": self.network.state_dict(),
+            "best": self.best_weights,
+            "run": {
+                "numbers": torch.tensor(numbers, dtype=torch.float64),
+                "epochs": torch.tensor(list(map(astuple, self.epochs)), dtype=torch.float64),
+            },
+            **self.optimizer.state_dict()["state"],
+        }
+        return safetensors.torch.save(
+            {
+                f"{group}/{name}": tensor.contiguous()
+                for group, tensors in groups.items()
+                for name, tensor in tensors.items()
+            }
+        )
+
+    def restore(self, content: bytes) -> None:
+        groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
+        for key, tensor in safetensors.torch.load(content).items():
+            group, _, name = key.partition("/")
+            groups[group][name] = tensor
+        self.network.load_state_dict(groups.pop("weights"))
+        self.best_weights, run = groups.pop("best"), groups.pop("run")
+        self.share, self.seconds, self.best_loss, best_epoch = run["numbers"].tolist()
+        self.best_epoch = int(best_epoch)
+        self.epochs = [Epoch(*losses) for losses in run["epochs"].tolist()]
+        moments = {int(index): tensors for index, tensors in groups.items()}
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})

@@ -1,0 +1,435 @@
+"""The routes of jobs and what they make, with the worker's attempts run in this process."""
+
+import errno
+import io
+import json
+import os
+import re
+import threading
+from contextlib import contextmanager
+
+import fsspec
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+from fastapi.testclient import TestClient
+
+from benchmarks.processes import wait_until
+from lightloom.app.examples import BLOCKS, DESIGN, SPECTRUM
+from lightloom.app.main import create_app
+from lightloom.formats import samples_npz
+from lightloom.models import training
+from lightloom.settings import Settings
+from lightloom.worker.attempt import Attempt
+from lightloom.workflows.jobs import generate
+from tests.helpers import answer, mare, refusal
+
+SMALL = {"components": 3, "mixture_widths": [32], "surrogate_widths": [32]}
+
+
+def open_service(settings):
+    return TestClient(create_app(settings), base_url="http://localhost")
+
+
+def work(client, job_id, stopping=None):
+    store = client.app.state.services.store
+    stopping = stopping or threading.Event()
+    while not stopping.is_set() and (lease := store.leases.claim(job_id, "test")):
+        Attempt(store, lease, "cpu", stopping).run()
+    store.artifacts.sweep_due()
+    return client.get(f"/v1/jobs/{job_id}").json()
+
+
+def run_job(client, **request):
+    return work(client, answer(client, "/v1/jobs", **request)["id"])
+
+
+def make(client, what, **request):
+    job = run_job(client, **request)
+    assert (job["state"], job["progress"]) == ("succeeded", 1), job["error"]
+    return job["result"][what]
+
+
+def new_dataset(client, problem="absorber", samples=24, **fields):
+    return make(client, "dataset", kind="generate", problem=problem, samples=samples, **fields)
+
+
+def new_model(client, dataset):
+    return make(client, "model", kind="train", dataset=dataset, network=SMALL, recipe={"epochs": 3})
+
+
+def download(client, dataset):
+    return dict(np.load(io.BytesIO(client.get(f"/v1/datasets/{dataset}/download").content)))
+
+
+def upload(client, path, content):
+    return client.post(path, files={"file": ("file", content)})
+
+
+@pytest.fixture(scope="module")
+def spectra(client):
+    return new_dataset(client, samples=40, seed=1)
+
+
+@pytest.fixture(scope="module")
+def arrays(client):
+    return new_dataset(client, "spheres-si", samples=30, seed=1)
+
+
+def test_a_trained_model_is_served_and_answers_the_same_after_a_restart(any_database):
+    client = open_service(any_database)
+    model = new_model(client, new_dataset(client))
+    request = {"spectrum": SPECTRUM, "model": model, "refine": "surrogate"}
+    first = answer(client, "/v1/designs", **request)
+    assert first["candidates"]
+    assert answer(open_service(any_database), "/v1/designs", **request) == first
+    assert len(list(any_database.data_dir.glob("files/*/*"))) == 2  # No checkpoint is left.
+
+
+def test_files_can_live_in_s3(tmp_path, s3_url):
+    client = open_service(Settings(data_dir=tmp_path, files_url=s3_url))
+    model = new_model(client, dataset := new_dataset(client))
+    assert answer(client, "/v1/spectra", design=DESIGN, model=model, engine="surrogate")["spectrum"]
+    assert download(client, dataset)["spectra"].shape == (24, 101)
+    system, root = fsspec.url_to_fs(s3_url, use_listings_cache=False)
+    assert len(system.find(root)) == 2
+    assert client.delete(f"/v1/models/{model}").status_code == 204
+    assert len(system.find(root)) == 1
+    assert not (tmp_path / "files").exists()
+
+
+@pytest.mark.parametrize(
+    ("problem", "names"),
+    [("absorber", ("designs", "spectra")), ("spheres-si", ("geometry", "amplitude"))],
+)
+def test_a_seed_gives_the_same_rows_however_the_work_is_divided(
+    client, monkeypatch, problem, names
+):
+    whole = download(client, new_dataset(client, problem, 12, seed=9))
+    monkeypatch.setattr(generate, "SHARD_ROWS", 5)
+    divided = download(client, new_dataset(client, problem, 12, seed=9))
+    np.testing.assert_array_equal(whole[names[0]], divided[names[0]])
+    np.testing.assert_allclose(whole[names[1]], divided[names[1]], rtol=1e-4, atol=1e-6)
+    assert not np.allclose(
+        whole[names[0]], download(client, new_dataset(client, problem, 12))[names[0]]
+    )
+
+
+def test_downloads_hold_what_the_solver_gives(client, spectra):
+    arrays = download(client, spectra)
+    design = dict(zip(arrays["parameters"], arrays["designs"][7], strict=True))
+    np.testing.assert_allclose(
+        answer(client, "/v1/spectra", design=design)["spectrum"], arrays["spectra"][7], atol=1e-6
+    )
+    header, *rows = client.get(f"/v1/datasets/{spectra}/download?format=csv").text.splitlines()
+    assert header.startswith("p (nm),w (nm),h1 (nm),h2 (nm),h3 (nm),400 nm,403 nm")
+    table = np.loadtxt(rows, delimiter=",")
+    np.testing.assert_array_equal(table[:, :5], arrays["designs"])
+    np.testing.assert_array_equal(table[:, 5:].astype(np.float32), arrays["spectra"])
+
+
+def test_training_shows_its_curves_and_records_its_recipe(client, spectra):
+    changes = {"recipe": {"epochs": 4, "optimizer": "adam"}, "recipes": {"mixture": {"epochs": 6}}}
+    job = run_job(client, kind="train", dataset=spectra, network=SMALL, **changes)
+    assert {name: curve["epoch"][-1] for name, curve in job["losses"].items()} == {
+        "surrogate": 4,
+        "mixture": 6,
+    }
+    card = client.get(f"/v1/models/{job['result']['model']}").json()
+    assert (card["dataset"], card["scores"]) == (spectra, job["result"]["scores"])
+    assert (card["recipes"]["mixture"]["optimizer"], card["architecture"]["components"]) == (
+        "adam",
+        3,
+    )
+
+
+def test_fine_tuning_reports_the_parent_and_training_from_scratch(client, arrays):
+    result = run_job(
+        client, kind="finetune", model="spheres-si", dataset=arrays, recipe={"epochs": 8}
+    )["result"]
+    assert result["scores"]["mare"] < 0.02 < result["scratch_scores"]["mare"]
+    assert result["parent_scores"]["mare"] < 0.01
+    served = answer(
+        client,
+        "/v1/far-fields",
+        geometry=BLOCKS,
+        block=5,
+        model=result["model"],
+        engine="surrogate",
+    )
+    solved = answer(client, "/v1/far-fields", geometry=BLOCKS, block=5, engine="solver")
+    assert mare(served["amplitude_um"], solved["amplitude_um"]) < 0.02
+
+
+def test_a_stored_model_can_be_fine_tuned_without_the_comparison(client, spectra):
+    parent = new_model(client, spectra)
+    job = run_job(
+        client,
+        kind="finetune",
+        model=parent,
+        dataset=spectra,
+        compare_scratch=False,
+        recipe={"epochs": 2},
+    )
+    assert job["result"]["scratch_scores"] is None
+    assert job["result"]["parent_scores"] == pytest.approx(
+        client.get(f"/v1/models/{parent}").json()["scores"]
+    )
+    assert client.get(f"/v1/models/{job['result']['model']}").json()["parent"] == parent
+
+
+def test_auto_does_not_trust_a_poor_surrogate(client, arrays):
+    model = make(client, "model", kind="train", dataset=arrays, recipe={"epochs": 1})
+    for layout in download(client, arrays)["geometry"][:5].tolist():
+        assert (
+            answer(client, "/v1/far-fields", geometry=layout, block=5, model=model)["engine"]
+            == "solver"
+        )
+
+
+@contextmanager
+def running_job(client, **request):
+    job_id, stopping = answer(client, "/v1/jobs", **request)["id"], threading.Event()
+    thread = threading.Thread(target=work, args=(client, job_id, stopping))
+    thread.start()
+    try:
+        yield (
+            wait_until(lambda: (job := client.get(f"/v1/jobs/{job_id}").json())["losses"] and job),
+            thread,
+        )
+    finally:
+        stopping.set()
+        thread.join()
+
+
+def test_a_running_job_reports_holds_its_dataset_and_cancels_promptly(client):
+    dataset = new_dataset(client)
+    recipe = {"epochs": 100_000}
+    with running_job(client, kind="train", dataset=dataset, recipe=recipe) as (job, thread):
+        assert job["state"] == "running"
+        assert job["seconds_left"] > 10
+        assert job["id"] in client.delete(f"/v1/datasets/{dataset}?force=true").json()["detail"]
+        assert client.delete(f"/v1/jobs/{job['id']}").status_code == 409
+        assert client.post(f"/v1/jobs/{job['id']}/cancel").json()["state"] == "cancelled"
+        wait_until(lambda: not thread.is_alive(), 10)
+    assert client.delete(f"/v1/datasets/{dataset}").status_code == 204
+
+
+def test_training_resumes_from_its_checkpoint_to_the_same_model(client, spectra, monkeypatch):
+    request = {"kind": "train", "dataset": spectra, "network": SMALL, "recipe": {"epochs": 20}}
+    unbroken = run_job(client, **request)
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    store, stopping, saves = client.app.state.services.store, threading.Event(), []
+    record = store.leases.record_checkpoints
+
+    def record_and_stop(*arguments):
+        record(*arguments)
+        saves.append(None)
+        if len(saves) == 27:  # Part of the way through the second network.
+            stopping.set()
+
+    monkeypatch.setattr(store.leases, "record_checkpoints", record_and_stop)
+    job_id = answer(client, "/v1/jobs", **request)["id"]
+    assert work(client, job_id, stopping)["state"] == "queued"
+    resumed = work(client, job_id)
+    assert (resumed["losses"], resumed["result"]["scores"]) == (
+        unbroken["losses"],
+        unbroken["result"]["scores"],
+    )
+    assert len(saves) == sum(len(curve["epoch"]) for curve in unbroken["losses"].values())
+
+
+def test_a_diverging_loss_fails_the_job_and_saves_no_model(client, spectra):
+    before = client.get("/v1/models").json()["total"]
+    job = run_job(client, kind="train", dataset=spectra, recipe={"learning_rate": 1e20})
+    assert (job["state"], "Lower the learning rate" in job["error"]) == ("failed", True)
+    assert client.get("/v1/models").json()["total"] == before
+
+
+def test_a_full_disk_fails_the_job_and_leaves_nothing(tmp_path, monkeypatch):
+    def refuse(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    client = open_service(Settings(data_dir=tmp_path))
+    monkeypatch.setattr(os, "fsync", refuse)
+    job = run_job(client, kind="generate", problem="absorber", samples=2)
+    assert (job["state"], "disk is full" in job["error"]) == ("failed", True)
+    assert not list(tmp_path.glob("files/*/*"))
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        ("designs", {"spectrum": SPECTRUM, "refine": "none"}),
+        ("spectra/batch", {"requests": [{"design": DESIGN}]}),
+        ("far-fields", {"geometry": BLOCKS, "block": 5}),
+    ],
+)
+def test_a_solve_job_gives_the_answer_of_its_route(client, name, body):
+    result = run_job(client, kind="solve", name=name, body=body)["result"]
+    numbers = [
+        re.findall(r"-?\d[\d.e+-]*", json.dumps(each))
+        for each in (result, answer(client, f"/v1/{name}", **body))
+    ]
+    np.testing.assert_allclose(*np.array(numbers, dtype=float), rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("request_", "status", "expected"),
+    [
+        ({"kind": "bake"}, 422, "'generate'"),
+        ({"kind": "generate", "problem": "absorber"}, 422, "samples: This is missing"),
+        (
+            {"kind": "generate", "problem": "nope", "samples": 5},
+            404,
+            "problem: There is no problem",
+        ),
+        ({"kind": "generate", "problem": "spheres-si", "samples": 500_000}, 422, "at most 100,000"),
+        ({"kind": "train", "dataset": "\0"}, 404, "dataset: There is no dataset"),
+        (
+            {"kind": "train", "network": {"layers": 2}},
+            422,
+            "network.layers: There is no such field",
+        ),
+        ({"kind": "train", "recipes": {"field": {}}}, 422, "surrogate and mixture"),
+        ({"kind": "finetune", "model": "spheres-si"}, 422, "5 parameters to 101 points"),
+        (
+            {"kind": "solve", "name": "designs", "body": {"spectrum": [0.5]}},
+            422,
+            "body.spectrum: There are 1",
+        ),
+        (
+            {"kind": "solve", "name": "spectra/batch", "body": {"requests": [{}]}},
+            422,
+            "body.requests[0].design",
+        ),
+    ],
+)
+def test_a_bad_job_is_refused_at_once(client, spectra, request_, status, expected):
+    dataset = {"dataset": spectra} if request_["kind"] in ("train", "finetune") else {}
+    assert expected in refusal(client, "/v1/jobs", status, **dataset | request_)
+
+
+def test_too_few_samples_are_refused(client):
+    assert "at least 20" in refusal(
+        client, "/v1/jobs", kind="train", dataset=new_dataset(client, samples=3)
+    )
+
+
+def test_a_repeated_key_returns_the_same_job(client):
+    body, key = (
+        {"kind": "generate", "problem": "absorber", "samples": 1},
+        {"Idempotency-Key": "once"},
+    )
+    first, second = (client.post("/v1/jobs", json=body, headers=key) for _ in range(2))
+    assert (first.status_code, first.json()["id"]) == (202, second.json()["id"])
+    assert client.post("/v1/jobs", json=body | {"samples": 2}, headers=key).status_code == 409
+
+
+def test_what_a_model_needs_is_deleted_only_by_force(client):
+    model = new_model(client, dataset := new_dataset(client))
+    response = client.delete(f"/v1/datasets/{dataset}")
+    assert (response.status_code, model in response.json()["detail"]) == (409, True)
+    assert client.delete(f"/v1/datasets/{dataset}?force=true").status_code == 204
+    assert answer(client, "/v1/designs", spectrum=SPECTRUM, model=model, refine="surrogate")[
+        "candidates"
+    ]
+    assert client.delete(f"/v1/models/{model}").status_code == 204
+    refusal(client, "/v1/designs", 404, spectrum=SPECTRUM, model=model)
+    for path in ("/v1/models/absorber", "/v1/problems/absorber"):
+        assert client.delete(path).status_code == 409
+
+
+def test_deleting_a_job_keeps_its_dataset(client):
+    job = run_job(client, kind="generate", problem="absorber", samples=2)
+    assert client.delete(f"/v1/jobs/{job['id']}").status_code == 204
+    assert client.get(f"/v1/jobs/{job['id']}").status_code == 404
+    assert len(download(client, job["result"]["dataset"])["designs"]) == 2
+
+
+@pytest.mark.parametrize("name", ["jobs", "datasets", "models", "problems"])
+def test_pages_cover_a_list_exactly_once(client, spectra, arrays, name):
+    new_model(client, spectra)
+    whole = client.get(f"/v1/{name}?limit=500").json()
+    pages = [
+        client.get(f"/v1/{name}?limit=3&offset={n}").json() for n in range(0, whole["total"], 3)
+    ]
+    assert [item for page in pages for item in page["items"]] == whole["items"]
+    assert len({item["id"] for item in whole["items"]}) == whole["total"] >= 2
+
+
+def test_datasets_and_models_move_to_another_instance(client, spectra, arrays, tmp_path):
+    other = open_service(Settings(data_dir=tmp_path))
+    for dataset in (spectra, arrays):
+        moved = upload(
+            other, "/v1/datasets", client.get(f"/v1/datasets/{dataset}/download").content
+        )
+        assert moved.status_code == 201
+        there, here = download(other, moved.json()["id"]), download(client, dataset)
+        np.testing.assert_equal(there | {"dataset": None}, here | {"dataset": None})
+    model = new_model(client, spectra)
+    moved = upload(other, "/v1/models", client.get(f"/v1/models/{model}/download").content).json()[
+        "id"
+    ]
+    request = {"spectrum": SPECTRUM, "refine": "none"}
+    assert answer(other, "/v1/designs", model=moved, **request) == answer(
+        client, "/v1/designs", model=model, **request
+    )
+
+
+def npz(arrays):
+    buffer = io.BytesIO()
+    np.savez(buffer, **arrays)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("damage", "expected"),
+    [
+        (lambda a: npz(a)[:-50], "not a whole"),
+        (lambda a: b"", "not a whole"),
+        (lambda a: npz(a | {"designs": np.array([{}], dtype=object)}), "Object arrays"),
+        (lambda a: npz(a | {"spectra": a["spectra"][1:]}), "shape"),
+        (lambda a: npz(a | {"spectra": a["spectra"] * np.nan}), "NaN"),
+        (lambda a: npz(a | {"spectra": a["spectra"] * 100}), "outside 0 to 1"),
+        (lambda a: npz(a | {"designs": a["designs"] / 1000}), "outside 305 to 415"),
+        (
+            lambda a: npz(a | {"dataset": str(a["dataset"]).replace('n":1', 'n":2')}),
+            "format version 2",
+        ),
+        (
+            lambda a: npz(a | {"definition": str(a["definition"]).replace('"TM"', '"TE"')}),
+            "differs",
+        ),
+        (lambda a: npz(a | {"padding": np.zeros(200_000)}), "expands"),
+    ],
+)
+def test_a_damaged_dataset_is_refused_and_leaves_nothing(
+    client, spectra, monkeypatch, damage, expected
+):
+    monkeypatch.setattr(samples_npz, "MAX_EXPANDED_BYTES", 2**20)
+    before = client.get("/v1/datasets").json()["total"]
+    response = upload(client, "/v1/datasets", damage(download(client, spectra)))
+    assert (response.status_code, expected in response.json()["detail"]) == (422, True), (
+        response.text
+    )
+    assert client.get("/v1/datasets").json()["total"] == before
+
+
+@pytest.mark.parametrize(
+    ("card_changes", "weight_changes", "expected"),
+    [
+        ({"format_version": 7}, {}, "format version 7"),
+        ({"architecture": {"family": "array", "width": 8}}, {}, "do not fit"),
+        ({"architecture": {"family": "spectral"}}, {}, "do not fit"),
+        ({"typical_layouts": {}}, {}, "typical_layouts"),
+        ({}, {"position": torch.full((40, 1, 100), torch.nan)}, "not finite"),
+    ],
+)
+def test_a_damaged_model_is_refused(client, card_changes, weight_changes, expected):
+    weights = safetensors.torch.load(client.get("/v1/models/spheres-si/download").content)
+    card = json.dumps(client.get("/v1/models/spheres-si").json() | card_changes)
+    content = safetensors.torch.save(weights | weight_changes, {"card": card})
+    assert expected in upload(client, "/v1/models", content).json()["detail"]
+    assert "not a whole" in upload(client, "/v1/models", content[:-9]).json()["detail"]

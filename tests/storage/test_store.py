@@ -1,0 +1,165 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from lightloom.domain.errors import ConflictError, InvalidInputError, NotFoundError
+from lightloom.settings import Settings
+from lightloom.storage.artifacts import Artifact, new_id
+from lightloom.storage.leases import MAX_CRASHES, LeaseLostError
+from lightloom.storage.store import Store
+from lightloom.storage.tables import metadata
+
+REQUEST = {"kind": "generate"}
+
+
+@pytest.fixture
+def store(any_database):
+    store = Store(any_database)
+    yield store
+    store.database.close()
+
+
+def add_job(store, parts=(), needed=(), key=None):
+    return store.jobs.add(REQUEST, parts, needed, key)
+
+
+def at_once(function, count=6):
+    with ThreadPoolExecutor(count) as pool:
+        return list(pool.map(function, range(count)))
+
+
+def written(store, job_id, needs=(), kind="dataset"):
+    return Artifact(new_id(kind), kind, {}, [store.files.write(job_id, "", b"rows")], needs)
+
+
+def test_the_migrations_build_the_schema(store):
+    with store.database.transaction() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_a_database_from_a_later_release_is_refused(store, any_database):
+    with store.database.transaction() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(InvalidInputError, match="Upgrade lightloom"):
+        Store(any_database)
+
+
+@pytest.mark.parametrize("url", ["mysql://u:hush@localhost/x", "hush"])
+def test_a_bad_url_is_refused_without_repeating_it(tmp_path, url):
+    with pytest.raises(InvalidInputError, match="postgresql://") as raised:
+        Store(Settings(data_dir=tmp_path, database_url=url))
+    assert "hush" not in str(raised.value)
+
+
+def test_one_key_makes_one_job_even_in_a_race(store):
+    assert len(set(at_once(lambda _: add_job(store, key="k")))) == 1
+    with pytest.raises(ConflictError, match="another request"):
+        store.jobs.add({"kind": "train"}, [], [], "k")
+
+
+def test_only_one_worker_gets_a_task(store):
+    job_id = add_job(store)
+    assert (
+        sum(lease is not None for lease in at_once(lambda n: store.leases.claim(job_id, str(n))))
+        == 1
+    )
+
+
+def test_the_last_task_waits_for_all_parts_and_gets_their_results_in_order(store):
+    job_id = add_job(store, [{"n": n} for n in range(6)])
+    leases = at_once(lambda n: store.leases.claim(job_id, str(n)))
+    assert store.leases.claim(job_id, "early") is None
+    at_once(lambda n: store.leases.succeed(leases[n], leases[n].part, []))
+    assert store.leases.claim(job_id, "last").part_results == [{"n": n} for n in range(6)]
+
+
+def test_finished_parts_survive_a_crash(store):
+    job_id = add_job(store, [{"n": 0}, {"n": 1}])
+    store.leases.succeed(store.leases.claim(job_id, "a"), {}, [], seconds=3)
+    store.leases.claim(job_id, "a")
+    assert store.jobs.get(job_id).seconds_left == 3
+    store.leases.recover("a")
+    job = store.jobs.get(job_id)
+    assert (job.state, job.progress) == ("queued", 0.5)
+    assert store.leases.claim(job_id, "b").part == {"n": 1}
+
+
+def test_a_renewed_lease_outlasts_its_length(store):
+    store.leases.seconds = 0.5
+    lease = store.leases.claim(job_id := add_job(store), "a")
+    for _ in range(7):
+        time.sleep(0.1)
+        store.leases.renew(lease)
+        store.leases.recover()
+        assert store.leases.claim(job_id, "b") is None
+
+
+def test_a_paused_worker_cannot_overwrite_its_successor(store, any_database):
+    store.leases.seconds = -1
+    paused = store.leases.claim(job_id := add_job(store), "a")
+    store.leases.recover()
+    successor = store.leases.claim(job_id, "b")
+    stale, good = written(store, job_id), written(store, job_id)
+    with pytest.raises(LeaseLostError):
+        store.leases.succeed(paused, {"by": "a"}, [stale])
+    store.leases.succeed(successor, {"by": "b"}, [good])
+    with pytest.raises(LeaseLostError):
+        store.leases.fail(successor, "twice")
+    assert store.jobs.get(job_id).result == {"by": "b"}
+    with pytest.raises(NotFoundError):
+        store.artifacts.get("dataset", stale.id)
+    store.artifacts.sweep_due()
+    assert [file.name for file in any_database.data_dir.glob("files/*/*")] == [
+        good.files[0].split("/")[1]
+    ]
+
+
+def test_a_job_that_keeps_killing_its_worker_fails_with_a_reason(store):
+    job_id = add_job(store)
+    for _ in range(2 * MAX_CRASHES):  # Clean stops and saved progress do not count.
+        store.leases.release(store.leases.claim(job_id, "a"))
+        store.leases.record_checkpoints(store.leases.claim(job_id, "a"), {})
+        store.leases.recover("a")
+    for _ in range(MAX_CRASHES - 1):
+        assert store.leases.claim(job_id, "a")
+        store.leases.recover("a")
+    job = store.jobs.get(job_id)
+    assert job.state == "failed"
+    assert "memory" in job.error
+
+
+def test_a_cancelled_job_never_starts_and_never_finishes(store):
+    waiting, running = add_job(store), add_job(store)
+    lease = store.leases.claim(running, "a")
+    for job_id in (waiting, running):
+        store.jobs.cancel(job_id)
+        assert store.jobs.get(job_id).state == "cancelled"
+    assert store.leases.claim(waiting, "a") is None
+    with pytest.raises(LeaseLostError):
+        store.leases.succeed(lease, {}, [])
+
+
+def test_a_lost_message_is_published_again_once(store):
+    job_id = add_job(store)
+    assert store.leases.take_unannounced(60) is None
+    store.leases.release(store.leases.claim(job_id, "a"))
+    assert [store.leases.take_unannounced(60) for _ in range(2)] == [job_id, None]
+
+
+def test_a_deletion_and_a_new_need_never_cross(store):
+    def race(artifact_id, role):
+        try:
+            if role:
+                return bool(add_job(store, needed=[artifact_id]))
+            store.artifacts.delete("dataset", artifact_id, force=True)
+        except (ConflictError, NotFoundError):
+            return False
+        return True
+
+    for _ in range(10):
+        with store.artifacts.upload_folder() as folder:
+            store.artifacts.add(dataset := written(store, folder), folder)
+        assert sum(at_once(lambda role, name=dataset.id: race(name, role), 2)) == 1

@@ -1,0 +1,42 @@
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from benchmarks.faults import survive_faults
+from benchmarks.processes import wait_until
+from benchmarks.service import connect, service, submit, wait_for_job, wait_for_workers
+
+
+@pytest.mark.parametrize("distributed", [False, True], ids=["sqlite", "postgresql and redis"])
+def test_every_job_ends_exactly_once_through_faults(tmp_path, distributed):
+    faults, problems = survive_faults(tmp_path, jobs=6, distributed=distributed)
+    assert len(faults) == (5 if distributed else 3)
+    assert problems == []
+
+
+def is_running(pid):
+    status = Path(f"/proc/{pid}/status")
+    return status.exists() and "zombie" not in status.read_text()
+
+
+def test_serve_replaces_a_dead_worker_and_takes_its_workers_with_it(tmp_path):
+    with service(tmp_path) as api, connect(api) as client:
+        wait_for_workers(client, 1)
+        job_id = submit(client, kind="generate", problem="absorber", samples=100_000)
+        wait_for_job(client, job_id, ["running"])
+        os.kill(api.children()[0], signal.SIGKILL)
+        # Long before the lease of 60 s runs out.
+        wait_until(lambda: client.get(f"/v1/jobs/{job_id}").json()["state"] == "queued", 10)
+        wait_for_job(client, job_id, ["running"])
+
+        (worker,) = api.children()
+        api.kill()
+        wait_until(lambda: not is_running(worker), 10)
+
+    with service(tmp_path, workers=0) as api, connect(api) as client:
+        job = client.get(f"/v1/jobs/{job_id}").json()
+        assert job["state"] == "queued"
+        assert "No worker is alive" in job["warnings"][0]
+        assert client.get("/health").json()["workers"] == 0

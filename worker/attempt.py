@@ -1,0 +1,127 @@
+"""One attempt at one task: do the work, keep its lease, and record how it ended."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from lightloom.domain.errors import LightloomError, StorageFullError, UnavailableError
+from lightloom.domain.jobs import LossCurve
+from lightloom.storage.leases import Lease, LeaseLostError
+from lightloom.storage.store import Store
+from lightloom.workflows.catalog import Catalog
+from lightloom.workflows.jobs.context import Context
+from lightloom.workflows.jobs.kinds import run_task
+from lightloom.workflows.monitor import Monitor
+from lightloom.workflows.periodic import every
+
+HEARTBEAT_SECONDS = 0.5
+RETRY_SECONDS = 0.5
+
+log = logging.getLogger(__name__)
+
+
+class _StoppingError(Exception):
+    """The worker is shutting down."""
+
+
+class Attempt:
+    """The work runs on the calling thread, and learns of a cancellation when it next reports."""
+
+    def __init__(self, store: Store, lease: Lease, device: str, stopping: threading.Event) -> None:
+        self._store, self._lease, self._device, self._stopping = store, lease, device, stopping
+        self._started, self._is_lost = time.monotonic(), False
+        self._progress = 0.0
+        self._losses: dict[str, LossCurve] = {}
+        self._checkpoints = dict(lease.checkpoints)
+
+    def run(self) -> None:
+        with every(min(HEARTBEAT_SECONDS, self._store.leases.seconds / 4), self._beat):
+            record = self._work()
+            give_up_at = time.monotonic() + self._store.leases.seconds
+            while True:
+                try:
+                    record()
+                    return
+                except LeaseLostError:
+                    self._store.leases.abandon(self._lease)
+                    return
+                except UnavailableError:
+                    # Finished work is worth waiting for the database to come back.
+                    if self._stopping.wait(RETRY_SECONDS) or time.monotonic() > give_up_at:
+                        raise
+
+    def _work(self) -> Callable[[], None]:
+        """Return the call that records the outcome."""
+        lease, leases = self._lease, self._store.leases
+        monitor = Monitor(self._report, self._losses.__setitem__, self._load, self._save)
+        context = Context(Catalog(self._store, self._device), lease.job_id, monitor)
+        try:
+            outcome = run_task(context, lease)
+        except (_StoppingError, LeaseLostError):
+            return partial(leases.release, lease)
+        except UnavailableError as error:
+            self._stopping.wait(RETRY_SECONDS * lease.attempt)
+            return partial(leases.release, lease, crash=f"this happened: {error}")
+        except StorageFullError as error:
+            with suppress(LightloomError, LeaseLostError):
+                self._make_room()
+            return partial(leases.fail, lease, error.describe())
+        except LightloomError as error:
+            return partial(leases.fail, lease, error.describe())
+        except Exception as error:
+            log.exception("%s failed", lease.job_id)
+            return partial(leases.fail, lease, _reason(error))
+        return partial(leases.succeed, lease, outcome.result, outcome.made, **self._status())
+
+    def _make_room(self) -> None:
+        """The database may share the full disk, and needs a little of it to record the failure."""
+        for path in self._checkpoints.values():
+            self._store.files.remove(path)
+
+    def _status(self) -> dict[str, Any]:
+        return {
+            "seconds": self._lease.seconds + time.monotonic() - self._started,
+            "losses": {name: curve.model_dump() for name, curve in self._losses.copy().items()},
+        }
+
+    def _beat(self) -> None:
+        # Until a resumed task reports, the last attempt's status stands.
+        status = self._status() | {"progress": self._progress} if self._progress else {}
+        try:
+            self._store.leases.renew(self._lease, **status)
+        except LeaseLostError:
+            self._is_lost = True
+
+    def _report(self, share: float) -> None:
+        if self._is_lost:
+            raise LeaseLostError
+        if self._stopping.is_set():
+            raise _StoppingError
+        self._progress = share
+
+    def _load(self, name: str) -> bytes | None:
+        return (
+            self._store.files.read(self._checkpoints[name]) if name in self._checkpoints else None
+        )
+
+    def _save(self, name: str, content: bytes) -> None:
+        paths = self._checkpoints | {
+            name: self._store.files.write(self._lease.job_id, ".checkpoint", content)
+        }
+        # A checkpoint is not worth an interruption. The sweep removes its file.
+        with suppress(UnavailableError):
+            self._store.leases.record_checkpoints(self._lease, paths)
+            previous, self._checkpoints = self._checkpoints.get(name), paths
+            if previous:
+                self._store.files.remove(previous)
+
+
+def _reason(error: Exception) -> str:
+    # Torch reports a failed allocation as a RuntimeError.
+    if isinstance(error, MemoryError) or "memory" in str(error):
+        return "The worker ran out of memory. Give it more, or make the job or its batches smaller."
+    return f"The job hit a fault in lightloom ({type(error).__name__}). The worker's log has more."

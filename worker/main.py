@@ -1,0 +1,98 @@
+"""The worker process: one Celery task, which runs a job, and the chores beside it."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+
+from celery.signals import worker_shutting_down
+
+from lightloom.broker import TASK, Broker
+from lightloom.domain.errors import UnavailableError
+from lightloom.physics.cores import core_count
+from lightloom.physics.devices import choose_device
+from lightloom.settings import Settings
+from lightloom.storage.store import Store
+from lightloom.worker.attempt import Attempt
+from lightloom.worker.supervisor import worker_id
+from lightloom.workflows.periodic import every
+
+CHORE_SECONDS, PRUNE_SECONDS, SIGN_IN_SECONDS = 0.5, 60, 2
+# While any worker is idle the queue is empty, so a job that still waits has lost its message.
+LOST_WHEN_IDLE_SECONDS, LOST_WHEN_BUSY_SECONDS = 1, 600
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    """One process runs one task at a time, since torch and fork do not mix."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._store, self._broker = Store(settings), Broker(settings)
+        self._id, self._device = worker_id(os.getpid()), choose_device(settings.device)
+        self._stopping, self._is_idle = threading.Event(), True
+
+    def run(self) -> None:
+        """Work until SIGTERM or Ctrl-C, then hand back the task in hand."""
+
+        def stop(**_: object) -> None:
+            self._stopping.set()
+
+        worker_shutting_down.connect(stop, weak=False)
+        self._broker.celery.task(name=TASK)(lambda job_id: self._run_job(job_id))
+        celery_worker = self._broker.celery.Worker(
+            pool_cls="solo",
+            quiet=True,
+            without_heartbeat=True,
+            without_mingle=True,
+            without_gossip=True,
+        )
+        log.info("Worker %s is ready: %d core(s), %s", self._id, core_count(), self._device)
+        self._sign_in()
+        with (
+            every(SIGN_IN_SECONDS, self._sign_in),
+            every(CHORE_SECONDS, self._do_chores),
+            every(PRUNE_SECONDS, self._broker.prune),
+        ):
+            celery_worker.start()
+        with suppress(UnavailableError):
+            self._store.leases.announce_worker(self._id, for_seconds=0)
+
+    def _run_job(self, job_id: str) -> None:
+        """Take the job's tasks one after another, until it has none left to give."""
+        self._is_idle, has_called_help = False, False
+        try:
+            while not self._stopping.is_set() and (
+                lease := self._store.leases.claim(job_id, self._id)
+            ):
+                # Each worker that joins calls one more, until all are at work.
+                if lease.more_are_ready and not has_called_help:
+                    self._broker.publish(job_id)
+                    has_called_help = True
+                Attempt(self._store, lease, self._device, self._stopping).run()
+        except UnavailableError as error:
+            log.warning("%s has to wait: %s", job_id, error)
+        finally:
+            self._is_idle = True
+
+    def _sign_in(self) -> None:
+        self._store.leases.announce_worker(self._id, for_seconds=5 * SIGN_IN_SECONDS)
+
+    def _do_chores(self) -> None:
+        self._store.leases.recover()
+        patience = LOST_WHEN_IDLE_SECONDS if self._is_idle else LOST_WHEN_BUSY_SECONDS
+        if job_id := self._store.leases.take_unannounced(patience):
+            self._broker.publish(job_id)
+        self._store.artifacts.sweep_due()
+
+
+def stop_when_input_closes() -> None:
+    """Follow the supervisor, whose end closes this pipe even if it was killed."""
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()
