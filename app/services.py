@@ -6,7 +6,7 @@ from fastapi import Depends, Request
 
 from lightloom.broker import Broker
 from lightloom.domain.errors import UnavailableError
-from lightloom.physics.cores import torch_pool
+from lightloom.physics.cores import single_core_threads
 from lightloom.physics.devices import choose_device
 from lightloom.settings import Settings
 from lightloom.storage.store import Store
@@ -20,7 +20,7 @@ class Services:
 
     def __init__(self, settings: Settings) -> None:
         self.store, self.broker = Store(settings), Broker(settings)
-        self.inference_threads = torch_pool(INFERENCE_THREADS, cores_each=1)
+        self.inference_threads = single_core_threads(INFERENCE_THREADS)
         self.live_workers: int | None = self.store.jobs.live_workers()
         self._device = choose_device(settings.device)
 

@@ -5,6 +5,8 @@ import importlib
 import re
 from pathlib import Path
 
+from lightloom.physics.cores import on_one_core
+
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 
 
@@ -23,4 +25,5 @@ def main() -> None:
         PAGE.write_text(before + start + table + rest[rest.index(f"<!-- /{name} -->") :], "utf-8")
 
 
-main()
+with on_one_core():  # As the service calls the solvers.
+    main()

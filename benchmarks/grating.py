@@ -6,10 +6,12 @@ from collections.abc import Iterator
 
 import meent
 import numpy as np
+import torch
 
 from benchmarks.report import Row, median_ms
 from lightloom.domain.builtin import ABSORBER
 from lightloom.domain.values import Floats
+from lightloom.physics.cores import core_count
 from lightloom.physics.materials import permittivity
 from lightloom.workflows.generation import sample_designs
 from lightloom.workflows.simulators import simulator_for
@@ -26,7 +28,9 @@ def run() -> Iterator[Row]:
     yield Row(f"Largest error at the default setting, over {len(designs)} designs", f"{error:.1e}")
 
     truth = simulator.refine(DESIGN, 1e-4)[0]
+    torch.set_num_threads(core_count())
     peers = {name: _meent_spectrum(backend) for name, backend in (("NumPy", 0), ("torch", 2))}
+    torch.set_num_threads(1)
     for name, (spectrum, seconds) in peers.items():
         error = np.abs(spectrum - truth).max()
         yield Row(f"meent on {name}, {HARMONICS} harmonics", f"{seconds:.1f} s, error {error:.1e}")

@@ -48,7 +48,7 @@ def wait_for_job(
         job: dict[str, Any] = client.get(f"/v1/jobs/{job_id}").json()
         return job if job.get("state") in states else None
 
-    return wait_until(reached, 300)
+    return wait_until(reached)
 
 
 def wait_for_workers(client: httpx.Client, count: int) -> None:

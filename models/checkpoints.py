@@ -65,7 +65,7 @@ class Run:
         groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
         for key, tensor in safetensors.torch.load(content).items():
             group, _, name = key.partition("/")
-            groups[group][name] = tensor
+            groups[group][name] = tensor.clone()  # Aligned as before, for the same round-off.
         self.network.load_state_dict(groups.pop("weights"))
         self.best_weights, run = groups.pop("best"), groups.pop("run")
         self.share, self.seconds, self.best_loss, best_epoch = run["numbers"].tolist()

@@ -55,7 +55,7 @@ def _turn_bases(state: dict[str, Tensor]) -> None:
     """Move to the current eigenvectors, and carry Adam's moments along."""
     turns = []
     for side in ("left", "right"):
-        basis = torch.linalg.eigh(state[f"{side}_gram"].double())[1].float()
+        basis = torch.linalg.eigh(state[f"{side}_gram"].double())[1].float().contiguous()
         turns.append(basis.T @ state[side])
         state[side] = basis
     left, right = turns

@@ -40,8 +40,11 @@ class Worker:
         def stop(**_: object) -> None:
             self._stopping.set()
 
+        def run_job(job_id: str) -> None:
+            self._run_job(job_id)
+
         worker_shutting_down.connect(stop, weak=False)
-        self._broker.celery.task(name=TASK)(lambda job_id: self._run_job(job_id))
+        self._broker.celery.task(run_job, name=TASK)
         celery_worker = self._broker.celery.Worker(
             pool_cls="solo",
             quiet=True,

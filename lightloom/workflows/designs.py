@@ -159,8 +159,7 @@ def _descend(
             np.concatenate([trials.component, np.full_like(target, NO_COMPONENT)]),
             np.concatenate([trials.points, points]),
         )
-        # A component wins a near tie, since it has more to tell.
-        mse = np.concatenate([mse, 1.01 * more_mse])
+        mse = np.concatenate([mse, more_mse])
     return trials.take(trials.best(mse, most))
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from lightloom.domain.datasets import Samples
 from lightloom.domain.problems import ArrayProblem, Problem, SpectralProblem
 from lightloom.domain.values import Floats
+from lightloom.physics.cores import on_one_core
 from lightloom.search.region import Region
 from lightloom.search.sampling import sobol_designs
 from lightloom.workflows.batches import Progress, ignore_progress
@@ -13,6 +14,7 @@ from lightloom.workflows.simulators import cut_for, simulate_dipoles_um3, simula
 ROWS_PER_REPORT = {"cpu": 32, "cuda": 256}  # A fraction of a second.
 
 
+@on_one_core()
 def generate(
     problem: Problem,
     rows: range,

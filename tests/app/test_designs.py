@@ -123,7 +123,7 @@ def test_bad_input_names_the_field_and_the_remedy(client, fields, expected):
 
 
 def test_an_unknown_model_is_not_found(client):
-    assert "absorber" in refusal(client, "/v1/designs", 404, spectrum=TARGET, model="../nope")
+    assert "/v1/models" in refusal(client, "/v1/designs", 404, spectrum=TARGET, model="../nope")
 
 
 @pytest.mark.parametrize("bad", [[0.5], [50.0] * 101])

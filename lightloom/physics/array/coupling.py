@@ -33,8 +33,8 @@ class Convolution:
         field = self.kernels[0] * sources[0]
         for kernel, source in zip(self.kernels[1:], sources[1:], strict=True):
             field.addcmul_(kernel, source)
-        field = torch.fft.ifft(field, norm="forward")[..., :rows].mT
-        result: Tensor = torch.fft.ifft(field, norm="forward")[..., :columns]
+        field = torch.fft.ifft(field, norm="forward").narrow(-1, 0, rows).mT
+        result: Tensor = torch.fft.ifft(field, norm="forward").narrow(-1, 0, columns)
         return result
 
 

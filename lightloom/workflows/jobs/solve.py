@@ -13,6 +13,7 @@ from lightloom.domain.jobs import Json
 from lightloom.domain.requests import Batch
 from lightloom.domain.spectra import SpectrumRequest
 from lightloom.domain.values import Value, parse
+from lightloom.physics.cores import on_one_core
 from lightloom.workflows.batches import Plan, answer_all, plan_all
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.designs import plan_design
@@ -35,6 +36,7 @@ def plan(catalog: Catalog, request: SolveJob) -> list[Json]:
     return []
 
 
+@on_one_core()
 def run(context: Context, request: SolveJob) -> Outcome:
     with _bodies(context.catalog, request) as (bodies, planner):
         answers = answer_all(bodies, planner, context.monitor.progress)
