@@ -90,7 +90,9 @@ def _address(url: str) -> tuple[URL, dict[str, Any]]:
     modes = {"disable": False, "allow": None, "prefer": None, "require": True}
     context = modes[mode] if mode in modes else ssl.create_default_context()
     address = address.difference_update_query(["sslmode"]).set(drivername="postgresql+pg8000")
-    return address, {"ssl_context": context}
+    # A worker that is paused inside a transaction must not keep its job locked.
+    limits = {"idle_in_transaction_session_timeout": "10s"}
+    return address, {"ssl_context": context, "startup_params": limits}
 
 
 def _prepare_sqlite(connection: Any, _record: object) -> None:
