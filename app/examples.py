@@ -18,6 +18,8 @@ SPECTRUM = [
     0.1306, 0.1321, 0.1338, 0.1355, 0.1372, 0.1390, 0.1409, 0.1428, 0.1447, 0.1467, 0.1488, 0.1508,
     0.1529, 0.1554, 0.1579, 0.1605, 0.1632,
 ]  # fmt: skip
+BANDS = [{"start": 530, "end": 550, "min": 0.7}, {"start": 640, "end": 700, "max": 0.25}]
+ERRORS = {"w": {"absolute": 5}, "h1": {"relative": 0.03}, "h3": {"relative": 0.03}}
 BLOCKS: list[list[float]] = np.random.default_rng(1).uniform(0.45, 1.1, (10, 10)).round(2).tolist()
 
 
@@ -34,6 +36,14 @@ DESIGNS = _examples(
     {
         "Designs checked by the solver": {"spectrum": SPECTRUM},
         "The mixture network alone, as in the paper": {"spectrum": SPECTRUM, "refine": "none"},
+        "Bands, within a process": {"bands": BANDS, "bounds": {"h2": [60, 60]}, "grid": 5},
+        "Part of a spectrum, in eV": {
+            "spectrum": [0.9, 0.3, 0.2],
+            "axis": [2.4, 2.1, 1.9],
+            "axis_unit": "eV",
+        },
+        "Ranked by yield": {"bands": BANDS, "errors": ERRORS, "rank_by": "yield", "top_k": 2},
+        "Fit a measurement": {"spectrum": SPECTRUM, "measurement": {"noise": 0.01}, "top_k": 2},
     }
 )
 SPECTRA = _examples(
@@ -55,9 +65,27 @@ FAR_FIELDS = _examples(
         },
     }
 )
+YIELDS = _examples(
+    {
+        "Width to 5 nm and thickness to 3 %": {
+            "design": DESIGN,
+            "bands": [{"start": 640, "end": 700, "max": 0.2}],
+            "errors": ERRORS,
+        }
+    }
+)
+LAYOUTS = _examples(
+    {"A grating": {"design": DESIGN, "size_um": 50}, "An array": {"geometry": BLOCKS, "block": 5}}
+)
 JOBS = _examples(
     {
         "Simulate a dataset": {"kind": "generate", "problem": "absorber", "samples": 200},
+        "A very small component study": {
+            "kind": "component-study",
+            "samples": 100,
+            "components": 2,
+            "variants": ["plain", "TL1"],
+        },
         "Solve in the background": {
             "kind": "solve",
             "name": "far-fields",

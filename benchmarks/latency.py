@@ -78,6 +78,16 @@ def run() -> Iterator[Row]:
                 f"{one_ms:.1f} ms, {one_ms / empty_ms:.1f} times an empty route's "
                 f"{empty_ms:.2f} ms; {batch_ms:.1f} ms each in a batch of 50",
             )
+        path, bodies = requests["`refine: surrogate`"]
+        many = {"requests": (10 * bodies)[:1000]}
+        one_ms, batch_ms = (
+            request_ms(api, path, bodies),
+            request_ms(api, f"{path}/batch", [many] * 4) / 1000,
+        )
+        yield Row(
+            "`refine: surrogate` in a batch of 1,000",
+            f"{batch_ms:.2f} ms each: {one_ms / batch_ms:.1f} times the single throughput",
+        )
         peaks_mb = [peak_memory_mb(pid) for pid in (api.child.pid, *api.children())]
         yield Row(
             "Peak resident memory: the API; its idle worker",

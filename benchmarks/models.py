@@ -1,20 +1,17 @@
 """The accuracy of the shipped models on inputs that they never saw."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from benchmarks.layouts import ordered_layouts
 from benchmarks.report import Row, mare
+from benchmarks.targets import empty_catalog
 from lightloom.domain.builtin import ABSORBER
 from lightloom.domain.designs import DesignRequest
 from lightloom.domain.far_fields import FarFieldRequest
 from lightloom.domain.values import Floats
-from lightloom.settings import Settings
-from lightloom.storage.store import Store
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.designs import propose_designs
 from lightloom.workflows.far_fields import compute_far_fields
@@ -26,8 +23,8 @@ SEED = 77
 
 
 def run() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        yield from _measure(Catalog(Store(Settings(data_dir=Path(folder)))))
+    with empty_catalog() as catalog:
+        yield from _measure(catalog)
 
 
 def _measure(catalog: Catalog) -> Iterator[Row]:

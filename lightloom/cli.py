@@ -23,6 +23,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     from pydantic import ValidationError
 
     from lightloom.domain.errors import LightloomError
+    from lightloom.domain.values import as_refusal
 
     try:
         arguments.run(arguments)
@@ -30,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         sys.exit(f"lightloom: {error.describe()}")
     except ValidationError as error:
         fault = error.errors()[0]
-        sys.exit(f"lightloom: LIGHTLOOM_{str(fault['loc'][0]).upper()}: {fault['msg']}")
+        sys.exit(f"lightloom: LIGHTLOOM_{str(fault['loc'][0]).upper()}: {as_refusal(fault)}")
 
 
 def _parser() -> argparse.ArgumentParser:

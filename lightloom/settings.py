@@ -1,9 +1,11 @@
 """Settings, read from environment variables that start with LIGHTLOOM_."""
 
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr
+from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -19,6 +21,17 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     lease_seconds: float = Field(60, ge=1, le=86_400)
+
+    @field_validator("database_url", "broker_url")
+    @classmethod
+    def _check_password(cls, url: SecretStr | None) -> SecretStr | None:
+        """A driver would misread such a URL, and then log a part of the password as its host."""
+        with suppress(ValueError):
+            parts = urlsplit(text := url.get_secret_value() if url else "")
+            _ = parts.port
+            if not parts.netloc or text.count("@") == parts.netloc.count("@") <= 1:
+                return url
+        raise ValueError("Percent-encode any @, /, ? or # in the password, and check the port.")
 
     @property
     def database(self) -> str:

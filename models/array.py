@@ -113,7 +113,7 @@ def dipole_loss(predicted: Tensor, true: Tensor) -> Tensor:
 
 def mare(predicted: Tensor, true: Tensor) -> Tensor:
     """Return the mean absolute relative error over all angles and layouts. Nulls dominate it."""
-    return ((predicted - true).abs() / true).mean()
+    return ((predicted - true).abs() / true)[true > 0].mean()
 
 
 def pattern_error(predicted: Tensor, true: Tensor) -> Tensor:

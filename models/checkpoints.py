@@ -9,6 +9,10 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from lightloom.domain.errors import InvalidInputError
+
+FORMAT = 1
+
 
 @dataclass(frozen=True)
 class Epoch:
@@ -43,7 +47,7 @@ class Run:
             self.best_weights = copy.deepcopy(self.network.state_dict())
 
     def to_bytes(self) -> bytes:
-        numbers = [self.share, self.seconds, self.best_loss, self.best_epoch]
+        numbers = [FORMAT, self.share, self.seconds, self.best_loss, self.best_epoch]
         groups = {
             "weights": self.network.state_dict(),
             "best": self.best_weights,
@@ -66,9 +70,15 @@ class Run:
         for key, tensor in safetensors.torch.load(content).items():
             group, _, name = key.partition("/")
             groups[group][name] = tensor.clone()  # Aligned as before, for the same round-off.
+        version, *numbers = (run := groups.pop("run"))["numbers"].tolist()
+        if version != FORMAT:
+            raise InvalidInputError(
+                f"The job's checkpoint has format version {version:g}, but this worker reads "
+                f"version {FORMAT}. Upgrade all workers, and submit the job again."
+            )
         self.network.load_state_dict(groups.pop("weights"))
-        self.best_weights, run = groups.pop("best"), groups.pop("run")
-        self.share, self.seconds, self.best_loss, best_epoch = run["numbers"].tolist()
+        self.best_weights = groups.pop("best")
+        self.share, self.seconds, self.best_loss, best_epoch = numbers
         self.best_epoch = int(best_epoch)
         self.epochs = [Epoch(*losses) for losses in run["epochs"].tolist()]
         moments = {int(index): tensors for index, tensors in groups.items()}

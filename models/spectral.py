@@ -1,21 +1,25 @@
 """The networks of a spectral problem. Both work on designs scaled to ±1."""
 
+import copy
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 from torch.distributions import Categorical, Independent, MixtureSameFamily, Normal
 
-from lightloom.domain.recipes import SpectralArchitecture
+from lightloom.domain.recipes import Growth, SpectralArchitecture
 
 MIN_SIGMA = 1e-3  # Stops a component collapsing onto one sample.
 PAPER_GUARD = 1e-5
+ENCODER_WIDTHS, LATENT_WIDTH, DECODER_WIDTHS = (128, 256, 512, 256), 10, (256, 512, 256, 128)
+TWIN_NUDGE = 0.5  # Of the twin's typical σ.
 
 
 class MixtureNetwork(nn.Module):
-    """Turn a standardised spectrum into a Gaussian mixture over the designs that produce it."""
+    """Turn the features of a spectrum into a Gaussian mixture over the designs that produce it."""
 
     def __init__(self, architecture: SpectralArchitecture, points: int, parameters: int) -> None:
         super().__init__()
@@ -28,9 +32,37 @@ class MixtureNetwork(nn.Module):
         self.means = nn.Linear(widths[-1], components * parameters)
         self.log_sigmas = nn.Linear(widths[-1], components * parameters)
 
+    @property
+    def count(self) -> int:
+        """K, the number of components."""
+        return self.logits.out_features
+
+    @torch.no_grad()
+    def grown(self, features: Tensor, growth: Growth | None) -> Self:
+        """Return the network with a copy of one component added, and all Π equal.
+
+        TL1 copies any component, and TL2 the one with the largest mean Π over the features.
+        An exact copy would get the same gradients as its twin for ever, so its mean is nudged.
+        """
+        logits, _, sigma = self.components(features)
+        heaviest = logits.softmax(-1).mean(0).argmax()
+        twin = int(heaviest if growth == "TL2" else torch.randint(self.count, ()))
+        grown, picks = copy.deepcopy(self), [*range(self.count), twin]
+        for head in (grown.logits, grown.means, grown.log_sigmas):
+            head.weight, head.bias = (
+                nn.Parameter(each.unflatten(0, (self.count, -1))[picks].flatten(0, 1))
+                for each in (head.weight, head.bias)
+            )
+            head.out_features = len(head.bias)
+        grown.logits.weight.zero_()
+        grown.logits.bias.zero_()
+        new_mean = grown.means.bias.view(len(picks), -1)[-1]
+        new_mean += TWIN_NUDGE * sigma[:, twin].median(0).values * torch.randn_like(new_mean).sign()
+        return grown
+
     def components(self, spectra: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Map (..., points) to the logits of Π, (..., K), and to μ and σ, (..., K, parameters)."""
-        features, shape = self.trunk(spectra), (self.logits.out_features, -1)
+        features, shape = self.trunk(spectra), (self.count, -1)
         sigma = nn.functional.softplus(self.log_sigmas(features)) + MIN_SIGMA
         mu = self.means(features)
         return self.logits(features), mu.unflatten(-1, shape), sigma.unflatten(-1, shape)
@@ -73,8 +105,14 @@ class SpectralNetworks(nn.Module):
 
     def __init__(self, architecture: SpectralArchitecture, points: int, parameters: int) -> None:
         super().__init__()
-        self.mixture = MixtureNetwork(architecture, points, parameters)
+        features = LATENT_WIDTH if architecture.autoencoder else points
+        self.mixture = MixtureNetwork(architecture, features, parameters)
         self.surrogate = Surrogate(architecture, points, parameters)
+        # An encoder and a decoder. Without an autoencoder, both are empty and pass the spectrum on.
+        self.autoencoder = nn.Sequential(nn.Sequential(), nn.Sequential())
+        if architecture.autoencoder:
+            self.autoencoder[0] = _perceptron(points, ENCODER_WIDTHS, features)
+            self.autoencoder[1] = _perceptron(features, DECODER_WIDTHS, points)
 
 
 def spectrum_loss(predicted: Tensor, true: Tensor) -> Tensor:
@@ -86,10 +124,14 @@ def mixture_loss(mixture: MixtureSameFamily, designs: Tensor, *, guard: float = 
     """Return the mean negative log-likelihood.
 
     The paper adds `PAPER_GUARD` inside the logarithm. That removes the gradient of every poorly
-    fitted sample, and log-sum-exp needs no guard, so training leaves it out.
+    fitted sample, and log-sum-exp needs no guard, so by default training leaves it out.
     """
     log_density: Tensor = mixture.log_prob(designs)
     return -torch.logaddexp(log_density, log_density.new_tensor(guard).log()).mean()
+
+
+def _perceptron(inputs: int, widths: Sequence[int], outputs: int) -> nn.Module:
+    return nn.Sequential(*_hidden_layers(inputs, widths, gain=1.0), nn.Linear(widths[-1], outputs))
 
 
 def _hidden_layers(inputs: int, widths: Sequence[int], gain: float) -> list[nn.Module]:

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -31,7 +32,7 @@ def fit(
     seed: int,
     progress: Callable[[float, Sequence[Epoch]], None] = lambda share, epochs: None,
     checkpoints: Checkpoints | None = None,
-) -> list[Epoch]:
+) -> Run:
     """Train `network`, and leave it with the weights that did best on the validation rows.
 
     `progress` gets the share done and the epochs so far after each step. It can raise to cancel.
@@ -53,9 +54,9 @@ def fit(
         losses = []
         for step, batch in enumerate(batches, start=1):
             run.seconds = time.monotonic() - started
-            planned = (len(run.epochs) + step / len(batches)) / recipe.epochs
+            planned, before = (len(run.epochs) + step / len(batches)) / recipe.epochs, run.share
             run.share = min(max(planned, run.seconds / (recipe.seconds or math.inf)), 1)
-            run.optimizer.param_groups[0]["lr"] = _learning_rate(recipe, run.share)
+            run.optimizer.param_groups[0]["lr"] = _learning_rate(recipe, (before + run.share) / 2)
             losses.append(_step(run, loss(*(each[batch] for each in training))))
             progress(run.share, run.epochs)
             if run.share == 1:
@@ -67,7 +68,7 @@ def fit(
             saved_at = time.monotonic()
     network.load_state_dict(run.best_weights)
     progress(1.0, run.epochs)
-    return run.epochs
+    return run
 
 
 @torch.no_grad()
@@ -78,7 +79,7 @@ def mean_over(measure: Loss, rows: Rows) -> float:
 
 
 def _optimizer(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
-    method = Soap if recipe.optimizer == "soap" else torch.optim.AdamW
+    method = Soap if recipe.optimizer == "soap" else partial(torch.optim.AdamW, fused=True)
     return method(network.parameters(), lr=recipe.learning_rate, weight_decay=recipe.weight_decay)
 
 

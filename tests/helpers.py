@@ -1,7 +1,12 @@
 import json
+import threading
 from pathlib import Path
 
 import numpy as np
+from fastapi.testclient import TestClient
+
+from lightloom.app.main import create_app
+from lightloom.worker.attempt import Attempt
 
 
 def reference_cases(name):
@@ -24,3 +29,30 @@ def refusal(client, path, status=422, **body):
     response = client.post(path, content=json.dumps(body), headers=headers)
     assert response.status_code == status, response.text
     return response.json()["detail"]
+
+
+def open_service(settings):
+    return TestClient(create_app(settings), base_url="http://localhost")
+
+
+def work(client, job_id, stopping=None):
+    store = client.app.state.services.store
+    stopping = stopping or threading.Event()
+    while not stopping.is_set() and (lease := store.leases.claim(job_id, "test")):
+        Attempt(store, lease, "cpu", stopping).run()
+    store.artifacts.sweep_due()
+    return client.get(f"/v1/jobs/{job_id}").json()
+
+
+def run_job(client, **request):
+    return work(client, answer(client, "/v1/jobs", **request)["id"])
+
+
+def make(client, what, **request):
+    job = run_job(client, **request)
+    assert (job["state"], job["progress"]) == ("succeeded", 1), job["error"]
+    return job["result"][what]
+
+
+def new_dataset(client, problem="absorber", samples=24, **fields):
+    return make(client, "dataset", kind="generate", problem=problem, samples=samples, **fields)

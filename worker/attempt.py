@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from lightloom.domain.errors import LightloomError, StorageFullError, UnavailableError
+from lightloom.domain.errors import LightloomError, UnavailableError
 from lightloom.domain.jobs import LossCurve
 from lightloom.storage.leases import Lease, LeaseLostError
 from lightloom.storage.store import Store
@@ -64,12 +64,8 @@ class Attempt:
         except (_StoppingError, LeaseLostError):
             return partial(leases.release, lease)
         except UnavailableError as error:
-            self._stopping.wait(RETRY_SECONDS * lease.attempt)
+            self._wait_out_outage()
             return partial(leases.release, lease, crash=f"this happened: {error}")
-        except StorageFullError as error:
-            with suppress(LightloomError, LeaseLostError):
-                self._make_room()
-            return partial(leases.fail, lease, error.describe())
         except LightloomError as error:
             return partial(leases.fail, lease, error.describe())
         except Exception as error:
@@ -77,10 +73,11 @@ class Attempt:
             return partial(leases.fail, lease, _reason(error))
         return partial(leases.succeed, lease, outcome.result, outcome.made, **self._status())
 
-    def _make_room(self) -> None:
-        """The database may share the full disk, and needs a little of it to record the failure."""
-        for path in self._checkpoints.values():
-            self._store.files.remove(path)
+    def _wait_out_outage(self) -> None:
+        """Wait longer after each failure, so that the attempts outlast some minutes of outage."""
+        until = time.monotonic() + 4**self._lease.crashes
+        while time.monotonic() < until and not (self._is_lost or self._stopping.is_set()):
+            time.sleep(0.1)
 
     def _status(self) -> dict[str, Any]:
         return {
@@ -109,11 +106,10 @@ class Attempt:
         )
 
     def _save(self, name: str, content: bytes) -> None:
-        paths = self._checkpoints | {
-            name: self._store.files.write(self._lease.job_id, ".checkpoint", content)
-        }
-        # A checkpoint is not worth an interruption. The sweep removes its file.
+        # A checkpoint is not worth an interruption. The sweep removes a file that is left.
         with suppress(UnavailableError):
+            path = self._store.files.write(self._lease.job_id, ".checkpoint", content)
+            paths = self._checkpoints | {name: path}
             self._store.leases.record_checkpoints(self._lease, paths)
             previous, self._checkpoints = self._checkpoints.get(name), paths
             if previous:

@@ -1,25 +1,36 @@
 """Spectrum to designs."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Body
+from fastapi import APIRouter, Body, Response
+from fastapi.concurrency import run_in_threadpool
 
+from lightloom.app.downloads import attachment
 from lightloom.app.examples import DESIGNS, as_batch
 from lightloom.app.inference import infer_batch, infer_one
 from lightloom.app.services import ServicesDep
 from lightloom.domain.designs import DesignRequest, Proposal
 from lightloom.domain.requests import Batch, Results
+from lightloom.formats.candidates_csv import candidates_csv
 from lightloom.workflows.designs import propose_designs
 
 router = APIRouter(prefix="/v1/designs", tags=["Spectrum to designs"])
 
 
-@router.post("")
+@router.post("", response_model=Proposal)
 async def designs(
-    body: Annotated[DesignRequest, Body(openapi_examples=DESIGNS)], services: ServicesDep
-) -> Proposal:
-    """Propose geometries that produce a spectrum, best first."""
-    return await infer_one(services, propose_designs, body)
+    body: Annotated[DesignRequest, Body(openapi_examples=DESIGNS)],
+    services: ServicesDep,
+    format: Literal["json", "csv"] = "json",
+) -> Proposal | Response:
+    """Propose geometries that produce a spectrum or meet bands, best first."""
+    proposal = await infer_one(services, propose_designs, body)
+    if format == "json":
+        return proposal
+    model = await run_in_threadpool(services.catalog().spectral_model, body.model)
+    return Response(
+        candidates_csv(model.problem, proposal), 200, attachment("designs.csv"), "text/csv"
+    )
 
 
 @router.post("/batch")

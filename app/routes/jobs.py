@@ -2,13 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Header
+from fastapi import APIRouter, Body, Header, Response
 
 from lightloom.app.examples import JOBS
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
 from lightloom.app.services import ServicesDep
+from lightloom.domain.errors import NotFoundError
 from lightloom.domain.job_requests import JobRequest
 from lightloom.domain.jobs import Job, JobState, JobSummary
+from lightloom.domain.studies import ComponentStudy
+from lightloom.formats.study_figures import draw_figure
 from lightloom.workflows.jobs.kinds import submit
 
 router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
@@ -40,6 +43,17 @@ def list_jobs(
 def read_job(job_id: str, services: ServicesDep) -> Job:
     """Follow a job's progress, and get its result."""
     return services.store.jobs.get(job_id)
+
+
+@router.get("/{job_id}/figures/{name}.png", response_class=Response)
+def read_figure(job_id: str, name: str, services: ServicesDep) -> Response:
+    """Draw one of the figures that a study's result links to."""
+    result = services.store.jobs.get(job_id).result or {}
+    if name not in result.get("figures", {}):
+        raise NotFoundError(
+            "The job has no such figure. A study's result links to its own.", "name"
+        )
+    return Response(draw_figure(ComponentStudy(**result), name), media_type="image/png")
 
 
 @router.post("/{job_id}/cancel")

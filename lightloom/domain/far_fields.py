@@ -1,11 +1,13 @@
 """Geometry to far field: the request and its answer."""
 
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, Discriminator, Field, Tag
 
+from lightloom.domain.errors import InvalidInputError
+from lightloom.domain.problems import ArrayProblem
 from lightloom.domain.requests import ForwardRequest
 from lightloom.domain.structures import AngleDeg, ArraySetup, AzimuthDeg, LengthUm, PolarAnglesDeg
 from lightloom.domain.values import Count, Floats, Number, Polarization, Value
@@ -35,7 +37,7 @@ def _check_grids(grids: list[list[list[float]]]) -> list[list[list[float]]]:
     return grids
 
 
-_Items = Field(min_length=1, fail_fast=True)
+_Items = Field(min_length=1, max_length=MAX_SIDE, fail_fast=True)
 _Row = Annotated[list[Annotated[Number, Field(ge=0, le=1e6)]], _Items]
 _Grid = Annotated[list[_Row], _Items, AfterValidator(_check_rectangle)]
 _Grids = Annotated[list[_Grid], _Items, AfterValidator(_check_grids)]
@@ -43,6 +45,22 @@ Geometry = Annotated[
     Annotated[_Grid, Tag("[N × M]")] | Annotated[_Grids, Tag("[C × N × M]")],
     Discriminator(_nesting),
 ]
+
+
+def check_elements(problem: ArrayProblem, sizes_um: Floats, block: int) -> None:
+    """Refuse a geometry, (C, N, M), that is too large or has the wrong number of grids."""
+    if len(sizes_um) != len(problem.parameters):
+        names = ", ".join(parameter.name for parameter in problem.parameters)
+        raise InvalidInputError(
+            f"There are {len(sizes_um)} grids. Give one for each of: {names}.", "geometry"
+        )
+    rows, columns = (side * block for side in sizes_um.shape[1:])
+    if max(rows, columns) > MAX_SIDE or rows * columns > MAX_ELEMENTS:
+        raise InvalidInputError(
+            f"With `block`, this makes {rows} × {columns} elements, but the limit is "
+            f"{MAX_ELEMENTS:,} in all and {MAX_SIDE:,} along a side. Use a smaller array.",
+            "geometry",
+        )
 
 
 class FarFieldRequest(ForwardRequest):
@@ -56,16 +74,6 @@ class FarFieldRequest(ForwardRequest):
     pitch_um: LengthUm | None = None
     wavelength_um: LengthUm | None = None
     theta_deg: PolarAnglesDeg | None = Field(None, description="Polar angles from +z.")
-
-    @model_validator(mode="after")
-    def _check_size(self) -> Self:
-        rows, columns = self.elements
-        if max(rows, columns) > MAX_SIDE or rows * columns > MAX_ELEMENTS:
-            raise ValueError(
-                f"`geometry` and `block` make {rows} × {columns} elements, but the limit is "
-                f"{MAX_ELEMENTS:,} in all and {MAX_SIDE:,} along a side. Use a smaller array."
-            )
-        return self
 
     @cached_property
     def sizes_um(self) -> Floats:

@@ -1,12 +1,17 @@
 """What each kind of job needs."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from lightloom.domain.jobs import Json
-from lightloom.domain.recipes import RecipeChanges
-from lightloom.domain.values import Count, Seed, Value
+from lightloom.domain.recipes import Growth, MixtureLoss, RecipeChanges
+from lightloom.domain.studies import Variant
+from lightloom.domain.values import Count, Number, Seed, Value
+
+
+def _once_each(variants: tuple[Variant, ...]) -> tuple[Variant, ...]:
+    return tuple(dict.fromkeys(variants))
 
 
 class GenerateJob(Value):
@@ -25,7 +30,7 @@ class TrainingJob(Value):
     seed: Seed = 0
     recipe: RecipeChanges = Field(RecipeChanges(), description="Changes for every network.")
     recipes: dict[str, RecipeChanges] = Field(
-        {}, description="Further changes for one network: `surrogate`, `mixture` or `field`."
+        {}, description="Further changes for one network: `surrogate`, `mixture`, and so on."
     )
 
 
@@ -42,6 +47,26 @@ class FinetuneJob(TrainingJob):
     kind: Literal["finetune"]
     model: str
     compare_scratch: bool = Field(True, description="Also train from scratch, for comparison.")
+    components: Count | None = Field(None, le=100, description="Grow a mixture to this K.")
+    growth: Growth = "TL1"
+
+
+class ComponentStudyJob(Value):
+    """Compare ways to train mixtures of K = 1 and up. The defaults are the paper's experiment."""
+
+    kind: Literal["component-study"]
+    problem: str = "absorber"
+    samples: Count = Field(3848, ge=20, le=100_000)
+    dataset: str | None = Field(None, description="In place of `problem` and `samples`.")
+    components: Count = Field(10, le=30, description="The largest K.")
+    variants: Annotated[tuple[Variant, ...], AfterValidator(_once_each)] = Field(
+        get_args(Variant), min_length=1
+    )
+    repeats: Count = Field(1, le=20, description="Seeds with which to train the largest K.")
+    seed: Seed = 0
+    loss: MixtureLoss = "paper"
+    dropout: Number = Field(0.1, ge=0, lt=1)
+    recipe: RecipeChanges = RecipeChanges()
 
 
 class SolveJob(Value):
@@ -54,4 +79,6 @@ class SolveJob(Value):
     body: Json
 
 
-JobRequest = Annotated[GenerateJob | TrainJob | FinetuneJob | SolveJob, Field(discriminator="kind")]
+JobRequest = Annotated[
+    GenerateJob | TrainJob | FinetuneJob | SolveJob | ComponentStudyJob, Field(discriminator="kind")
+]

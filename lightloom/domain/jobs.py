@@ -37,7 +37,7 @@ class JobSummary(Value):
 class Job(JobSummary):
     """Work that goes on after its request has been answered."""
 
-    request: Json
+    request: Json = Field(description="As it was sent, without any `body`.")
     result: Json | None
     losses: dict[str, LossCurve] = Field(description="One curve for each network in training.")
     warnings: list[str]

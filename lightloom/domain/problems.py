@@ -1,6 +1,6 @@
 """What varies and what is observed. Built-in problems are data of the same kind as a user's."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -43,12 +43,20 @@ class SpectralProblem(Value):
         """What a network must fit to serve this problem."""
         return f"{len(self.parameters)} parameters to {len(self.axis)} points"
 
+    def check_names(self, names: Iterable[str]) -> None:
+        """Refuse a name that is not a parameter's."""
+        for name in names:
+            if name not in self.names:
+                raise InvalidInputError(
+                    f"{name!r} is not a parameter. Use {', '.join(self.names)}."
+                )
+
     def ordered(self, design: Mapping[str, float]) -> list[float]:
         """Return a design's values in the order of the parameters."""
-        faults = [f"{name!r} is not a parameter" for name in design if name not in self.names]
-        faults += [f"{name!r} is missing" for name in self.names if name not in design]
-        if faults:
-            raise InvalidInputError(f"{'; '.join(faults[:8])}. Give {', '.join(self.names)}.")
+        self.check_names(design)
+        for name in self.names:
+            if name not in design:
+                raise InvalidInputError(f"{name!r} is missing. Give {', '.join(self.names)}.")
         return [design[name] for name in self.names]
 
     def violations(self, design: Mapping[str, float]) -> list[str]:

@@ -42,6 +42,12 @@ class Grating(Value):
         ge=0, description="A mesh that meets the default accuracy throughout the problem's bounds."
     )
 
+    @property
+    def materials(self) -> list[Material]:
+        """Each material other than air, once."""
+        used = [self.substrate, *(layer.material for layer in self.layers)]
+        return [material for material in dict.fromkeys(used) if material != AIR]
+
 
 class Spheres(Value):
     """Spheres of one material. An element's size is its radius."""

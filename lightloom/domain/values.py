@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from lightloom.domain.errors import InvalidInputError
 
 Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
 
@@ -20,6 +21,8 @@ def _upper_case(text: Any) -> Any:
 Polarization = Annotated[Literal["TE", "TM"], BeforeValidator(_upper_case)]
 # Strict, so that `true` is not read as 1.
 Number = Annotated[float, Field(strict=True)]
+Positive = Annotated[Number, Field(ge=1e-30, le=1e30)]
+NonNegative = Annotated[Number, Field(ge=0, le=1e30)]
 Count = Annotated[int, Field(strict=True, ge=1)]
 SEED_LIMIT = 2**32
 Seed = Annotated[int, Field(strict=True, ge=0, lt=SEED_LIMIT)]

@@ -1,18 +1,18 @@
 """Samples as CSV: a row for each design, with its parameters and then its response."""
 
-import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from lightloom.domain.datasets import Samples
 from lightloom.domain.problems import Problem, SpectralProblem
+from lightloom.formats.tables import csv_lines, heading
 
 
 def csv_chunks(problem: Problem, shards: Iterable[Samples]) -> Iterator[str]:
     """Yield the header, and then the rows of one shard at a time. Numbers read back exactly."""
-    yield _lines([_header(problem)])
+    yield csv_lines([_header(problem)])
     for shard in shards:
         designs = shard.designs.reshape(len(shard), -1)
         formats = ["%.17g"] * designs.shape[1] + ["%.9g"] * shard.responses.shape[1]
@@ -22,9 +22,6 @@ def csv_chunks(problem: Problem, shards: Iterable[Samples]) -> Iterator[str]:
 
 
 def _header(problem: Problem) -> list[str]:
-    def heading(name: str, unit: str) -> str:
-        return f"{name} ({unit})" if unit else name
-
     if isinstance(problem, SpectralProblem):
         points = [f"{point:.12g} {problem.axis_unit}" for point in problem.axis]
         return [heading(each.name, each.unit) for each in problem.parameters] + points
@@ -33,9 +30,3 @@ def _header(problem: Problem) -> list[str]:
         for each in problem.parameters
         for row, column in np.ndindex(problem.blocks)
     ] + [f"|F| at {angle:g} deg (um)" for angle in problem.simulator.theta_deg]
-
-
-def _lines(rows: Sequence[Sequence[str]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()

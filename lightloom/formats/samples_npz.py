@@ -2,9 +2,11 @@
 
 import io
 import json
+import math
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import IO, Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from lightloom.domain.problems import Problem, SpectralProblem
 from lightloom.domain.values import Value, parse, read_stored
 
 MAX_EXPANDED_BYTES = 3 * 2**30
+MAX_SLICE_BYTES = 256 * 2**20
 # The names of a family's designs, responses and dipoles.
 _NAMES = {"spectral": ("designs", "spectra"), "array": ("geometry", "amplitude", "dipoles_um3")}
 _DAMAGE = (
@@ -91,24 +94,57 @@ def export_chunks(
     yield pipe.drain()
 
 
-def read_export(file: IO[bytes]) -> tuple[Dataset, Samples]:
-    """Read what `export_chunks` wrote, and refuse anything else."""
+def read_export(file: IO[bytes]) -> tuple[Dataset, Problem]:
+    """Return what a file from `export_chunks` is a dataset of, and refuse any other file."""
+    with _opened(file) as archive:
+        dataset, definition = (
+            dict(json.loads(_text(archive, name))) for name in ("dataset", "definition")
+        )
+        return read_stored(Dataset, dataset), parse(_Definition, definition).problem
+
+
+def export_shards(file: IO[bytes], problem: Problem, rows_each: int) -> Iterator[Samples]:
+    """Yield that file's rows, checked, with only one shard in memory."""
+    with _opened(file) as archive:
+        names = [name for name in _NAMES[problem.family] if f"{name}.npy" in archive.namelist()]
+        for arrays in zip(*(_slices(archive, name, rows_each) for name in names), strict=True):
+            samples = _samples(problem, dict(zip(names, arrays, strict=True)))
+            samples.check()
+            yield samples
+
+
+@contextmanager
+def _opened(file: IO[bytes]) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(file) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_EXPANDED_BYTES:
                 limit = f"{MAX_EXPANDED_BYTES // 2**30} GiB"
                 raise InvalidInputError(f"It expands to over {limit}. Send a smaller dataset.")
-        with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-            dataset = read_stored(Dataset, dict(json.loads(str(arrays["dataset"]))))
-            problem = parse(_Definition, json.loads(str(arrays["definition"]))).problem
-            samples = _samples(problem, arrays)
+            yield archive
     except _DAMAGE as error:
         raise InvalidInputError(
             f"This is not a whole lightloom dataset ({str(error)[:200]}). "
             "Send an NPZ file from /v1/datasets/{id}/download."
         ) from error
-    samples.check()
-    return dataset.model_copy(update={"problem": problem.id}), samples
+
+
+def _text(archive: zipfile.ZipFile, name: str) -> str:
+    with archive.open(f"{name}.npy") as entry:
+        return str(
+            np.lib.format.read_array(io.BytesIO(entry.read(MAX_SLICE_BYTES)), allow_pickle=False)
+        )
+
+
+def _slices(archive: zipfile.ZipFile, name: str, rows_each: int) -> Iterator[NDArray[Any]]:
+    with archive.open(f"{name}.npy") as entry:
+        np.lib.format.read_magic(entry)
+        (rows, *shape), is_transposed, dtype = np.lib.format.read_array_header_1_0(entry)
+        row_bytes = dtype.itemsize * math.prod(shape)
+        if dtype.hasobject or is_transposed or rows < 1 or rows_each * row_bytes > MAX_SLICE_BYTES:
+            raise ValueError(f"`{name}` is not rows of plain numbers in C order")
+        for start in range(0, rows, rows_each):
+            count = min(rows_each, rows - start)
+            yield np.frombuffer(entry.read(count * row_bytes), dtype).reshape(count, *shape)
 
 
 def _arrays(samples: Samples) -> dict[str, NDArray[Any]]:

@@ -1,59 +1,84 @@
-"""Find points whose spectra match their targets, on a surrogate and then with a solver."""
+"""Find points whose spectra reach a goal, on a surrogate and then with a solver."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from lightloom.domain.values import Floats
+from lightloom.domain.values import Floats, Indices
 from lightloom.search.descent import descend
+from lightloom.search.goal import Goal
+from lightloom.search.lattice import best_grid_points
 from lightloom.search.region import Region
 
-Forward = Callable[[Floats], Floats]  # Maps points (..., parameters) to spectra (..., axis).
+Forward = Callable[[Floats], Floats]  # Maps points (..., parameters) to spectra (..., probes).
 
 DESCENT_STEPS = 14
 CORRECTIONS, CORRECTION_STEPS = 3, 4
-SOLVER_FLOOR_MSE = 1e-9  # Far below the solver's own error.
-WORTHWHILE_RATIO = 0.97  # Another solve must promise to leave at most this share of the error.
 
 
-def match_on_surrogate(
-    surrogate: Forward, targets: Floats, starts: Floats, region: Region, steps: int = DESCENT_STEPS
-) -> tuple[Floats, Floats]:
-    """Descend from each start towards its own row of `targets`. Return the points and their MSE."""
-    return descend(
-        lambda probes, rows: surrogate(probes) - targets[rows, None], starts, region, steps=steps
-    )
+@dataclass(frozen=True)
+class Search:
+    """In each method, `rows` says which of the goal's targets each point is for."""
 
+    surrogate: Forward
+    goal: Goal
+    region: Region
 
-def correct_with_solver(
-    surrogate: Forward, solver: Forward, targets: Floats, points: Floats, region: Region
-) -> tuple[Floats, Floats]:
-    """Return the best point that the solver saw near each given one, and its spectrum.
-
-    The surrogate's error at a point is taken off the target, and the descent runs again.
-    """
-    points, spectra = points.copy(), solver(points)
-    mse = mean_squared_error(spectra, targets)
-    rows = np.arange(len(points))
-    for _ in range(CORRECTIONS):
-        shifted = targets[rows] - (spectra[rows] - surrogate(points[rows]))
-        trial, promise = match_on_surrogate(
-            surrogate, shifted, points[rows], region, CORRECTION_STEPS
+    def descend(self, starts: Floats, rows: Indices, rivals: int) -> tuple[Floats, Floats]:
+        """Return where each start ends, off the grid, and its score. A merged one's is infinite."""
+        points, cost, _ = descend(
+            lambda probes, index: self.goal.residuals(self.surrogate(probes), rows[index]),
+            starts,
+            self.region,
+            steps=DESCENT_STEPS,
+            rivals=rivals,
         )
-        is_worthwhile = (promise < WORTHWHILE_RATIO * mse[rows]) & (mse[rows] > SOLVER_FLOOR_MSE)
-        rows, trial = rows[is_worthwhile], trial[is_worthwhile]
-        if not len(rows):
-            break
-        trial_spectra = solver(trial)
-        trial_mse = mean_squared_error(trial_spectra, targets[rows])
-        is_better = trial_mse < mse[rows]
-        rows = rows[is_better]
-        if not len(rows):
-            break
-        points[rows], spectra[rows] = trial[is_better], trial_spectra[is_better]
-        mse[rows] = trial_mse[is_better]
-    return points, spectra
+        kept = np.isfinite(cost)
+        cost[kept] = self.goal.score(self.surrogate(points[kept]), rows[kept])
+        return points, cost
 
+    def onto_grid(self, points: Floats, rows: Indices, bias: Floats) -> Floats:
+        """Return the best grid points nearby, when each one's `bias` is added to the surrogate."""
+        if not self.region.grid.any():
+            return points
+        points = best_grid_points(
+            lambda near: self.goal.score(self.surrogate(near) + bias[:, None], rows),
+            points,
+            self.region,
+        )
+        loose = self.region.holding(self.region.grid > 0)
+        return self._nudge(points, rows, bias, loose) if loose.is_free.any() else points
 
-def mean_squared_error(spectra: Floats, targets: Floats) -> Floats:
-    return np.asarray(np.square(spectra - targets).mean(-1))
+    def correct(self, solver: Forward, points: Floats, rows: Indices) -> tuple[Floats, Floats]:
+        """Return the best point that the solver saw near each given one, and its spectrum.
+
+        The surrogate's error at a point is added to it, and the search runs again from there.
+        """
+        points, spectra = points.copy(), solver(points)
+        score, live = self.goal.score(spectra, rows), np.arange(len(points))
+        for _ in range(CORRECTIONS):
+            bias = spectra[live] - self.surrogate(points[live])
+            trial = self._nudge(points[live], rows[live], bias, self.region)
+            trial = self.onto_grid(trial, rows[live], bias)
+            promised = self.goal.score(self.surrogate(trial) + bias, rows[live])
+            goes_on = self.goal.is_worth_solving(score[live], promised)
+            goes_on &= self.region.obeys_constraints(trial)
+            live, trial = live[goes_on], trial[goes_on]
+            if not len(live):
+                break
+            trial_spectra = solver(trial)
+            trial_score = self.goal.score(trial_spectra, rows[live])
+            is_better = trial_score < score[live]
+            live = live[is_better]
+            if not len(live):
+                break
+            points[live], spectra[live] = trial[is_better], trial_spectra[is_better]
+            score[live] = trial_score[is_better]
+        return points, spectra
+
+    def _nudge(self, points: Floats, rows: Indices, bias: Floats, region: Region) -> Floats:
+        def residuals(probes: Floats, index: Indices) -> Floats:
+            return self.goal.residuals(self.surrogate(probes) + bias[index, None], rows[index])
+
+        return descend(residuals, points, region, steps=CORRECTION_STEPS).points

@@ -128,7 +128,7 @@ class Artifacts:
         for mark in marks:
             self._sweep(mark.folder)
             with self._database.transaction() as connection:
-                connection.execute(delete(sweeps).where(sweeps.c.id == mark.id))
+                connection.execute(delete(sweeps).filter_by(**mark._mapping))
 
     def _sweep(self, folder: str) -> None:
         # In this order: a job's artifacts exist by the time that it is no longer live.

@@ -10,6 +10,7 @@ from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import URL, Connection, Double, create_engine, event, literal_column, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from lightloom.domain.errors import InvalidInputError, UnavailableError
 
@@ -49,7 +50,7 @@ class Database:
                 yield connection
         except IntegrityError:
             raise
-        except (DBAPIError, OSError) as error:
+        except (DBAPIError, OSError, PoolTimeoutError) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
             raise UnavailableError(
                 f"The database failed: {cause}. Check that it runs and that its disk has room."

@@ -3,6 +3,7 @@
 import errno
 import os
 import secrets
+import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
@@ -10,6 +11,9 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from lightloom.domain.errors import InvalidInputError, StorageFullError, UnavailableError
+
+# The database may share the disk, and needs room to record a failure or a deletion.
+RESERVE_BYTES = 16 * 2**20
 
 
 class Files:
@@ -30,6 +34,8 @@ class Files:
         with _explained():
             if isinstance(self._system, LocalFileSystem):
                 self._system.makedirs(f"{self._root}/{folder}", exist_ok=True)
+                if shutil.disk_usage(self._root).free < len(content) + RESERVE_BYTES:
+                    raise OSError(errno.ENOSPC, "Only the reserve is left")
                 with self._system.open(f"{self._root}/{path}", "wb") as file:
                     file.write(content)
                     file.flush()

@@ -16,7 +16,9 @@ from lightloom.storage.tables import jobs, needs, tasks, workers
 MAX_LIVE_JOBS = 10_000
 NO_WORKER = "No worker is alive, so this job waits. Start one with `lightloom worker`."
 
-_SUMMARY = [column for column in jobs.c if column.name not in ("request", "result")]
+_SUMMARY = [
+    column for column in jobs.c if column.name not in ("request", "shown_request", "result")
+]
 
 
 class Jobs:
@@ -26,11 +28,20 @@ class Jobs:
         self._database, self._artifacts = database, artifacts
 
     def add(
-        self, request: Json, parts: Sequence[Json], needed: Collection[str], key: str | None
+        self,
+        request: Json,
+        waves: Sequence[Sequence[Json]],
+        needed: Collection[str],
+        key: str | None,
     ) -> str:
         """Store a job with its tasks, and return its id or that of an earlier one with its key."""
         job_id, now = new_id("job"), self._database.now
-        plan = [(part, "ready") for part in parts] + [(None, "blocked" if parts else "ready")]
+        plan = [
+            {"wave": wave, "part": part, "state": "blocked" if wave else "ready"}
+            for wave, parts in enumerate([*waves, [None]])
+            for part in parts
+        ]
+        shown = {name: value for name, value in request.items() if name != "body"}
         live = select(func.count()).where(jobs.c.state.in_(LIVE_STATES))
         try:
             with self._database.transaction() as connection:
@@ -39,14 +50,18 @@ class Jobs:
                 row = {"id": job_id, "kind": request["kind"], "state": "queued", "request": request}
                 connection.execute(
                     insert(jobs).values(
-                        **row, idempotency_key=key, created_at=now, published_at=now
+                        **row,
+                        shown_request=shown,
+                        idempotency_key=key,
+                        created_at=now,
+                        published_at=now,
                     )
                 )
                 connection.execute(
                     insert(tasks),
                     [
-                        {"job_id": job_id, "position": position, "part": part, "state": state}
-                        for position, (part, state) in enumerate(plan)
+                        {"job_id": job_id, "position": position, **task}
+                        for position, task in enumerate(plan)
                     ],
                 )
                 self._artifacts.hold(connection, job_id, needed)
@@ -69,7 +84,9 @@ class Jobs:
 
     def get(self, job_id: str) -> Job:
         with self._database.transaction(write=False) as connection:
-            query = select(jobs).where(jobs.c.id == check_id("job", job_id))
+            query = select(*_SUMMARY, jobs.c.shown_request, jobs.c.result).where(
+                jobs.c.id == check_id("job", job_id)
+            )
             if (row := connection.execute(query).first()) is None:
                 raise not_found("job", job_id)
             curves = connection.scalars(select(tasks.c.losses).where(tasks.c.job_id == job_id))
@@ -77,7 +94,7 @@ class Jobs:
             is_stuck = row.state in LIVE_STATES and not self._count_workers(connection)
             return Job(
                 **_summary(connection, row),
-                request=row.request,
+                request=row.shown_request,
                 result=row.result,
                 losses=losses,
                 warnings=[NO_WORKER] * is_stuck,
@@ -133,7 +150,7 @@ class Jobs:
         return connection.execute(query).scalar_one()
 
 
-def _summary(connection: Connection, row: Row[Any]) -> dict[str, Any]:
+def _summary(connection: Connection, row: Row[*tuple[Any, ...]]) -> dict[str, Any]:
     leased = func.sum(case((tasks.c.state == "leased", 1), else_=0))
     totals = select(func.count(), func.sum(tasks.c.progress), func.sum(tasks.c.seconds), leased)
     count, done, seconds, busy = connection.execute(totals.where(tasks.c.job_id == row.id)).one()

@@ -34,7 +34,9 @@ class Lease:
 
     job_id: str
     position: int
+    wave: int
     attempt: int
+    crashes: int
     request: Json
     part: Json | None
     part_results: list[Json]
@@ -71,16 +73,18 @@ class Leases:
             )
             connection.execute(job.where(jobs.c.started_at.is_(None)).values(started_at=now))
             connection.execute(job.where(jobs.c.state == "queued").values(state="running"))
-            parts = in_order.with_only_columns(tasks.c.result).where(tasks.c.part.is_not(None))
+            parts = in_order.with_only_columns(tasks.c.result).where(tasks.c.wave < task.wave)
             return Lease(
                 job_id=job_id,
                 position=task.position,
+                wave=task.wave,
                 attempt=task.attempt + 1,
+                crashes=task.crashes,
                 request=connection.execute(
                     select(jobs.c.request).where(jobs.c.id == job_id)
                 ).scalar_one(),
                 part=task.part,
-                part_results=list(connection.scalars(parts)) if task.part is None else [],
+                part_results=list(connection.scalars(parts)),
                 checkpoints=task.checkpoints,
                 seconds=task.seconds,
                 more_are_ready=len(ready) > 1,
@@ -104,8 +108,8 @@ class Leases:
                     self._artifacts.register(connection, artifact, lease.job_id)
                 self._jobs.end(connection, lease.job_id, "succeeded", result=result)
             elif not _any_task(connection, own & tasks.c.state.in_(("ready", "leased"))):
-                last = update(tasks).where(own, tasks.c.state == "blocked")
-                connection.execute(last.values(state="ready"))
+                next_wave = update(tasks).where(own, tasks.c.wave == lease.wave + 1)
+                connection.execute(next_wave.values(state="ready"))
 
     def fail(self, lease: Lease, reason: str) -> None:
         with self._holding(lease) as connection:
@@ -127,8 +131,18 @@ class Leases:
         if dead_worker_id:
             is_lost |= tasks.c.worker == dead_worker_id
         lost = select(tasks.c.job_id, tasks.c.position).where(tasks.c.state == "leased", is_lost)
+        # The last worker may have died between two parts of a job.
+        orphaned = (
+            jobs.c.state == "running",
+            jobs.c.id.not_in(select(tasks.c.job_id).where(tasks.c.state == "leased")),
+            ~exists().where(workers.c.alive_until > self._database.now),
+        )
         with self._database.transaction(write=False) as connection:
             job_ids = set(connection.scalars(lost))
+            is_orphaned = connection.scalar(select(exists().where(*orphaned)))
+        if is_orphaned:
+            with self._database.transaction() as connection:
+                connection.execute(update(jobs).where(*orphaned).values(state="queued"))
         for job_id in job_ids:
             with self._database.transaction() as connection:
                 self._jobs.lock(connection, job_id)

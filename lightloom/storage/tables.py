@@ -16,16 +16,18 @@ jobs = Table(
     Column("started_at", Double),
     Column("finished_at", Double),
     Column("error", String),
+    Column("shown_request", JSON, nullable=False),  # Without a `body`, which can be large.
     Column("result", JSON),
     Column("request", JSON, nullable=False),
 )
 
-# What a worker leases. A job has any number of parts, which run side by side, and one last task.
+# What a worker leases. The parts in a wave run side by side, and one last task follows all waves.
 tasks = Table(
     "tasks",
     metadata,
     Column("job_id", ForeignKey(jobs.c.id, ondelete="CASCADE"), primary_key=True),
     Column("position", Integer, primary_key=True),
+    Column("wave", Integer, nullable=False),
     Column("part", JSON(none_as_null=True)),  # Null for the last task.
     Column("state", String, nullable=False, index=True),  # blocked, ready, leased or done
     Column("attempt", Integer, nullable=False, default=0),

@@ -48,20 +48,29 @@ class Catalog:
             raise _wrong_family(model.problem, "model")
         return model
 
-    def array_model(self, model_id: str) -> ArrayModel:
-        if not isinstance(model := self.model(model_id), ArrayModel):
-            raise _wrong_family(model.problem, "model")
-        return model
-
-    def spectral_problem(self, problem_id: str) -> SpectralProblem:
+    def spectral_source(
+        self, model_id: str | None, problem_id: str | None
+    ) -> tuple[SpectralModel | None, SpectralProblem]:
+        """Return the problem that a request names, or else its model and that model's problem."""
+        if problem_id is None:
+            model = self.spectral_model("absorber" if model_id is None else model_id)
+            return model, model.problem
         if not isinstance(problem := self.problem(problem_id), SpectralProblem):
             raise _wrong_family(problem, "problem")
-        return problem
+        return None, problem
 
-    def array_problem(self, problem_id: str) -> ArrayProblem:
+    def array_source(
+        self, model_id: str | None, problem_id: str | None
+    ) -> tuple[ArrayModel | None, ArrayProblem]:
+        """Return the same as `spectral_source`, for an array."""
+        if problem_id is None:
+            model = self.model("spheres-si" if model_id is None else model_id)
+            if not isinstance(model, ArrayModel):
+                raise _wrong_family(model.problem, "model")
+            return model, model.problem
         if not isinstance(problem := self.problem(problem_id), ArrayProblem):
             raise _wrong_family(problem, "problem")
-        return problem
+        return None, problem
 
     def model_cards(self, offset: int, limit: int) -> tuple[list[ModelCard], int]:
         """Return some cards, the shipped ones first, and how many there are in all."""

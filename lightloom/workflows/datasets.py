@@ -5,11 +5,11 @@ from typing import IO
 
 from lightloom.domain.datasets import Dataset, Samples
 from lightloom.domain.errors import InvalidInputError, located
-from lightloom.formats.samples_npz import read_export, read_shard, write_shard
+from lightloom.formats.samples_npz import export_shards, read_export, read_shard, write_shard
 from lightloom.storage.artifacts import Artifact, new_id
 from lightloom.workflows.catalog import Catalog
 
-UPLOAD_SHARD_ROWS = 2048
+UPLOAD_SHARD_ROWS = 1024
 
 
 def dataset_artifact(dataset: Dataset, shard_paths: Sequence[str]) -> Artifact:
@@ -34,20 +34,23 @@ def load_samples(catalog: Catalog, dataset_id: str, on_shard: Callable[[], None]
 
 def upload_dataset(catalog: Catalog, file: IO[bytes]) -> Dataset:
     """Store a dataset that was downloaded from this or another instance, under a new id."""
-    with located("file"):
-        exported, samples = read_export(file)
-        if catalog.problem(samples.problem.id) != samples.problem:
-            raise InvalidInputError(
-                f"Its problem differs from this service's {samples.problem.id}."
-            )
-    dataset = exported.model_copy(
-        update={"id": new_id("dataset"), "origin": "uploaded", "samples": len(samples)}
-    )
-    with catalog.store.artifacts.upload_folder() as folder:
-        shards = (
-            samples.take(slice(start, start + UPLOAD_SHARD_ROWS))
-            for start in range(0, len(samples), UPLOAD_SHARD_ROWS)
+    store = catalog.store
+    with located("file"), store.artifacts.upload_folder() as folder:
+        exported, problem = read_export(file)
+        if catalog.problem(problem.id) != problem:
+            raise InvalidInputError(f"Its problem differs from this service's {problem.id}.")
+        paths, rows = [], 0
+        for shard in export_shards(file, problem, UPLOAD_SHARD_ROWS):
+            paths.append(store.files.write(folder, ".npz", write_shard(shard)))
+            rows += len(shard)
+        if not rows:
+            raise InvalidInputError("It has no rows. Send a file from /v1/datasets/{id}/download.")
+        dataset = Dataset(
+            id=new_id("dataset"),
+            problem=problem.id,
+            samples=rows,
+            origin="uploaded",
+            seed=exported.seed,
         )
-        paths = [catalog.store.files.write(folder, ".npz", write_shard(each)) for each in shards]
-        catalog.store.artifacts.add(dataset_artifact(dataset, paths), folder)
+        store.artifacts.add(dataset_artifact(dataset, paths), folder)
     return dataset

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lightloom.domain.errors import InvalidInputError
-from lightloom.domain.far_fields import FarFieldAnswer, FarFieldRequest
+from lightloom.domain.far_fields import FarFieldAnswer, FarFieldRequest, check_elements
 from lightloom.domain.problems import ArrayProblem
 from lightloom.domain.structures import ArraySetup
 from lightloom.domain.values import Floats
@@ -18,7 +18,6 @@ from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.models import ArrayModel
 from lightloom.workflows.simulators import cut_for, simulate_dipoles_um3
 
-DEFAULT_MODEL = "spheres-si"
 TRUSTED_MARE = 0.03
 SOLVER_ELEMENTS_AT_ONCE = 160_000
 
@@ -39,17 +38,8 @@ def compute_far_fields(
 
 def plan_far_field(catalog: Catalog, request: FarFieldRequest) -> Plan[_Item, FarFieldAnswer]:
     """Check one request, and choose how to answer it."""
-    model = None
-    if request.problem is None:
-        model = catalog.array_model(DEFAULT_MODEL if request.model is None else request.model)
-        problem = model.problem
-    else:
-        problem = catalog.array_problem(request.problem)
-    if len(request.sizes_um) != len(problem.parameters):
-        names = ", ".join(parameter.name for parameter in problem.parameters)
-        raise InvalidInputError(
-            f"There are {len(request.sizes_um)} grids. Give one for each of: {names}.", "geometry"
-        )
+    model, problem = catalog.array_source(request.model, request.problem)
+    check_elements(problem, request.sizes_um, request.block)
     if model and request.engine != "solver" and (item := _surrogate_item(model, request)):
         return Plan(item, model, partial(_predict, model), most_at_once=128, seconds=5e-4)
 

@@ -12,9 +12,12 @@ from torch import Tensor, nn
 from lightloom.domain.datasets import Samples
 from lightloom.domain.recipes import Recipe
 from lightloom.models.array import dipole_loss, mare, pattern_error, pattern_loss
+from lightloom.models.checkpoints import Run
 from lightloom.models.spectral import PAPER_GUARD, mixture_loss, spectrum_loss
 from lightloom.models.training import Loss
+from lightloom.workflows.mixtures import component_counts, teach_autoencoder, teach_mixture
 from lightloom.workflows.models import ArrayModel, Model, SpectralModel
+from lightloom.workflows.teaching import Teacher
 
 FEWEST_ARRAY_STEPS = 1500
 
@@ -23,30 +26,40 @@ FEWEST_ARRAY_STEPS = 1500
 class Stage:
     """One network to train. `recipe` gives the defaults for a number of training rows."""
 
-    name: str
-    network: nn.Module
-    loss: Loss
+    teach: Callable[[Teacher], Run]
     recipe: Callable[[int], Recipe]
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """Each loss and each score takes a batch of all the `rows`. The first score is the headline."""
+    """Each loss and each score takes a batch of all the `rows`."""
 
     rows: list[Tensor]
-    stages: list[Stage]
+    stages: dict[str, Stage]
     scores: dict[str, Loss]
 
 
 def lesson_for(model: Model, samples: Samples, *, is_inherited: bool) -> Lesson:
     """Inherited weights get a lower learning rate, so that they are not thrown away."""
     if isinstance(model, SpectralModel):
-        return _spectral_lesson(model, samples, 5e-4 if is_inherited else 1e-2)
+        return _spectral_lesson(model, samples, is_inherited=is_inherited)
     return _array_lesson(model, samples, 3e-3 if is_inherited else 1e-2)
 
 
-def _spectral_lesson(model: SpectralModel, samples: Samples, learning_rate: float) -> Lesson:
-    mixture, surrogate = model.network.mixture, model.network.surrogate
+def spectral_rows(model: SpectralModel, samples: Samples) -> list[Tensor]:
+    points = model.region.scale(samples.designs).astype(np.float32)
+    return [torch.from_numpy(points), torch.from_numpy(samples.responses)]
+
+
+def mixture_nll(
+    model: SpectralModel, points: Tensor, spectra: Tensor, guard: float = 0.0
+) -> Tensor:
+    return mixture_loss(model.network.mixture(model.features(spectra)), points, guard=guard)
+
+
+def _spectral_lesson(model: SpectralModel, samples: Samples, *, is_inherited: bool) -> Lesson:
+    surrogate, architecture = model.network.surrogate, model.architecture
+    counts = component_counts(architecture, model.network.mixture.count if is_inherited else None)
 
     def surrogate_loss(points: Tensor, spectra: Tensor) -> Tensor:
         return spectrum_loss(surrogate(points), spectra)
@@ -54,31 +67,33 @@ def _spectral_lesson(model: SpectralModel, samples: Samples, learning_rate: floa
     def surrogate_mse(points: Tensor, spectra: Tensor) -> Tensor:
         return nn.functional.mse_loss(surrogate(points), spectra)
 
-    def nll(points: Tensor, spectra: Tensor, guard: float = 0.0) -> Tensor:
-        if mixture.training:
-            spectra = spectra + model.architecture.input_noise * torch.randn_like(spectra)
-        return mixture_loss(mixture(model.standardise(spectra)), points, guard=guard)
-
-    def recipe(epochs: int, weight_decay: float) -> Callable[[int], Recipe]:
+    def recipe(epochs: int, weight_decay: float, rate: float = 1e-2) -> Callable[[int], Recipe]:
         return lambda rows: Recipe(
             epochs=epochs,
             batch_size=min(max(rows // 32, 32), 1024),
-            learning_rate=learning_rate,
+            learning_rate=rate / 20 if is_inherited else rate,
             weight_decay=weight_decay,
             patience=epochs // 2,
         )
 
-    points = model.region.scale(samples.designs).astype(np.float32)
+    # Growth carries its weights along, so its runs share the epochs of one.
+    epochs = max(200 // len(counts), 20) if architecture.growth else 200
+    stages = {
+        "surrogate": Stage(
+            lambda teacher: teacher.fit(surrogate, surrogate_loss), recipe(300, 0.03)
+        ),
+        "autoencoder": Stage(partial(teach_autoencoder, model), recipe(60, 0.01, rate=3e-3)),
+        "mixture": Stage(
+            partial(teach_mixture, model, counts, is_inherited=is_inherited), recipe(epochs, 0.1)
+        ),
+    }
     return Lesson(
-        rows=[torch.from_numpy(points), torch.from_numpy(samples.responses)],
-        stages=[
-            Stage("surrogate", surrogate, surrogate_loss, recipe(300, weight_decay=0.03)),
-            Stage("mixture", mixture, nll, recipe(200, weight_decay=0.1)),
-        ],
+        rows=spectral_rows(model, samples),
+        stages={name: stages[name] for name in architecture.networks},
         scores={
             "surrogate_mse": surrogate_mse,
-            "mixture_nll": nll,
-            "mixture_nll_guarded": partial(nll, guard=PAPER_GUARD),
+            "mixture_nll": partial(mixture_nll, model),
+            "mixture_nll_guarded": partial(mixture_nll, model, guard=PAPER_GUARD),
         },
     )
 
@@ -109,6 +124,6 @@ def _array_lesson(model: ArrayModel, samples: Samples, learning_rate: float) -> 
     observed = [each for each in (samples.responses, samples.dipoles_um3) if each is not None]
     return Lesson(
         rows=[alpha_um3, *map(torch.from_numpy, observed)],
-        stages=[Stage("field", model.network, loss, recipe)],
+        stages={"field": Stage(lambda teacher: teacher.fit(model.network, loss), recipe)},
         scores={"mare": score(mare), "pattern_error": score(pattern_error)},
     )

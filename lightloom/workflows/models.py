@@ -1,6 +1,7 @@
 """Networks joined to their problem, so that they take and give physical values."""
 
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import torch
@@ -32,6 +33,19 @@ class SpectralModel:
         self.region = Region(problem.parameters, problem.constraints)
         self.network = SpectralNetworks(architecture, len(problem.axis), len(problem.parameters))
 
+    @classmethod
+    def of(cls, card: ModelCard) -> Self:
+        if isinstance(card.problem, SpectralProblem) and isinstance(
+            card.architecture, SpectralArchitecture
+        ):
+            return cls(card, card.problem, card.architecture)
+        raise TypeError(f"{card.id} has an architecture of the wrong family")
+
+    def features(self, spectra: Tensor) -> Tensor:
+        """Return what the mixture network reads."""
+        features: Tensor = self.network.autoencoder[0](self.standardise(spectra))
+        return features
+
     def standardise(self, spectra: Tensor) -> Tensor:
         return (spectra - self.card.scaling.mean) / self.card.scaling.spread
 
@@ -43,10 +57,12 @@ class SpectralModel:
 
     @torch.inference_mode()
     def components(self, spectra: Floats) -> tuple[Floats, Floats, Floats]:
-        """Map (targets, points) to Π, (targets, K), and to μ and σ, (targets, K, parameters)."""
-        inputs = self.standardise(torch.from_numpy(spectra).float())
+        """Return Π, (targets, K), and μ and σ, (targets, K, parameters), heaviest first."""
+        inputs = self.features(torch.from_numpy(spectra).float())
         logits, mu, sigma = self.network.mixture.components(inputs)
-        return logits.double().softmax(-1).numpy(), mu.double().numpy(), sigma.double().numpy()
+        pi, order = logits.double().softmax(-1).sort(descending=True)
+        mu, sigma = (each.double().take_along_dim(order[..., None], 1) for each in (mu, sigma))
+        return pi.numpy(), mu.numpy(), sigma.numpy()
 
     @cached_property
     def screen(self) -> tuple[Floats, Floats]:
@@ -100,13 +116,10 @@ Model = SpectralModel | ArrayModel
 def build_model(card: ModelCard, weights: Weights | None = None) -> Model:
     """Return the model that a card describes, with the given weights or with random ones."""
     model: Model
-    match card.problem, card.architecture:
-        case SpectralProblem() as problem, SpectralArchitecture() as architecture:
-            model = SpectralModel(card, problem, architecture)
-        case ArrayProblem() as array_problem, ArrayArchitecture() as array_architecture:
-            model = ArrayModel(card, array_problem, array_architecture)
-        case _:
-            raise TypeError(f"{card.id} has an architecture of the wrong family")
+    if isinstance(card.problem, ArrayProblem) and isinstance(card.architecture, ArrayArchitecture):
+        model = ArrayModel(card, card.problem, card.architecture)
+    else:
+        model = SpectralModel.of(card)
     if weights is not None:
         model.network.load_state_dict(weights)
     model.network.eval()

@@ -1,6 +1,6 @@
 """The solvers, set up for a problem."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -9,30 +9,38 @@ from torch import Tensor
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.problems import SpectralProblem
-from lightloom.domain.structures import ArraySetup
+from lightloom.domain.structures import ArraySetup, Material
 from lightloom.domain.units import to_wavelength_nm
 from lightloom.domain.values import Flags, Floats
 from lightloom.physics.array.radiation import Cut
 from lightloom.physics.array.solver import solve_dipoles_um3
 from lightloom.physics.array.spheres import polarizability_um3
 from lightloom.physics.grating.solver import QUANTITIES, Dimensions, GratingSolver
+from lightloom.physics.materials import Shift
 
 
 class SpectrumSimulator:
-    """The grating solver, on a problem's own parameters, axis and quantity."""
+    """The grating solver, on a problem's own parameters and quantity, and by default its axis."""
 
-    def __init__(self, problem: SpectralProblem) -> None:
+    def __init__(
+        self,
+        problem: SpectralProblem,
+        axis: Floats | None = None,
+        shifts: Mapping[Material, Shift] | None = None,
+    ) -> None:
         if problem.simulator is None:
             raise InvalidInputError(f"{problem.id} has no solver. Use a model's surrogate.")
-        wavelength_nm = to_wavelength_nm(np.array(problem.axis), problem.axis_unit)
-        self._solver = GratingSolver(problem.simulator, wavelength_nm)
+        axis = np.array(problem.axis) if axis is None else axis
+        self.wavelength_nm = to_wavelength_nm(axis, problem.axis_unit)
+        self.materials = problem.simulator.materials
+        self._solver = GratingSolver(problem.simulator, self.wavelength_nm, shifts)
         self._names, self._level = problem.names, problem.simulator.mesh_level
         self._column = QUANTITIES.index(problem.quantity)
 
-    def __call__(self, designs: Floats) -> Floats:
+    def __call__(self, designs: Floats, finer_by: int = 0) -> Floats:
         """Map designs within bounds, (designs, parameters), to spectra at the default accuracy."""
         dimensions = [self.dimensions(design) for design in designs]
-        return self._solver.solve(dimensions, self._level)[..., self._column]
+        return self._solver.solve(dimensions, self._level + finer_by)[..., self._column]
 
     def refine(self, design: Sequence[float] | Floats, accuracy: float) -> tuple[Floats, Flags]:
         """Return the spectrum of any design, and which of its points reached the accuracy."""

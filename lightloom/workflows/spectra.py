@@ -16,8 +16,6 @@ from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.models import SpectralModel
 from lightloom.workflows.simulators import SpectrumSimulator, simulator_for
 
-DEFAULT_MODEL = "absorber"
-
 
 class _Item(NamedTuple):
     request: SpectrumRequest
@@ -45,13 +43,7 @@ def describe_axis(problem: SpectralProblem, unit: AxisUnit | None) -> dict[str, 
 
 def plan_spectrum(catalog: Catalog, request: SpectrumRequest) -> Plan[_Item, SpectrumAnswer]:
     """Check one request, and choose how to answer it."""
-    model = None
-    if request.problem is None:
-        model_id = DEFAULT_MODEL if request.model is None else request.model
-        model = catalog.spectral_model(model_id)
-        problem = model.problem
-    else:
-        problem = catalog.spectral_problem(request.problem)
+    model, problem = catalog.spectral_source(request.model, request.problem)
     with located("design"):
         item = _Item(request, problem, problem.ordered(request.design))
     violations = problem.violations(request.design)

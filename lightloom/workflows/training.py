@@ -1,8 +1,8 @@
 """Train a model on samples, and score it on rows that it never saw."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -12,19 +12,17 @@ from numpy.typing import NDArray
 from lightloom.domain.cards import ModelCard, Scaling
 from lightloom.domain.datasets import Dataset, Samples
 from lightloom.domain.errors import InvalidInputError
-from lightloom.domain.jobs import LossCurve
 from lightloom.domain.problems import Problem
 from lightloom.domain.recipes import Architecture, Recipe, RecipeChanges
-from lightloom.models.checkpoints import Checkpoints, Epoch
-from lightloom.models.training import Rows, fit, mean_over
+from lightloom.models.training import Rows, mean_over
 from lightloom.search.typicality import typical_ranges
-from lightloom.workflows.lessons import Lesson, Stage, lesson_for
+from lightloom.workflows.lessons import Lesson, lesson_for
 from lightloom.workflows.models import ArrayModel, Model, build_model
 from lightloom.workflows.monitor import Monitor
+from lightloom.workflows.teaching import Teacher
 
 FEWEST_SAMPLES = 20
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 2000
-CURVE_POINTS = 500
 
 
 @dataclass(frozen=True)
@@ -41,18 +39,22 @@ class Course:
         return replace(self, common=self.common.model_copy(update={"seconds": seconds}))
 
     def recipe(self, name: str, default: Recipe) -> Recipe:
-        return self.each.get(name, RecipeChanges()).apply(self.common.apply(default))
+        own = self.each.get(name, RecipeChanges()).model_dump(exclude_none=True)
+        return self.common.model_copy(update=own).apply(default)
+
+
+def check_size(samples: int) -> None:
+    if samples < FEWEST_SAMPLES:
+        raise InvalidInputError(
+            f"It has {samples} samples. Training needs at least {FEWEST_SAMPLES}.", "dataset"
+        )
 
 
 def draft_card(
     model_id: str, problem: Problem, architecture: Architecture, dataset: Dataset, seed: int
 ) -> ModelCard:
     """Return what is known of a model before it is trained."""
-    if dataset.samples < FEWEST_SAMPLES:
-        raise InvalidInputError(
-            f"It has {dataset.samples} samples. Training needs at least {FEWEST_SAMPLES}.",
-            "dataset",
-        )
+    check_size(dataset.samples)
     return ModelCard(
         id=model_id,
         problem=problem,
@@ -79,47 +81,73 @@ def train(
     card: ModelCard, samples: Samples, course: Course, monitor: Monitor, parent: Model | None = None
 ) -> Model:
     """Return the model that a draft card describes, trained from a parent or from scratch."""
-    splits = _split(card)
-    responses = samples.responses[splits[-1]]
-    scaling = Scaling(mean=responses.mean(), spread=responses.std() or 1)
+    splits = split_rows(card.samples, card.dataset_seed)
     torch.manual_seed(card.seed)
     if parent:
         model = _inherit(card, parent)
+    elif card.problem.family == "spectral":
+        model = build_model(
+            card.model_copy(update={"scaling": scaling_of(samples.responses[splits[-1]])})
+        )
     else:
-        is_spectral = card.problem.family == "spectral"
-        model = build_model(card.model_copy(update={"scaling": scaling}) if is_spectral else card)
+        model = build_model(card)
     model.network.to(course.device)
     lesson = lesson_for(model, samples, is_inherited=parent is not None)
     test, validation, training = (_take(lesson, rows, course.device) for rows in splits)
 
-    course, recipes = course.shared_between(len(lesson.stages)), {}
-    for index, stage in enumerate(lesson.stages):
-        recipes[stage.name] = recipe = course.recipe(stage.name, stage.recipe(len(splits[-1])))
+    course, recipes, warnings = course.shared_between(len(lesson.stages)), {}, []
+    for index, (name, stage) in enumerate(lesson.stages.items()):
+        recipes[name] = course.recipe(name, stage.recipe(len(splits[-1])))
         part = monitor.part(index, len(lesson.stages))
-        _fit(stage, training, validation, recipe, card.seed, part)
+        if not stage.teach(
+            Teacher(name, training, validation, recipes[name], card.seed, part)
+        ).best_epoch:
+            warnings.append(
+                f"No epoch improved the {name} network, so it keeps its starting weights. "
+                "It needs more data or time, or a lower learning rate."
+            )
 
-    facts: dict[str, object] = {"recipes": recipes, "scores": _scores(lesson, test)}
+    facts: dict[str, object] = {
+        "recipes": recipes,
+        "scores": _scores(lesson, test),
+        "warnings": warnings,
+    }
     if isinstance(model, ArrayModel):
         facts["typical_layouts"] = typical_ranges(model.scale(samples.designs[splits[-1]]))
+    else:
+        facts["architecture"] = model.architecture.model_copy(
+            update={"components": model.network.mixture.count}
+        )
     return build_model(model.card.model_copy(update=facts), model.network.state_dict())
 
 
 def score(card: ModelCard, samples: Samples, parent: Model) -> dict[str, float]:
     """Return the scores of a parent's own weights on the held-out rows of a card's dataset."""
-    lesson = lesson_for(_inherit(card, parent), samples.take(_split(card)[0]), is_inherited=True)
+    held_out = samples.take(split_rows(card.samples, card.dataset_seed)[0])
+    lesson = lesson_for(_inherit(card, parent), held_out, is_inherited=True)
     return _scores(lesson, lesson.rows)
 
 
-def _split(card: ModelCard) -> list[NDArray[np.int64]]:
+def split_rows(samples: int, dataset_seed: int) -> list[NDArray[np.int64]]:
     """Return the held-out, validation and training rows. All models of a dataset share them."""
-    order = np.random.default_rng(card.dataset_seed).permutation(card.samples)
-    held_out = min(round(HELD_OUT_SHARE * card.samples), MOST_HELD_OUT)
+    order = np.random.default_rng(dataset_seed).permutation(samples)
+    held_out = min(round(HELD_OUT_SHARE * samples), MOST_HELD_OUT)
     return np.split(order, [held_out, 2 * held_out])
 
 
+def scaling_of(spectra: NDArray[np.float32]) -> Scaling:
+    return Scaling(mean=float(spectra.mean()), spread=float(spectra.std()) or 1)
+
+
 def _inherit(card: ModelCard, parent: Model) -> Model:
-    card = card.model_copy(update={"scaling": parent.card.scaling})
-    return build_model(card, parent.network.state_dict())
+    """Return the card's model with a copy of the parent's networks, which may have a smaller K."""
+    model = build_model(card.model_copy(update={"scaling": parent.card.scaling}))
+    for name, network in build_model(
+        parent.card, parent.network.state_dict()
+    ).network.named_children():
+        model.network.register_module(name, network)
+    model.network.load_state_dict(parent.network.state_dict())
+    return model
 
 
 def _take(lesson: Lesson, rows: NDArray[np.int64], device: str) -> Rows:
@@ -127,38 +155,9 @@ def _take(lesson: Lesson, rows: NDArray[np.int64], device: str) -> Rows:
 
 
 def _scores(lesson: Lesson, rows: Rows) -> dict[str, float]:
-    return {name: mean_over(measure, rows) for name, measure in lesson.scores.items()}
-
-
-def _fit(
-    stage: Stage, training: Rows, validation: Rows, recipe: Recipe, seed: int, monitor: Monitor
-) -> None:
-    shown = 0
-
-    def report(share: float, epochs: Sequence[Epoch]) -> None:
-        nonlocal shown
-        if len(epochs) > shown:
-            shown = len(epochs)
-            monitor.show_losses(stage.name, _curve(epochs))
-        monitor.progress(share)
-
-    checkpoints = Checkpoints(partial(monitor.load, stage.name), partial(monitor.save, stage.name))
-    fit(
-        stage.network,
-        stage.loss,
-        training,
-        validation,
-        recipe,
-        seed=seed,
-        progress=report,
-        checkpoints=checkpoints,
-    )
-
-
-def _curve(epochs: Sequence[Epoch]) -> LossCurve:
-    picks = range(len(epochs) - 1, -1, -1 - len(epochs) // CURVE_POINTS)[::-1]
-    return LossCurve(
-        epoch=[index + 1 for index in picks],
-        training=[epochs[index].training_loss for index in picks],
-        validation=[epochs[index].validation_loss for index in picks],
-    )
+    scores = {name: mean_over(measure, rows) for name, measure in lesson.scores.items()}
+    if not all(map(math.isfinite, scores.values())):
+        raise InvalidInputError(
+            "The held-out error is not finite. Remove rows that are all 0.", "dataset"
+        )
+    return scores

@@ -105,6 +105,7 @@ def test_omitted_mie_terms_are_warned_of_where_they_matter(client, radius_um, fi
         ({"geometry": []}, "geometry"),
         ({"geometry": [[1, 1], [1, 2.1]]}, "row 1, column 1 overlaps"),
         ({"geometry": [[2.2, 0], [0, 2.2]]}, "overlaps"),
+        ({"geometry": [[4, 0, 4]]}, "overlaps"),
         ({"geometry": [[1.6]], "block": 2}, "overlaps"),
         ({"geometry": [[800, 900]]}, "in µm"),
         ({"geometry": [[1]], "block": 257}, "the limit is 65,536"),

@@ -13,46 +13,16 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-from fastapi.testclient import TestClient
 
 from benchmarks.processes import wait_until
 from lightloom.app.examples import BLOCKS, DESIGN, SPECTRUM
-from lightloom.app.main import create_app
 from lightloom.formats import samples_npz
 from lightloom.models import training
 from lightloom.settings import Settings
-from lightloom.worker.attempt import Attempt
 from lightloom.workflows.jobs import generate
-from tests.helpers import answer, mare, refusal
+from tests.helpers import answer, make, mare, new_dataset, open_service, refusal, run_job, work
 
 SMALL = {"components": 3, "mixture_widths": [32], "surrogate_widths": [32]}
-
-
-def open_service(settings):
-    return TestClient(create_app(settings), base_url="http://localhost")
-
-
-def work(client, job_id, stopping=None):
-    store = client.app.state.services.store
-    stopping = stopping or threading.Event()
-    while not stopping.is_set() and (lease := store.leases.claim(job_id, "test")):
-        Attempt(store, lease, "cpu", stopping).run()
-    store.artifacts.sweep_due()
-    return client.get(f"/v1/jobs/{job_id}").json()
-
-
-def run_job(client, **request):
-    return work(client, answer(client, "/v1/jobs", **request)["id"])
-
-
-def make(client, what, **request):
-    job = run_job(client, **request)
-    assert (job["state"], job["progress"]) == ("succeeded", 1), job["error"]
-    return job["result"][what]
-
-
-def new_dataset(client, problem="absorber", samples=24, **fields):
-    return make(client, "dataset", kind="generate", problem=problem, samples=samples, **fields)
 
 
 def new_model(client, dataset):
@@ -389,7 +359,7 @@ def npz(arrays):
     [
         (lambda a: npz(a)[:-50], "not a whole"),
         (lambda a: b"", "not a whole"),
-        (lambda a: npz(a | {"designs": np.array([{}], dtype=object)}), "Object arrays"),
+        (lambda a: npz(a | {"designs": np.array([{}], dtype=object)}), "not rows of plain numbers"),
         (lambda a: npz(a | {"spectra": a["spectra"][1:]}), "shape"),
         (lambda a: npz(a | {"spectra": a["spectra"] * np.nan}), "NaN"),
         (lambda a: npz(a | {"spectra": a["spectra"] * 100}), "outside 0 to 1"),

@@ -34,7 +34,7 @@ def test_the_docs_page_needs_no_other_host(client):
 def test_a_malformed_body_is_refused_in_json(client, body):
     response = client.post("/v1/designs", content=body, headers=JSON)
     assert response.status_code in (400, 422)
-    assert "body" in response.json()["detail"] or "spectrum" in response.json()["detail"]
+    assert re.match("body|model|There was an error parsing the body", response.json()["detail"])
 
 
 def test_a_missing_content_type_is_named(client):

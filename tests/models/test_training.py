@@ -6,7 +6,7 @@ from torch import nn
 
 from lightloom.domain.errors import NotConvergedError
 from lightloom.domain.recipes import Recipe, SpectralArchitecture
-from lightloom.models.spectral import PAPER_GUARD, MixtureNetwork, mixture_loss
+from lightloom.models.spectral import PAPER_GUARD, MixtureNetwork, SpectralNetworks, mixture_loss
 from lightloom.models.training import fit, mean_over
 
 
@@ -24,7 +24,7 @@ def fit_line(recipe, seed=0, validation_slope=3, **options):
         return (network(x) - y).square().mean()
 
     validation = [x, validation_slope * x]
-    epochs = fit(network, loss, [x, 3 * x], validation, recipe, seed=seed, **options)
+    epochs = fit(network, loss, [x, 3 * x], validation, recipe, seed=seed, **options).epochs
     return epochs, mean_over(loss, validation)
 
 
@@ -84,7 +84,9 @@ def test_the_mixture_loss_stays_finite_on_few_and_repeated_rows(components):
     network = mixture(components, points=101)
     rows = [torch.rand(25, 101).repeat(2, 1), torch.rand(25, 1).repeat(2, 1)]
     settings = recipe(learning_rate=0.01, epochs=15)
-    epochs = fit(network, lambda y, x: mixture_loss(network(y), x), rows, rows, settings, seed=0)
+    epochs = fit(
+        network, lambda y, x: mixture_loss(network(y), x), rows, rows, settings, seed=0
+    ).epochs
     assert epochs[-1].training_loss < epochs[0].training_loss
 
 
@@ -92,3 +94,44 @@ def test_the_papers_guard_caps_the_loss_of_a_far_sample():
     density, far = mixture(3, points=1)(torch.zeros(1, 1)), torch.tensor([[100.0]])
     assert mixture_loss(density, far, guard=PAPER_GUARD).item() == pytest.approx(11.5129, abs=1e-3)
     assert mixture_loss(density, far).item() > 1000
+
+
+def test_a_grown_component_copies_its_twin_and_then_parts_from_it():
+    network, x = mixture(components=1, points=1), torch.linspace(-1, 1, 512)[:, None]
+    rows, probe = [x.square(), x], torch.tensor([0.49])
+    settings = recipe(epochs=80, batch_size=64, learning_rate=0.01, patience=80)
+    fit(
+        network,
+        lambda y, x: mixture_loss(network(y), x),
+        rows,
+        rows,
+        recipe(epochs=5, learning_rate=0.01),
+        seed=0,
+    )
+    grown = network.grown(rows[0], "TL2")
+    (_, mu, sigma), (logits, new_mu, new_sigma) = network.components(probe), grown.components(probe)
+    assert logits.tolist() == [0, 0]
+    torch.testing.assert_close(new_sigma, sigma.expand(2, 1))
+    torch.testing.assert_close(new_mu[0], mu[0])
+    assert 0 < (new_mu[1] - mu[0]).abs() < sigma
+    fit(grown, lambda y, x: mixture_loss(grown(y), x), rows, rows, settings, seed=0)
+    assert sorted(grown.components(probe)[1].flatten().tolist()) == pytest.approx(
+        [-0.7, 0.7], abs=0.05
+    )
+
+
+@pytest.mark.parametrize(
+    ("autoencoder", "part", "widths"),
+    [
+        (False, "mixture.trunk", [101, 150, 240, 300, 300, 150]),
+        (True, "mixture.trunk", [10, 100, 200, 300, 300, 150]),
+        (True, "autoencoder", [101, 128, 256, 512, 256, 10, 256, 512, 256, 128, 101]),
+    ],
+)
+def test_layer_sizes_are_those_of_the_paper(autoencoder, part, widths):
+    networks = SpectralNetworks(SpectralArchitecture(autoencoder=autoencoder), 101, 5)
+    layers = [
+        each for each in networks.get_submodule(part).modules() if isinstance(each, nn.Linear)
+    ]
+    assert [layers[0].in_features, *(each.out_features for each in layers)] == widths
+    assert isinstance(networks.mixture.trunk[8], nn.Dropout)  # After the second layer of 300.

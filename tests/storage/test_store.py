@@ -23,7 +23,7 @@ def store(any_database):
 
 
 def add_job(store, parts=(), needed=(), key=None):
-    return store.jobs.add(REQUEST, parts, needed, key)
+    return store.jobs.add(REQUEST, [parts] if parts else [], needed, key)
 
 
 def at_once(function, count=6):
@@ -163,3 +163,24 @@ def test_a_deletion_and_a_new_need_never_cross(store):
         with store.artifacts.upload_folder() as folder:
             store.artifacts.add(dataset := written(store, folder), folder)
         assert sum(at_once(lambda role, name=dataset.id: race(name, role), 2)) == 1
+
+
+def test_each_wave_waits_for_the_one_before(store):
+    job_id = store.jobs.add(REQUEST, [[{"n": 0}], [{"n": 1}, {"n": 2}]], [], None)
+    first = store.leases.claim(job_id, "a")
+    assert store.leases.claim(job_id, "b") is None
+    store.leases.succeed(first, {"rows": 5}, [])
+    assert [store.leases.claim(job_id, name).part_results for name in "ab"] == [[{"rows": 5}]] * 2
+
+
+def test_a_job_is_not_left_running_between_its_parts(store):
+    job_id = add_job(store, [{"n": 0}, {"n": 1}])
+    store.leases.succeed(store.leases.claim(job_id, "a"), {}, [])
+    store.leases.recover()
+    assert store.jobs.get(job_id).state == "queued"
+
+
+@pytest.mark.parametrize("password", ["ab@cd", "ab/cd", "12/cd", "ab#cd"])
+def test_a_password_that_would_be_misread_is_refused(password):
+    with pytest.raises(ValueError, match="Percent-encode"):
+        Settings(broker_url=f"redis://:{password}@localhost:6379/0")

@@ -23,29 +23,27 @@ def gmres(
     """Solve operator(x) = rhs, where the first axis counts the systems.
 
     Return x and each system's relative residual, which exceeds `tolerance` if the iteration
-    stalled or used up `seconds` of CPU time. Each system stops at its own iteration, so its answer
-    does not depend on the others in its batch.
+    stalled or used up `seconds` of CPU time. A batch gets one short cycle, in which each system
+    stops at its own iteration. A system that needs more must come alone, which bounds the memory.
     """
     deadline = time.thread_time() + seconds
     scale = _norm(rhs)
     longest = min(max(MAX_BASIS_ENTRIES // rhs[0].numel(), FIRST_CYCLE), LONGEST_CYCLE)
     length, goal = FIRST_CYCLE, tolerance * scale
     solution, left = _cycle(operator, precondition, rhs, goal, length, deadline)
-    if (left <= goal).all():
+    if (left <= goal).all() or len(rhs) > 1:
         return solution, left / scale
 
     # A system this hard can amplify round-off, so from here on the residual is computed afresh.
-    before = np.full_like(scale, np.inf)
+    before = np.inf
     while True:
         residual = rhs - operator(solution)
         left = _norm(residual)
-        is_open = ~(left <= goal)
-        stalled = is_open & ~(left < STALLED_RATIO * before) & (length == longest)
-        if not is_open.any() or stalled.any() or time.thread_time() > deadline:
+        has_stalled = length == longest and not left[0] < STALLED_RATIO * before
+        if left[0] <= goal[0] or has_stalled or time.thread_time() > deadline:
             return solution, left / scale
-        length, before = min(CYCLE_GROWTH * length, longest), left
-        aim = np.where(is_open, 0.9 * goal, goal)
-        solution += _cycle(operator, precondition, residual, aim, length, deadline)[0]
+        length, before = min(CYCLE_GROWTH * length, longest), left[0]
+        solution += _cycle(operator, precondition, residual, 0.9 * goal, length, deadline)[0]
 
 
 def _cycle(
@@ -103,4 +101,4 @@ def _cycle(
 def _norm(vectors: Tensor) -> Floats:
     # Twenty times faster on the real view. The floor keeps an exact solution from dividing by 0.
     norms = torch.linalg.vector_norm(vectors.view(vectors.dtype.to_real()).flatten(1), dim=1)
-    return np.maximum(norms.numpy(force=True), 1e-30, dtype=np.float64)
+    return np.asarray(np.maximum(norms.numpy(force=True), 1e-30), dtype=np.float64)

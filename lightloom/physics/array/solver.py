@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -57,12 +58,16 @@ def _local_field(coupling: Coupling, alpha: Tensor, drive: Tensor, first_index: 
         tolerance=RESIDUAL,
         seconds=MAX_SECONDS,
     )
-    worst = int(residuals.argmax())
-    if not residuals[worst] <= RESIDUAL:
-        raise NotConvergedError(
-            f"The solver stalled at a residual of {residuals[worst]:.1e}, short of {RESIDUAL:.0e}, "
-            "so there is no answer to trust. That happens when many elements are close to a "
-            "resonance. Move the wavelength or the sizes away from it, or use a smaller array.",
-            first_index + worst,
+    for row in np.flatnonzero(~(residuals <= RESIDUAL)).tolist():
+        if len(alpha) == 1:
+            raise NotConvergedError(
+                f"The solver stalled at a residual of {residuals[0]:.1e}, and did not reach "
+                f"{RESIDUAL:.0e} within {MAX_SECONDS} s. That happens when many elements are "
+                "close to a resonance. Move the wavelength or the sizes away from it, "
+                "or use a smaller array.",
+                first_index,
+            )
+        field[row : row + 1] = _local_field(
+            coupling, alpha[row, None], drive[row, None], first_index + row
         )
     return field

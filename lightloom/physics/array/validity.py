@@ -15,11 +15,13 @@ MAX_FILL = 0.8  # Two neighbours' radii over the distance between their centres.
 def check_layout(setup: ArraySetup, radius_um: Floats, block: int) -> list[str]:
     """Refuse spheres, (1, N, M) in blocks, that overlap. Return warnings about the dipole model."""
     fill, row, column = _tightest_pair(radius_um[0] / setup.pitch_um, block)
+    if radius_um.max() > setup.pitch_um and block**2 * np.count_nonzero(radius_um) > 1:
+        fill, (row, column) = np.inf, divmod(int(radius_um.argmax()), radius_um.shape[-1])
     if fill > 1 + 1e-12:
         raise InvalidInputError(
             f"The sphere of radius {radius_um[0, row, column]:g} µm at row {row}, column {column} "
-            f"overlaps a neighbour at a pitch of {setup.pitch_um:g} µm. Give radii, not diameters, "
-            "in µm, or raise `pitch_um`.",
+            f"overlaps a neighbour or its site at a pitch of {setup.pitch_um:g} µm. "
+            "Give radii, not diameters, in µm, or raise `pitch_um`.",
             "geometry",
         )
     warnings = []

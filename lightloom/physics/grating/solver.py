@@ -11,13 +11,13 @@ import torch
 from numpy.typing import NDArray
 
 from lightloom.domain.errors import InvalidInputError
-from lightloom.domain.structures import AIR, Grating, LengthNm
+from lightloom.domain.structures import AIR, Grating, LengthNm, Material
 from lightloom.domain.values import Flags, Floats
 from lightloom.physics.cores import core_count, map_on_cores
 from lightloom.physics.grating.basis import Region, build_basis
 from lightloom.physics.grating.mesh import FieldScales, choose_mesh
 from lightloom.physics.grating.stack import Layer, Stack, solve_stack
-from lightloom.physics.materials import permittivity
+from lightloom.physics.materials import Shift, permittivity
 
 QUANTITIES = ("absorbance", "reflectance", "transmittance")  # The last axis of every result.
 MAX_LEVEL = 4
@@ -54,16 +54,24 @@ class _Task(NamedTuple):
 class GratingSolver:
     """One stack of materials at one set of wavelengths, ready for any dimensions."""
 
-    def __init__(self, grating: Grating, wavelength_nm: Floats, device: str = "cpu") -> None:
+    def __init__(
+        self,
+        grating: Grating,
+        wavelength_nm: Floats,
+        shifts: Mapping[Material, Shift] | None = None,
+        device: str = "cpu",
+    ) -> None:
         self.grating = grating
-        used = [AIR, grating.substrate, *(layer.material for layer in grating.layers)]
-        materials = list(dict.fromkeys(used))
+        materials = [AIR, *grating.materials]
         eps = np.stack([permittivity(material, wavelength_nm) for material in materials])
         k_per_nm = 2 * math.pi / wavelength_nm
         self._scales = FieldScales(
             oscillation_per_nm=float((k_per_nm * np.sqrt(eps.real.clip(min=1))).max()),
             skin_depth_nm=float(1 / (k_per_nm * np.sqrt(np.abs(eps))).max()),
         )
+        # After the scales, so that a small shift never changes the mesh.
+        for material, shift in (shifts or {}).items():
+            eps[materials.index(material)] = shift.apply(eps[materials.index(material)])
         rows = [materials.index(layer.material) for layer in grating.layers]
         self._stack = Stack(
             wavelength_nm=torch.tensor(wavelength_nm, dtype=torch.float64, device=device),

@@ -18,13 +18,13 @@ from lightloom.workflows.jobs.context import Context, Outcome
 SHARD_ROWS, MOST_SHARDS = 256, 1000
 
 
-def plan(catalog: Catalog, request: GenerateJob) -> list[Json]:
+def plan(catalog: Catalog, request: GenerateJob) -> list[list[Json]]:
     """Divide the rows by their number alone, so that the workers have no say in the result."""
     if catalog.problem(request.problem).family == "array" and request.samples > MAX_ARRAY_SAMPLES:
         raise InvalidInputError(f"Ask for at most {MAX_ARRAY_SAMPLES:,} of an array.", "samples")
     rows = SHARD_ROWS * math.ceil(request.samples / (SHARD_ROWS * MOST_SHARDS))
     starts = range(0, request.samples, rows)
-    return [{"start": start, "stop": min(start + rows, request.samples)} for start in starts]
+    return [[{"start": start, "stop": min(start + rows, request.samples)} for start in starts]]
 
 
 def run_part(context: Context, request: GenerateJob, part: Json) -> Json:

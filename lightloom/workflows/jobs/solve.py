@@ -30,7 +30,7 @@ _ROUTES: dict[str, tuple[type[Value], type[Batch[Any]], Callable[..., Plan[Any, 
 }
 
 
-def plan(catalog: Catalog, request: SolveJob) -> list[Json]:
+def plan(catalog: Catalog, request: SolveJob) -> list[list[Json]]:
     with _bodies(catalog, request) as (bodies, planner):
         plan_all(bodies, planner)
     return []

@@ -4,7 +4,7 @@ from lightloom.domain.cards import ModelCard
 from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.job_requests import FinetuneJob, TrainJob
 from lightloom.domain.jobs import Json
-from lightloom.domain.recipes import architecture_for
+from lightloom.domain.recipes import Architecture, SpectralArchitecture, architecture_for
 from lightloom.storage.artifacts import new_id
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.datasets import load_samples
@@ -13,7 +13,7 @@ from lightloom.workflows.model_files import store_model
 from lightloom.workflows.training import Course, check_parent, draft_card, score, train
 
 
-def plan(catalog: Catalog, request: TrainJob | FinetuneJob) -> list[Json]:
+def plan(catalog: Catalog, request: TrainJob | FinetuneJob) -> list[list[Json]]:
     _draft(catalog, request)
     return []
 
@@ -24,21 +24,20 @@ def run(context: Context, request: TrainJob | FinetuneJob) -> Outcome:
     samples = load_samples(catalog, request.dataset, lambda: monitor.progress(0))
     course = Course(request.recipe, request.recipes, catalog.device)
     result: Json = {}
+    warnings: list[str] = []
     if isinstance(request, TrainJob):
         model = train(card, samples, course, monitor)
     else:
         parent, runs = catalog.model(request.model), 2 if request.compare_scratch else 1
         course = course.shared_between(runs)
         model = train(card, samples, course, monitor.part(0, runs), parent)
-        result = {
-            "parent_scores": score(card, samples, parent),
-            "scratch_scores": None,
-            "warnings": _overlap_warnings(card, parent.card),
-        }
+        result = {"parent_scores": score(card, samples, parent), "scratch_scores": None}
+        warnings = _overlap_warnings(card, parent.card)
         if request.compare_scratch:
             scratch = train(card, samples, course, monitor.part(1, runs, "scratch_"))
             result["scratch_scores"] = scratch.card.scores
     artifact = store_model(catalog.store, model, context.job_id, needs=catalog.stored_ids_used)
+    result["warnings"] = model.card.warnings + warnings
     return Outcome({"model": card.id, "scores": model.card.scores, **result}, [artifact])
 
 
@@ -52,12 +51,29 @@ def _draft(catalog: Catalog, request: TrainJob | FinetuneJob) -> ModelCard:
     else:
         parent = catalog.model(request.model)
         check_parent(parent, problem)
-        architecture, parent_id = parent.card.architecture, parent.card.id
+        architecture, parent_id = _grown(parent.card.architecture, request), parent.card.id
     for name in request.recipes.keys() - architecture.networks:
         known = " and ".join(architecture.networks)
         raise InvalidInputError(f"There is no network {name!r}. This model has {known}.", "recipes")
     card = draft_card(new_id("model"), problem, architecture, dataset, request.seed)
     return card.model_copy(update={"parent": parent_id})
+
+
+def _grown(architecture: Architecture, request: FinetuneJob) -> Architecture:
+    """Return the parent's architecture, with the K that the request asks for."""
+    if not isinstance(architecture, SpectralArchitecture):
+        if request.components:
+            raise InvalidInputError("An array's model has no mixture. Remove it.", "components")
+        return architecture
+    components = request.components or architecture.components
+    if components < architecture.components:
+        raise InvalidInputError(
+            f"A model can only grow, and this has {architecture.components}.", "components"
+        )
+    growth = request.growth if components > architecture.components else None
+    return architecture.model_copy(
+        update={"components": components, "growth": growth, "choose_components": False}
+    )
 
 
 def _overlap_warnings(card: ModelCard, parent: ModelCard) -> list[str]:

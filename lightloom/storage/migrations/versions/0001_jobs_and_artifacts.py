@@ -19,6 +19,7 @@ def upgrade() -> None:
         Column("started_at", Double),
         Column("finished_at", Double),
         Column("error", String),
+        Column("shown_request", JSON, nullable=False),
         Column("result", JSON),
         Column("request", JSON, nullable=False),
     )
@@ -26,6 +27,7 @@ def upgrade() -> None:
         "tasks",
         Column("job_id", String, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
         Column("position", Integer, primary_key=True),
+        Column("wave", Integer, nullable=False),
         Column("part", JSON),
         Column("state", String, nullable=False, index=True),
         Column("attempt", Integer, nullable=False),

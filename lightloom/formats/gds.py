@@ -1,0 +1,71 @@
+"""Mask layouts as GDSII, in micrometres, centred on the origin."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import gdstk
+import numpy as np
+
+from lightloom.domain.values import Floats
+
+PRECISION_UM = 1e-6  # With 32-bit coordinates, that reaches 2.1 mm either way.
+PATTERN_LAYER, NOTE_LAYER = 1, 100
+CIRCLE_CORNERS = 128  # A multiple of 4, so that a circle's width and height are exact.
+MAX_REPEATS = 32_767
+
+
+def grating_gds(
+    period_um: float, width_um: float, size_um: float, *, positive: bool, notes: Sequence[str]
+) -> bytes:
+    """Draw as many whole periods as fit in a square. The ridges, or the gaps, run along y."""
+    period_um, width_um = _on_grid(period_um), _on_grid(width_um)
+    count = int(size_um / period_um + 1e-9)
+    left_um, right_um = (0, width_um) if positive else (width_um, period_um)
+    period, top = gdstk.Cell("PERIOD"), gdstk.Cell("GRATING")
+    if left_um < right_um:
+        period.add(gdstk.rectangle((left_um, 0), (right_um, size_um), layer=PATTERN_LAYER))
+    corner = (_on_grid(-count * period_um / 2), _on_grid(-size_um / 2))
+    top.add(gdstk.Reference(period, corner, columns=count, spacing=(period_um, size_um)))
+    return _file(top, [period], notes)
+
+
+def array_gds(
+    radius_um: Floats, block: int, pitch_um: float, *, positive: bool, notes: Sequence[str]
+) -> bytes:
+    """Draw each element, or its cell around it. Columns run along +x and rows along +y."""
+    pitch_um, top = _on_grid(pitch_um), gdstk.Cell("ARRAY")
+    radii_um, kinds = np.unique(
+        np.round(radius_um / PRECISION_UM) * PRECISION_UM, return_inverse=True
+    )
+    angles = np.linspace(0, 2 * np.pi, CIRCLE_CORNERS, endpoint=False)
+    circle = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    square = gdstk.rectangle((-pitch_um / 2,) * 2, (pitch_um / 2,) * 2, layer=PATTERN_LAYER)
+    cells = []
+    for radius in radii_um.tolist():
+        shapes = [gdstk.Polygon((radius * circle).tolist(), PATTERN_LAYER)] if radius else []
+        if not positive:
+            shapes = gdstk.boolean(square, shapes, "not", PRECISION_UM, PATTERN_LAYER)
+        cells.append(gdstk.Cell(f"RADIUS_{round(radius / PRECISION_UM)}PM").add(*shapes))
+    first_y, first_x = (-(side * block - 1) * pitch_um / 2 for side in radius_um.shape)
+    for (row, column), kind in np.ndenumerate(kinds):
+        origin = (first_x + column * block * pitch_um, first_y + row * block * pitch_um)
+        top.add(
+            gdstk.Reference(
+                cells[kind], origin, columns=block, rows=block, spacing=(pitch_um, pitch_um)
+            )
+        )
+    return _file(top, cells, notes)
+
+
+def _on_grid(length_um: float) -> float:
+    return round(length_um / PRECISION_UM) * PRECISION_UM
+
+
+def _file(top: gdstk.Cell, cells: Sequence[gdstk.Cell], notes: Sequence[str]) -> bytes:
+    lines = [f"Lengths in um. The pattern is on layer {PATTERN_LAYER}/0.", *notes]
+    top.add(*(gdstk.Label(line, (0, -2 * row), layer=NOTE_LAYER) for row, line in enumerate(lines)))
+    library = gdstk.Library("LIGHTLOOM", unit=1e-6, precision=1e-6 * PRECISION_UM).add(top, *cells)
+    with tempfile.TemporaryDirectory() as folder:
+        library.write_gds(path := Path(folder) / "layout.gds")
+        return path.read_bytes()

@@ -1,0 +1,40 @@
+"""Move points onto a region's fabrication grid."""
+
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+
+from lightloom.domain.values import Floats
+from lightloom.search.region import Region
+
+CLIMBS = 3
+MOST_MOVES = 3**6
+
+
+def best_grid_points(score: Callable[[Floats], Floats], points: Floats, region: Region) -> Floats:
+    """From the nearest grid point, climb to the best neighbour until none is better.
+
+    Rounding alone is poor, because good designs lie along narrow, slanted valleys.
+    `score` maps (points, neighbours, parameters) to (points, neighbours), and lower is better.
+    """
+    moves = _moves(region) * region.grid / region.half_width
+    for _ in range(CLIMBS):
+        near = region.scale(region.unscale(points[:, None] + moves))
+        # Where rounding breaks a constraint, the other parameters may still mend it.
+        if (loose := region.holding(region.grid > 0)).is_free.any():
+            near = loose.project(near)
+        best = np.where(region.obeys_constraints(near), score(near), np.inf).argmin(1)
+        points = near[np.arange(len(points)), best]
+        if not best.any():
+            break
+    return points
+
+
+def _moves(region: Region) -> Floats:
+    """Return steps of −1, 0 or 1 along each gridded parameter. The first stays in place."""
+    is_stepped = region.is_free & (region.grid > 0)
+    if 3 ** int(is_stepped.sum()) <= MOST_MOVES:
+        return np.array(list(product(*([0.0, -1, 1] if each else [0.0] for each in is_stepped))))
+    some = np.random.default_rng(0).integers(-1, 2, (MOST_MOVES, len(is_stepped))) * is_stepped
+    return np.concatenate([np.zeros((1, len(is_stepped))), some])

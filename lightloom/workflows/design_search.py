@@ -1,0 +1,151 @@
+"""Choose the starts of a design search, and keep the best distinct designs that come of them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lightloom.domain.values import Floats, Indices
+from lightloom.search.descent import SAME_POINT, distinct
+from lightloom.search.goal import Goal, Interpolation
+from lightloom.search.matching import Search
+from lightloom.workflows.briefs import Brief
+
+NO_COMPONENT = -1
+CLEARLY_DIFFERENT = 0.1  # Of a range, where a loose goal leaves a wide choice.
+SPARE_CANDIDATES = 2  # The surrogate's best is not always the solver's.
+RESCUE_STARTS, LOOSE_STARTS = 8, 64
+SCREEN_ROWS = 512
+
+
+class Mixture(NamedTuple):
+    """Π, (targets, K), and scaled μ and σ, (targets, K, parameters). The heaviest comes first."""
+
+    pi: Floats
+    mu: Floats
+    sigma: Floats
+
+
+class Trials(NamedTuple):
+    """Candidates of several targets, one to a row."""
+
+    target: Indices
+    component: Indices
+    points: Floats
+
+    def take(self, rows: Indices) -> "Trials":
+        return Trials(self.target[rows], self.component[rows], self.points[rows])
+
+
+class DesignSearch:
+    """The search of requests that differ in nothing but their targets' values."""
+
+    def __init__(self, briefs: Sequence[Brief], goal: Goal) -> None:
+        self._brief, self._count, self._goal = briefs[0], len(briefs), goal
+        brief, region = self._brief, self._brief.region
+        self._search = Search(brief.probes.surrogate, goal, region)
+        self._is_loose = not brief.is_whole or goal.limits is not None
+        spans = region.ceiling - region.floor
+        self._separation = np.maximum(CLEARLY_DIFFERENT * self._is_loose * spans, SAME_POINT)
+        self.mixture = None
+        if brief.is_whole and goal.curve:
+            spectra = Interpolation.between(brief.axis, brief.probes.own)(goal.curve.targets)
+            self.mixture = Mixture(*brief.model.components(spectra))
+        self.filtered = np.zeros(self._count, dtype=int)
+
+    def run(self, most: int) -> tuple[Trials, Floats]:
+        """Return up to `most` designs for each target, best first, with their spectra."""
+        brief, search = self._brief, self._search
+        if brief.refine == "none":
+            trials = self._means(most)
+            return trials, search.surrogate(trials.points)
+
+        trials, score = self._descend()
+        if brief.region.grid.any():
+            trials = trials.take(self._best(trials, score, 2 * most + SPARE_CANDIDATES))
+            no_bias = np.zeros((len(trials.points), 1))
+            trials = trials._replace(points=search.onto_grid(trials.points, trials.target, no_bias))
+            score = self._goal.score(search.surrogate(trials.points), trials.target)
+        if brief.refine == "surrogate":
+            trials = trials.take(self._best(trials, score, most))
+            return trials, search.surrogate(trials.points)
+
+        trials = trials.take(self._best(trials, score, max(most, 1 + SPARE_CANDIDATES)))
+        points, spectra = search.correct(
+            lambda points: brief.probes.simulator(brief.region.unscale(points)),
+            trials.points,
+            trials.target,
+        )
+        trials = trials._replace(points=points)
+        rows = self._best(trials, self._goal.score(spectra, trials.target), most)
+        return trials.take(rows), spectra[rows]
+
+    def _components(self) -> Trials:
+        if self.mixture is None:
+            return Trials(np.arange(0), np.arange(0), np.empty((0, len(self._separation))))
+        target, component = np.indices(self.mixture.pi.shape).reshape(2, -1)
+        return Trials(target, component, self.mixture.mu[target, component])
+
+    def _means(self, most: int) -> Trials:
+        trials, region = self._components(), self._brief.region
+        trials = trials._replace(points=region.scale(region.unscale(trials.points)))
+        is_broken = ~region.obeys_constraints(trials.points)
+        self.filtered = np.bincount(trials.target[is_broken], minlength=self._count)
+        return trials.take(self._best(trials, trials.component.astype(float), most))
+
+    def _descend(self) -> tuple[Trials, Floats]:
+        """Descend from each component, and from screened designs where those may not be enough."""
+        trials, score = self._components(), np.empty(0)
+        unsure = np.arange(self._count)
+        if self.mixture:
+            rivals = self.mixture.pi.shape[1]
+            points, score = self._search.descend(trials.points, trials.target, rivals)
+            trials = trials._replace(points=points)
+            if not self._is_loose:
+                is_close = (
+                    score.reshape(-1, rivals).min(1) <= (self._brief.request.tolerance / 2) ** 2
+                )
+                unsure = unsure[~is_close]
+        if not len(unsure):
+            return trials, score
+
+        rivals = LOOSE_STARTS if self._is_loose else RESCUE_STARTS
+        target = unsure.repeat(rivals)
+        points, more_score = self._search.descend(self._screen(unsure, rivals), target, rivals)
+        trials = Trials(
+            np.concatenate([trials.target, target]),
+            np.concatenate([trials.component, np.full_like(target, NO_COMPONENT)]),
+            np.concatenate([trials.points, points]),
+        )
+        return trials, np.concatenate([score, more_score])
+
+    def _screen(self, targets: Indices, count: int) -> Floats:
+        """Return, for each target, the best of many points that cover the region."""
+        region, model = self._brief.region, self._brief.model
+        points, spectra = model.screen
+        if region is not model.region:
+            points = region.project(
+                region.floor + (points + 1) / 2 * (region.ceiling - region.floor)
+            )
+            spectra = model.predict(points)
+        parts = np.split(
+            self._brief.probes.from_own(spectra), range(SCREEN_ROWS, len(points), SCREEN_ROWS)
+        )
+        starts = []
+        for target in targets:
+            costs = [np.square(self._goal.residuals(part, target[None])).sum(-1) for part in parts]
+            starts.append(points[np.concatenate(costs).argsort()[:count]])
+        return np.concatenate(starts)
+
+    def _best(self, trials: Trials, score: Floats, most: int) -> Indices:
+        """Return the rows of each target's best distinct, feasible candidates, best first."""
+        is_usable = np.isfinite(score) & self._brief.region.obeys_constraints(trials.points)
+        order = np.lexsort((score, trials.target))
+        order = order[is_usable[order]]
+        groups = np.split(order, np.searchsorted(trials.target[order], np.arange(1, self._count)))
+        return np.concatenate(
+            [
+                rows[distinct(trials.points[rows], separation=self._separation)[:most]]
+                for rows in groups
+            ]
+        )

@@ -1,0 +1,101 @@
+"""The `component-study` job: the mixture paper's experiment.
+
+The first wave of parts simulates the samples, and each part of the second trains one variant.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from lightloom.domain.datasets import Samples
+from lightloom.domain.job_requests import ComponentStudyJob
+from lightloom.domain.jobs import Json
+from lightloom.domain.problems import SpectralProblem
+from lightloom.domain.studies import ComponentStudy, Sweep
+from lightloom.formats.samples_npz import read_shard, write_shard
+from lightloom.formats.study_figures import figure_names
+from lightloom.workflows.catalog import Catalog
+from lightloom.workflows.component_study import densities, example_row, run_variant
+from lightloom.workflows.datasets import load_samples
+from lightloom.workflows.generation import generate
+from lightloom.workflows.jobs.context import Context, Outcome
+from lightloom.workflows.simulators import simulator_for
+from lightloom.workflows.training import check_size
+
+SHARDS = 4
+
+
+def plan(catalog: Catalog, request: ComponentStudyJob) -> list[list[Json]]:
+    problem = _problem(catalog, request)
+    seeds = range(request.seed, request.seed + request.repeats)
+    runs: list[Json] = [
+        {"variant": each, "seed": seed} for seed in seeds for each in request.variants
+    ]
+    if request.dataset:
+        check_size(catalog.dataset(request.dataset).samples)
+        return [runs]
+    simulator_for(problem)
+    edges = np.linspace(0, request.samples, SHARDS + 1).astype(int).tolist()
+    return [[{"start": start, "stop": stop} for start, stop in pairwise(edges)], runs]
+
+
+def run_part(
+    context: Context, request: ComponentStudyJob, part: Json, earlier: Sequence[Json]
+) -> Json:
+    if "variant" in part:
+        samples, seed = _samples(context, request, earlier)
+        sweep = run_variant(
+            request,
+            samples,
+            seed,
+            part["variant"],
+            part["seed"],
+            context.monitor,
+            context.catalog.device,
+        )
+        return sweep.model_dump(mode="json")
+    rows, problem = range(part["start"], part["stop"]), _problem(context.catalog, request)
+    samples = generate(problem, rows, seed=request.seed, progress=context.monitor.progress)
+    return {"path": context.catalog.store.files.write(context.job_id, ".npz", write_shard(samples))}
+
+
+def run(context: Context, request: ComponentStudyJob, earlier: Sequence[Json]) -> Outcome:
+    problem, (samples, seed) = (
+        _problem(context.catalog, request),
+        _samples(context, request, earlier),
+    )
+    sweeps = [Sweep(**result) for result in earlier if "variant" in result]
+    first, row = sweeps[: len(request.variants)], example_row(len(samples), seed)
+    study = ComponentStudy(
+        seconds={sweep.variant: sweep.seconds for sweep in first},
+        sweeps=sweeps,
+        densities={sweep.variant: densities(problem, sweep.example) for sweep in first},
+        units={parameter.name: parameter.unit for parameter in problem.parameters},
+        axis=list(problem.axis),
+        axis_unit=problem.axis_unit,
+        quantity=problem.quantity,
+        target=samples.responses[row].tolist(),
+        design=dict(zip(problem.names, samples.designs[row].tolist(), strict=True)),
+    )
+    links = {name: f"/v1/jobs/{context.job_id}/figures/{name}.png" for name in figure_names(study)}
+    return Outcome(study.model_dump(mode="json") | {"figures": links})
+
+
+def _problem(catalog: Catalog, request: ComponentStudyJob) -> SpectralProblem:
+    name = catalog.dataset(request.dataset).problem if request.dataset else request.problem
+    return catalog.spectral_source(None, name)[1]
+
+
+def _samples(
+    context: Context, request: ComponentStudyJob, earlier: Sequence[Json]
+) -> tuple[Samples, int]:
+    """Return the rows, and the seed that splits them."""
+    catalog = context.catalog
+    if request.dataset:
+        samples = load_samples(catalog, request.dataset, lambda: context.monitor.progress(0))
+        return samples, catalog.dataset(request.dataset).seed
+    shards = [catalog.store.files.read(each["path"]) for each in earlier if "path" in each]
+    return Samples.join(
+        [read_shard(_problem(catalog, request), each) for each in shards]
+    ), request.seed

@@ -1,0 +1,180 @@
+"""Explain a measured spectrum: fit the geometry together with all that is in doubt.
+
+The optical constants and the intensity scale become parameters with Gaussian priors. The solver
+fits them all, and the curvature at the best fit gives the uncertainty of the geometry.
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from lightloom.domain.errors import InvalidInputError
+from lightloom.domain.measurements import Fit, Measurement
+from lightloom.domain.parameters import Parameter
+from lightloom.domain.structures import Material
+from lightloom.domain.values import Floats, Indices
+from lightloom.physics.materials import Shift, permittivity
+from lightloom.search.descent import SAME_POINT, descend, distinct
+from lightloom.search.goal import Curve
+from lightloom.search.region import Region
+from lightloom.workflows.briefs import Brief
+from lightloom.workflows.design_search import CLEARLY_DIFFERENT, Trials
+from lightloom.workflows.simulators import SpectrumSimulator
+
+# Each step costs about ten solves, so only candidates near the best go on after the first few.
+FIRST_STEPS, MORE_STEPS, CONTENDER_RATIO = 2, 10, 2.5
+FIRST_DAMPING = 3e-5
+PRIOR_REACH = 4  # Standard deviations.
+NOISE_FLOOR = 1e-3  # The solver's own error.
+MEDIAN_SQUARE = 0.455  # Of a standard normal variable.
+Z_90 = 1.645
+EQUALLY_GOOD_CHI2 = 6.0  # Odds of 20 to 1.
+POOR_FIT_SIGMAS = 5
+
+
+class Fitted(NamedTuple):
+    """The candidates, best first, with their spectra at the nominal constants."""
+
+    trials: Trials
+    spectra: Floats
+    fits: list[Fit]
+    warnings: list[str]
+
+
+class _Doubt(NamedTuple):
+    material: Material | None
+    kind: str
+    sigma: float
+
+    def __str__(self) -> str:
+        return self.kind if self.material is None else f"{self.kind} of {self.material}"
+
+
+class _Experiment:
+    """The measured spectrum as a function of scaled geometry followed by scaled doubts."""
+
+    def __init__(self, brief: Brief, measurement: Measurement) -> None:
+        self._brief, problem, own = brief, brief.model.problem, brief.region
+        simulator = brief.probes.simulator
+        doubts = [_Doubt(None, "scale", measurement.scale)]
+        for material in simulator.materials:
+            doubts.append(_Doubt(material, "index", measurement.index))
+            if permittivity(material, simulator.wavelength_nm).imag.any():
+                doubts.append(_Doubt(material, "loss", measurement.loss))
+        self.doubts = [doubt for doubt in doubts if doubt.sigma]
+        self.size, ones = len(problem.parameters), np.ones(len(self.doubts))
+        extra = [Parameter(name=str(doubt), unit="", low=-1, high=1) for doubt in self.doubts]
+        self.region = Region([*problem.parameters, *extra], problem.constraints).narrowed(
+            np.append(own.low, -ones), np.append(own.high, ones), np.append(own.grid, 0 * ones)
+        )
+
+    def shifts(self, points: Floats) -> Floats:
+        return PRIOR_REACH * points[..., self.size :] * [doubt.sigma for doubt in self.doubts]
+
+    def spectra(self, points: Floats) -> Floats:
+        flat, own = points.reshape(-1, points.shape[-1]), self._brief.region
+        designs = own.centre + flat[:, : self.size] * own.half_width  # A probe may pass a bound.
+        gains, groups = np.ones((len(flat), 1)), defaultdict(list)
+        for row, values in enumerate(self.shifts(flat).tolist()):
+            shifts: dict[Material, Shift] = {}
+            for (material, kind, _), value in zip(self.doubts, values, strict=True):
+                if material is None:
+                    gains[row] += value
+                else:
+                    shifts[material] = replace(shifts.get(material, Shift()), **{kind: value})
+            groups[tuple(shifts.items())].append(row)
+        spectra = np.empty((len(flat), len(self._brief.probes.axis)))
+        for key, rows in groups.items():
+            simulator = SpectrumSimulator(
+                self._brief.model.problem, self._brief.probes.axis, dict(key)
+            )
+            spectra[rows] = simulator(designs[rows])
+        return (gains * spectra).reshape(*points.shape[:-1], -1)
+
+
+def fit_measurement(
+    brief: Brief, measurement: Measurement, curve: Curve, trials: Trials, spectra: Floats
+) -> Fitted:
+    """Refit the candidates of one target, which a search has found at the nominal constants."""
+    experiment, region = _Experiment(brief, measurement), brief.region
+    size, in_order = experiment.size, brief.axis.argsort()
+
+    def misfits(spectra: Floats) -> Floats:
+        errors = curve.errors(spectra, np.zeros(1, dtype=np.intp))
+        return np.asarray(np.sqrt(curve.weights) * errors)[..., in_order]
+
+    def residuals(points: Floats, _: Indices) -> Floats:
+        terms = misfits(experiment.spectra(points)) / rough_noise, PRIOR_REACH * points[..., size:]
+        return np.concatenate(terms, axis=-1)
+
+    # At the nominal constants a sharp peak is displaced, so only the median is to be trusted.
+    rough_noise = max(measurement.noise or _noise(misfits(spectra)[0], robust=True), NOISE_FLOOR)
+    starts = np.pad(trials.points, ((0, 0), (0, len(experiment.doubts))))
+    fit = partial(descend, residuals, region=experiment.region, damping=FIRST_DAMPING)
+    points, cost, curvature = fit(starts, steps=FIRST_STEPS)
+    close = cost < CONTENDER_RATIO * cost.min()
+    points[close], cost[close], curvature[close] = fit(points[close], steps=MORE_STEPS)
+    fitted = experiment.spectra(points)
+    noise = max(measurement.noise or _noise(misfits(fitted)[cost.argmin()]), NOISE_FLOOR)
+    chi2 = np.square(misfits(fitted) / noise).sum(1) + np.square(
+        PRIOR_REACH * points[:, size:]
+    ).sum(1)
+    freedom = max(len(curve.weights) - int(region.is_free.sum()), 1)
+
+    # A poor fit widens the intervals. A unit prior stands for the geometry's bounds.
+    prior = np.diag([0] * size + [PRIOR_REACH**2] * len(experiment.doubts))
+    trust = (rough_noise / noise) ** 2 / np.maximum(chi2 / freedom, 1)
+    precision = trust[:, None, None] * (curvature - prior) + np.maximum(prior, np.eye(len(prior)))
+    sigmas = np.sqrt(np.linalg.inv(precision).diagonal(0, 1, 2)[:, :size])
+    sigmas *= region.half_width * region.is_free
+    designs = region.unscale(points[:, :size])
+    ends = (designs[..., None] + Z_90 * sigmas[..., None] * [-1, 1]).clip(
+        region.low[:, None], region.high[:, None]
+    )
+
+    order = chi2.argsort()
+    order = order[distinct(points[order, :size], separation=SAME_POINT)]
+    names, doubts = brief.model.problem.names, [str(doubt) for doubt in experiment.doubts]
+    fits = [
+        Fit(
+            uncertainty=dict(zip(names, sigmas[row].tolist(), strict=True)),
+            interval=dict(zip(names, ends[row].tolist(), strict=True)),
+            shifts=dict(zip(doubts, experiment.shifts(points[row]).tolist(), strict=True)),
+            spectrum=fitted[row, : len(brief.probes.own)].tolist(),
+            noise=noise,
+            reduced_chi2=chi2[row] / freedom,
+        )
+        for row in order
+    ]
+    trials = trials._replace(points=points[:, :size]).take(order)
+    warnings = _warnings(trials.points, chi2[order], freedom)
+    return Fitted(trials, brief.probes.simulator(designs[order]), fits, warnings)
+
+
+def _noise(misfits: Floats, *, robust: bool = False) -> float:
+    """Second differences keep the noise, with six times its variance, and drop a smooth misfit."""
+    if len(misfits) < 3:
+        raise InvalidInputError(
+            "There are too few points to tell the noise. State it.", "measurement", "noise"
+        )
+    squares = np.square(np.diff(misfits, 2)) / 6
+    return float(np.sqrt(np.median(squares) / MEDIAN_SQUARE if robust else squares.mean()))
+
+
+def _warnings(points: Floats, chi2: Floats, freedom: int) -> list[str]:
+    """The best fit comes first."""
+    if chi2[0] > freedom + POOR_FIT_SIGMAS * np.sqrt(2 * freedom):
+        return [
+            f"No geometry fits: the best leaves {np.sqrt(chi2[0] / freedom):.1f} times the noise, "
+            "so do not trust the intervals. Check the structure, materials and polarization."
+        ]
+    is_elsewhere = np.abs(points - points[0]).max(1) > 2 * CLEARLY_DIFFERENT
+    if (is_elsewhere & (chi2 - chi2[0] < EQUALLY_GOOD_CHI2)).any():
+        return [
+            "Different geometries fit equally well, and each interval holds only for its own. "
+            "Measure a wider range, or fix a known parameter with `bounds`."
+        ]
+    return []

@@ -1,0 +1,167 @@
+"""Fabrication yield."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from lightloom.domain.errors import InvalidInputError, located
+from lightloom.domain.values import Floats
+from lightloom.domain.yields import FabricationError, Yield, YieldAnswer, YieldRequest
+from lightloom.search.yields import Estimate, estimate_yield, importance, interval
+from lightloom.workflows.batches import Progress, ignore_progress
+from lightloom.workflows.briefs import Brief
+from lightloom.workflows.catalog import Catalog
+from lightloom.workflows.models import SpectralModel
+from lightloom.workflows.probing import Probes
+from lightloom.workflows.spectra import describe_axis
+
+CANDIDATE_DRAWS, IMPORTANCE_DRAWS, SOLVED_IMPORTANCE_DRAWS, SPREAD_DRAWS = 2000, 1000, 24, 2000
+SOLVES_AT_ONCE = 64
+PERCENTILES = (5, 50, 95)
+
+
+class _Production:
+    """Devices that are all meant to be one design."""
+
+    def __init__(
+        self,
+        model: SpectralModel,
+        probes: Probes,
+        design: Floats,
+        errors: Mapping[str, FabricationError],
+        progress: Progress = ignore_progress,
+    ) -> None:
+        if probes.limits is None:
+            raise InvalidInputError("Yield needs at least one band.", "bands")
+        self._model, self._probes, self._limits, self._progress = (
+            model,
+            probes,
+            probes.limits,
+            progress,
+        )
+        self._has_solver = model.problem.simulator is not None
+        own = [errors.get(name, FabricationError()) for name in model.problem.names]
+        sigma = np.hypot([each.absolute for each in own], design * [each.relative for each in own])
+        self._nominal, self._sigma = model.region.scale(design), sigma / model.region.half_width
+        self._is_known = not model.problem.violations(
+            dict(zip(model.problem.names, design, strict=True))
+        )
+
+    def draw(self, count: int, seed: int) -> Floats:
+        noise = np.random.default_rng(seed).standard_normal((count, len(self._sigma)))
+        return self._nominal + self._sigma * noise
+
+    def estimate(self, points: Floats, *, solve_all: bool = False) -> Estimate:
+        if not solve_all:
+            is_inside = self._model.region.contains(points)
+            return estimate_yield(self._guess, self._solve, self._limits, points, is_inside)
+        spectra = self._solve(points)
+        passes, guessed = (
+            self._limits.worst_margin(each) >= 0 for each in (spectra, self._guess(points))
+        )
+        share = float(passes.mean())
+        return Estimate(
+            share,
+            interval(share, len(points)),
+            spectra,
+            len(points),
+            int((passes != guessed).sum()),
+        )
+
+    def importance(self, points: Floats) -> Floats:
+        forward, count = (
+            (self._guess, IMPORTANCE_DRAWS)
+            if self._is_known
+            else (self._solve, SOLVED_IMPORTANCE_DRAWS)
+        )
+        return importance(
+            lambda each: self._limits.worst_margin(forward(each)), points[:count], self._nominal
+        )
+
+    def _guess(self, points: Floats) -> Floats:
+        return self._probes.surrogate(points.clip(-3, 3))
+
+    def _solve(self, points: Floats) -> Floats:
+        """Return NaN for a device that cannot exist, or that nothing can compute."""
+        region, flat = self._model.region, points.reshape(-1, points.shape[-1])
+        spectra = np.full((len(flat), len(self._probes.axis)), np.nan)
+        if not self._has_solver:
+            is_inside = region.contains(flat)
+            spectra[is_inside] = self._guess(flat[is_inside])
+            return spectra.reshape(*points.shape[:-1], -1)
+        designs, simulator, rows = (
+            region.centre + flat * region.half_width,
+            self._probes.simulator,
+            [],
+        )
+        for row, design in enumerate(designs):
+            with suppress(InvalidInputError):
+                simulator.dimensions(design)
+                rows.append(row)
+        for start in range(0, len(rows), SOLVES_AT_ONCE):
+            self._progress(start / len(rows))
+            some = rows[start : start + SOLVES_AT_ONCE]
+            # The usual mesh is only known to be good in and around the bounds.
+            spectra[some] = simulator(designs[some], finer_by=0 if self._is_known else 1)
+        return spectra.reshape(*points.shape[:-1], -1)
+
+
+def compute_yields(
+    catalog: Catalog, requests: Sequence[YieldRequest], progress: Progress = ignore_progress
+) -> list[YieldAnswer]:
+    """Return the yield of each design."""
+    answers = []
+    for index, request in enumerate(requests):
+        with located(index):
+            answers.append(_answer(catalog, request, progress))
+    return answers
+
+
+def candidate_yield(brief: Brief, design: Floats) -> Yield:
+    """Return the yield of a candidate. All candidates get the same draws, so that they compare."""
+    production = _Production(brief.model, brief.probes, design, brief.request.errors or {})
+    estimate = production.estimate(production.draw(CANDIDATE_DRAWS, seed=0))
+    return Yield(share=estimate.share, interval=estimate.interval)
+
+
+def _answer(catalog: Catalog, request: YieldRequest, progress: Progress) -> YieldAnswer:
+    model = catalog.spectral_model(request.model)
+    problem, probes = model.problem, Probes(model, request.axis_unit, request.bands)
+    with located("errors"):
+        problem.check_names(request.errors)
+    with located("design"):
+        design = np.array(problem.ordered(request.design))
+        if problem.simulator or request.engine == "solver":
+            probes.simulator.dimensions(design)
+    production = _Production(model, probes, design, request.errors, progress)
+    points = production.draw(request.draws, request.seed)
+    estimate = production.estimate(points, solve_all=request.engine == "solver")
+    shares = dict(zip(problem.names, production.importance(points).tolist(), strict=True))
+
+    spectra = estimate.spectra[:SPREAD_DRAWS, : len(probes.own)]
+    exists = np.isfinite(spectra).all(1)
+    if not exists.any():
+        raise InvalidInputError(
+            "They are so large that no device can be computed. Check their unit.", "errors"
+        )
+    spread = np.percentile(spectra[exists], PERCENTILES, axis=0).tolist()
+    cause = (
+        "cannot exist, as with a negative thickness"
+        if problem.simulator
+        else "are beyond the model's bounds"
+    )
+    return YieldAnswer(
+        share=estimate.share,
+        interval=estimate.interval,
+        most_important=max(shares, key=shares.__getitem__) if any(shares.values()) else None,
+        importance=shares,
+        spread={f"p{rank}": values for rank, values in zip(PERCENTILES, spread, strict=True)},
+        beyond_bounds=int((~model.region.contains(points)).sum()),
+        solved=estimate.solved if problem.simulator else 0,
+        disagreed=estimate.disagreed if problem.simulator else 0,
+        warnings=[]
+        if exists.all()
+        else [f"About {1 - exists.mean():.0%} of the devices {cause}, and fail."],
+        **describe_axis(problem, request.axis_unit),
+    )
