@@ -19,7 +19,7 @@ from lightloom.app.examples import DESIGN
 from lightloom.domain.builtin import PROBLEMS
 from lightloom.workflows.generation import generate
 
-SAMPLES = 1024
+SAMPLES = 2048
 QUICK_JOB = {"kind": "solve", "name": "spectra", "body": {"design": DESIGN, "engine": "surrogate"}}
 
 
@@ -87,6 +87,7 @@ def _distributed(folder: Path) -> Iterator[Row]:
         )
         stack.enter_context(worker(folder, **settings))
         wait_for_workers(client, 2)
+        _generate(client, "spheres-si", 512)  # The new worker's first solves are slow.
         together = _seconds(_generate(client, "spheres-si", 2 * SAMPLES))
         yield Row(
             "Two one-core workers against one", f"{alone / together:.2f} times the throughput"

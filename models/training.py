@@ -32,13 +32,16 @@ def fit(
     seed: int,
     progress: Callable[[float, Sequence[Epoch]], None] = lambda share, epochs: None,
     checkpoints: Checkpoints | None = None,
+    may_keep_start: bool = True,
 ) -> Run:
     """Train `network`, and leave it with the weights that did best on the validation rows.
 
     `progress` gets the share done and the epochs so far after each step. It can raise to cancel.
     A run that resumes from its checkpoint ends with the same weights as one that never stopped.
     """
-    run = Run(network.eval(), _optimizer(network, recipe), mean_over(loss, validation))
+    network.eval()
+    to_beat = mean_over(loss, validation) if may_keep_start else math.inf
+    run = Run(network, _optimizer(network, recipe), to_beat)
     if checkpoints and (saved := checkpoints.load()):
         run.restore(saved)
     rows, saved_at = len(training[0]), time.monotonic()

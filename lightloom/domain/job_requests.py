@@ -65,7 +65,7 @@ class ComponentStudyJob(Value):
     repeats: Count = Field(1, le=20, description="Seeds with which to train the largest K.")
     seed: Seed = 0
     loss: MixtureLoss = "paper"
-    dropout: Number = Field(0.1, ge=0, lt=1)
+    dropout: Number = Field(0.4, ge=0, lt=1)
     recipe: RecipeChanges = RecipeChanges()
 
 

@@ -15,6 +15,7 @@ PROBE_STEP = 1e-3  # Balances curvature against the round-off of a single-precis
 AT_WALL = 1e-3
 WALL_STIFFNESS = 1e4
 SETTLED_GAIN = 2e-3  # A start rests when a step promises less than this share of its cost.
+FAR_BEHIND, GAIN_WHEN_BEHIND = 10, 0.25  # One far behind its best rival has to promise more.
 SAME_POINT = 0.02  # 1 % of a range.
 
 
@@ -46,10 +47,16 @@ def descend(
     for _ in range(steps):
         step = _step(points[moving], gradient[moving], curvature[moving], dampings[moving], walls)
         slope = 2 * gradient[moving] + (curvature[moving] @ step[..., None])[..., 0]
-        is_moving = -(step * slope).sum(-1) > SETTLED_GAIN * cost[moving]
+        gain = -(step * slope).sum(-1)
+        is_moving = gain > SETTLED_GAIN * cost[moving]
         if rivals > 1:
             is_merged |= _meets_earlier(points, is_merged, rivals)
-            is_moving &= ~is_merged[moving]
+            is_behind = (
+                cost[moving] > FAR_BEHIND * cost.reshape(-1, rivals).min(1)[moving // rivals]
+            )
+            is_moving &= ~is_merged[moving] & ~(
+                is_behind & (gain < GAIN_WHEN_BEHIND * cost[moving])
+            )
         moving = moving[is_moving]
         if not len(moving):
             break

@@ -13,7 +13,7 @@ from lightloom.search.region import Region
 
 Forward = Callable[[Floats], Floats]  # Maps points (..., parameters) to spectra (..., probes).
 
-DESCENT_STEPS = 14
+DESCENT_STEPS = 24
 CORRECTIONS, CORRECTION_STEPS = 3, 4
 
 
@@ -50,12 +50,14 @@ class Search:
         loose = self.region.holding(self.region.grid > 0)
         return self._nudge(points, rows, bias, loose) if loose.is_free.any() else points
 
-    def correct(self, solver: Forward, points: Floats, rows: Indices) -> tuple[Floats, Floats]:
-        """Return the best point that the solver saw near each given one, and its spectrum.
+    def correct(
+        self, solver: Forward, points: Floats, spectra: Floats, rows: Indices
+    ) -> tuple[Floats, Floats]:
+        """Return the best point that the solver saw near each solved one, and its spectrum.
 
         The surrogate's error at a point is added to it, and the search runs again from there.
         """
-        points, spectra = points.copy(), solver(points)
+        points, spectra = points.copy(), spectra.copy()
         score, live = self.goal.score(spectra, rows), np.arange(len(points))
         for _ in range(CORRECTIONS):
             bias = spectra[live] - self.surrogate(points[live])

@@ -26,11 +26,11 @@ from lightloom.workflows.training import scaling_of, split_rows
 # The paper gives the optimiser, its rate and the epochs. The batch and the patience are ours.
 PAPER_RECIPE = Recipe(
     epochs=1000,
-    batch_size=128,
+    batch_size=256,
     optimizer="adam",
     learning_rate=1e-3,
     schedule="constant",
-    patience=20,
+    patience=10,
 )
 HEAVIEST, SIMULATED_TARGETS = 4, 100
 DENSITY_POINTS = 200

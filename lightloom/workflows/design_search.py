@@ -13,8 +13,9 @@ from lightloom.workflows.briefs import Brief
 
 NO_COMPONENT = -1
 CLEARLY_DIFFERENT = 0.1  # Of a range, where a loose goal leaves a wide choice.
-SPARE_CANDIDATES = 2  # The surrogate's best is not always the solver's.
+FEWEST_SOLVED = 3  # The surrogate's best is not always the solver's.
 RESCUE_STARTS, LOOSE_STARTS = 8, 64
+STARTS_CONSIDERED, STARTS_APART = 6, 0.2
 SCREEN_ROWS = 512
 
 
@@ -35,6 +36,13 @@ class Trials(NamedTuple):
 
     def take(self, rows: Indices) -> "Trials":
         return Trials(self.target[rows], self.component[rows], self.points[rows])
+
+    def join(self, other: "Trials") -> "Trials":
+        return Trials(
+            np.concatenate([self.target, other.target]),
+            np.concatenate([self.component, other.component]),
+            np.concatenate([self.points, other.points]),
+        )
 
 
 class DesignSearch:
@@ -62,7 +70,7 @@ class DesignSearch:
 
         trials, score = self._descend()
         if brief.region.grid.any():
-            trials = trials.take(self._best(trials, score, 2 * most + SPARE_CANDIDATES))
+            trials = trials.take(self._best(trials, score, 2 * max(most, FEWEST_SOLVED)))
             no_bias = np.zeros((len(trials.points), 1))
             trials = trials._replace(points=search.onto_grid(trials.points, trials.target, no_bias))
             score = self._goal.score(search.surrogate(trials.points), trials.target)
@@ -70,15 +78,19 @@ class DesignSearch:
             trials = trials.take(self._best(trials, score, most))
             return trials, search.surrogate(trials.points)
 
-        trials = trials.take(self._best(trials, score, max(most, 1 + SPARE_CANDIDATES)))
-        points, spectra = search.correct(
-            lambda points: brief.probes.simulator(brief.region.unscale(points)),
-            trials.points,
-            trials.target,
-        )
-        trials = trials._replace(points=points)
-        rows = self._best(trials, self._goal.score(spectra, trials.target), most)
-        return trials.take(rows), spectra[rows]
+        return self._confirm(trials.take(self._best(trials, score, max(most, FEWEST_SOLVED))), most)
+
+    def _confirm(self, trials: Trials, most: int) -> tuple[Trials, Floats]:
+        def solver(points: Floats) -> Floats:
+            return self._brief.probes.simulator(self._brief.region.unscale(points))
+
+        first = solver(trials.points)
+        points, spectra = self._search.correct(solver, trials.points, first, trials.target)
+        corrected = trials._replace(points=points)
+        if self._is_loose:  # Corrections can run together, so the designs before them stay in play.
+            corrected, spectra = corrected.join(trials), np.concatenate([spectra, first])
+        rows = self._best(corrected, self._goal.score(spectra, corrected.target), most)
+        return corrected.take(rows), spectra[rows]
 
     def _components(self) -> Trials:
         if self.mixture is None:
@@ -112,11 +124,7 @@ class DesignSearch:
         rivals = LOOSE_STARTS if self._is_loose else RESCUE_STARTS
         target = unsure.repeat(rivals)
         points, more_score = self._search.descend(self._screen(unsure, rivals), target, rivals)
-        trials = Trials(
-            np.concatenate([trials.target, target]),
-            np.concatenate([trials.component, np.full_like(target, NO_COMPONENT)]),
-            np.concatenate([trials.points, points]),
-        )
+        trials = trials.join(Trials(target, np.full_like(target, NO_COMPONENT), points))
         return trials, np.concatenate([score, more_score])
 
     def _screen(self, targets: Indices, count: int) -> Floats:
@@ -134,7 +142,11 @@ class DesignSearch:
         starts = []
         for target in targets:
             costs = [np.square(self._goal.residuals(part, target[None])).sum(-1) for part in parts]
-            starts.append(points[np.concatenate(costs).argsort()[:count]])
+            ranked = points[np.concatenate(costs).argsort()[: STARTS_CONSIDERED * count]]
+            # The best few, and then the best that lie apart, which reach other valleys.
+            apart = distinct(ranked, separation=STARTS_APART * (region.ceiling - region.floor))
+            order = dict.fromkeys([*range(count // 4), *apart, *range(count)])
+            starts.append(ranked[list(order)[:count]])
         return np.concatenate(starts)
 
     def _best(self, trials: Trials, score: Floats, most: int) -> Indices:

@@ -83,9 +83,7 @@ def _spectral_lesson(model: SpectralModel, samples: Samples, *, is_inherited: bo
             lambda teacher: teacher.fit(surrogate, surrogate_loss), recipe(300, 0.03)
         ),
         "autoencoder": Stage(partial(teach_autoencoder, model), recipe(60, 0.01, rate=3e-3)),
-        "mixture": Stage(
-            partial(teach_mixture, model, counts, is_inherited=is_inherited), recipe(epochs, 0.1)
-        ),
+        "mixture": Stage(partial(teach_mixture, model, counts), recipe(epochs, 0.1)),
     }
     return Lesson(
         rows=spectral_rows(model, samples),

@@ -37,7 +37,7 @@ def teach_autoencoder(model: SpectralModel, teacher: Teacher) -> Run:
 
 
 def sweep_components(
-    model: SpectralModel, counts: Sequence[int], teacher: Teacher, *, is_inherited: bool = False
+    model: SpectralModel, counts: Sequence[int], teacher: Teacher
 ) -> Iterator[Run]:
     """Yield each K's run, with its trained network in the model.
 
@@ -60,23 +60,21 @@ def sweep_components(
 
     for index, count in enumerate(counts):
         torch.manual_seed(hash((teacher.seed, count)))
-        if is_inherited or (architecture.growth and index):
-            while networks.mixture.count < count:
-                networks.mixture = networks.mixture.grown(training[1], architecture.growth)
+        is_grown = count > networks.mixture.count and architecture.growth is not None
+        if is_grown:
+            networks.mixture = networks.mixture.grown(training[1], architecture.growth)
         elif count != networks.mixture.count:
             sized = architecture.model_copy(update={"components": count})
             networks.mixture = MixtureNetwork(sized, training[1].shape[1], training[0].shape[1])
         suffix = f"_{count}" if len(counts) > 1 else ""
-        yield teacher.turn(index, len(counts), suffix).fit(
-            networks.mixture.to(training[0].device), loss
-        )
+        # A network that has just grown has equal Π, which must not be what is kept.
+        turn = teacher.turn(index, len(counts), suffix)
+        yield turn.fit(networks.mixture.to(training[0].device), loss, may_keep_start=not is_grown)
 
 
-def teach_mixture(
-    model: SpectralModel, counts: Sequence[int], teacher: Teacher, *, is_inherited: bool
-) -> Run:
+def teach_mixture(model: SpectralModel, counts: Sequence[int], teacher: Teacher) -> Run:
     """Leave the model with the last K, or with that of the lowest validation loss."""
-    runs = sweep_components(model, counts, teacher, is_inherited=is_inherited)
+    runs = sweep_components(model, counts, teacher)
     kept = next(runs)
     for run in runs:
         if run.best_loss < kept.best_loss or not model.architecture.choose_components:

@@ -37,7 +37,7 @@ class Teacher:
             monitor=self.monitor.part(index, count),
         )
 
-    def fit(self, network: nn.Module, loss: Loss) -> Run:
+    def fit(self, network: nn.Module, loss: Loss, *, may_keep_start: bool = True) -> Run:
         monitor, shown = self.monitor, 0
 
         def report(share: float, epochs: Sequence[Epoch]) -> None:
@@ -59,6 +59,7 @@ class Teacher:
             seed=self.seed,
             progress=report,
             checkpoints=checkpoints,
+            may_keep_start=may_keep_start,
         )
 
 

@@ -56,7 +56,9 @@ def test_solver_corrections_remove_the_bias_of_a_surrogate():
     axis = np.arange(3.0)
     goal = Goal(Curve(Interpolation.between(axis, axis), solver(truth), np.ones(3)), None)
     search = Search(lambda x: 1.03 * solver(x) + 0.02, goal, Region(SQUARE))
-    points, spectra = search.correct(solver, truth + 0.05, np.zeros(1, dtype=int))
+    points, spectra = search.correct(
+        solver, truth + 0.05, solver(truth + 0.05), np.zeros(1, dtype=int)
+    )
     np.testing.assert_allclose(points, truth, atol=1e-4)
     np.testing.assert_array_equal(spectra, solver(points))
 
