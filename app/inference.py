@@ -49,7 +49,7 @@ def _time_limit() -> Progress:
         if seconds > PACE_KNOWN_SECONDS and seconds > MAX_SECONDS * share > 0:
             raise InvalidInputError(
                 f"This would take about {seconds / share:.0f} s, and the limit is {MAX_SECONDS} s. "
-                "Split the batch, or send it to /v1/jobs as a `solve` job."
+                "Ask for less at a time. A batch can also go to /v1/jobs as a `solve` job."
             )
 
     return check

@@ -13,6 +13,7 @@ from lightloom.domain.yields import FabricationErrors, Yield
 
 NOISE_ALLOWANCE = 0.25
 MAX_POINTS = 10_000
+MOST_COSTLY = 10
 
 
 def _check_fractions(values: list[float]) -> list[float]:
@@ -80,6 +81,8 @@ class DesignRequest(Value):
                 raise ValueError(
                     f"`{name}` has {len(values)} values, `spectrum` {count}. Give one for each."
                 )
+        if (self.measurement or self.errors) and self.top_k > MOST_COSTLY:
+            raise ValueError(f"With `measurement` or `errors`, `top_k` is at most {MOST_COSTLY}.")
         if self.measurement and (self.bands or self.grid):
             raise ValueError("A `measurement` is of a made device. Remove `bands` and `grid`.")
         if (self.errors and not self.bands) or (self.rank_by == "yield" and not self.errors):

@@ -8,7 +8,7 @@ from lightloom.domain.far_fields import MAX_SIDE, Geometry
 from lightloom.domain.structures import LengthUm
 from lightloom.domain.values import Count, Number, Value
 
-MAX_SIZE_UM = 4000
+MAX_SIZE_UM = 2000  # What 32-bit coordinates reach on a grid of 1 pm.
 
 
 class LayoutRequest(Value):

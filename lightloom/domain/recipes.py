@@ -38,12 +38,11 @@ class RecipeChanges(Value):
     learning_rate: Positive | None = None
     schedule: Schedule | None = None
     weight_decay: NonNegative | None = None
-    patience: Count | None = Field(None, description="By default, half of the epochs.")
+    patience: Count | None = None
     seconds: Positive | None = Field(None, description="A time budget, shared by the networks.")
 
     def apply(self, recipe: Recipe) -> Recipe:
-        patience = {"patience": max(self.epochs // 2, 5)} if self.epochs else {}
-        return recipe.model_copy(update=patience | self.model_dump(exclude_none=True))
+        return recipe.model_copy(update=self.model_dump(exclude_none=True))
 
 
 class SpectralArchitecture(Value):

@@ -28,7 +28,7 @@ class YieldRequest(Value):
     errors: FabricationErrors = Field(description="Independent and Gaussian. Others are exact.")
     model: str = "absorber"
     axis_unit: AxisUnit | None = Field(None, description="The default is the problem's.")
-    draws: Count = Field(10_000, ge=100, le=100_000)
+    draws: Count = Field(10_000, ge=100, le=20_000)
     seed: Seed = 0
     engine: Literal["auto", "solver"] = Field("auto", description="`solver` solves every draw.")
 

@@ -22,8 +22,11 @@ def candidates_csv(problem: SpectralProblem, proposal: Proposal) -> str:
             )
         if candidate.fabrication_yield:
             row["yield"] = candidate.fabrication_yield.share
+        if candidate.fit:
+            row["reduced_chi2"] = candidate.fit.reduced_chi2
         for name, sigma in (candidate.fit.uncertainty if candidate.fit else {}).items():
             row[heading(f"uncertainty of {name}", units[name])] = sigma
+        row["warnings"] = " ".join(proposal.warnings)
         return row | dict(zip(points, candidate.spectrum, strict=True))
 
     rows = [cells(candidate) for candidate in proposal.candidates]

@@ -9,7 +9,7 @@ import numpy as np
 
 from lightloom.domain.values import Floats
 
-PRECISION_UM = 1e-6  # With 32-bit coordinates, that reaches 2.1 mm either way.
+PRECISION_UM = 1e-6
 PATTERN_LAYER, NOTE_LAYER = 1, 100
 CIRCLE_CORNERS = 128  # A multiple of 4, so that a circle's width and height are exact.
 MAX_REPEATS = 32_767
@@ -27,7 +27,8 @@ def grating_gds(
         period.add(gdstk.rectangle((left_um, 0), (right_um, size_um), layer=PATTERN_LAYER))
     corner = (_on_grid(-count * period_um / 2), _on_grid(-size_um / 2))
     top.add(gdstk.Reference(period, corner, columns=count, spacing=(period_um, size_um)))
-    return _file(top, [period], notes)
+    size = f"{count} periods of {period_um:.6f} um, {size_um:g} um long."
+    return _file(top, [period], [size, *notes])
 
 
 def array_gds(
@@ -55,7 +56,8 @@ def array_gds(
                 cells[kind], origin, columns=block, rows=block, spacing=(pitch_um, pitch_um)
             )
         )
-    return _file(top, cells, notes)
+    rows, columns = (side * block for side in radius_um.shape)
+    return _file(top, cells, [f"{rows} rows and {columns} columns, {pitch_um:g} um apart.", *notes])
 
 
 def _on_grid(length_um: float) -> float:

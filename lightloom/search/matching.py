@@ -42,11 +42,15 @@ class Search:
         """Return the best grid points nearby, when each one's `bias` is added to the surrogate."""
         if not self.region.grid.any():
             return points
-        points = best_grid_points(
-            lambda near: self.goal.score(self.surrogate(near) + bias[:, None], rows),
-            points,
-            self.region,
-        )
+
+        def score(near: Floats) -> Floats:
+            # One point's neighbours at a time, which bounds the memory.
+            each = zip(near, bias, rows, strict=True)
+            return np.array(
+                [self.goal.score(self.surrogate(x) + b, row[None]) for x, b, row in each]
+            )
+
+        points = best_grid_points(score, points, self.region)
         loose = self.region.holding(self.region.grid > 0)
         return self._nudge(points, rows, bias, loose) if loose.is_free.any() else points
 

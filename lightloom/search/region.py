@@ -66,7 +66,7 @@ class Region:
         return np.asarray((points @ self._normals.T >= self._offsets - ROUND_OFF).all(-1))
 
     def contains(self, points: Floats) -> Flags:
-        is_inside = ((self.floor <= points) & (points <= self.ceiling)).all(-1)
+        is_inside = (np.abs(points - points.clip(self.floor, self.ceiling)) <= ROUND_OFF).all(-1)
         return np.asarray(is_inside & self.obeys_constraints(points))
 
     def walls(self) -> tuple[Floats, Floats]:

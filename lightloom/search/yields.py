@@ -102,6 +102,8 @@ def interval(share: float, draws: int, more_variance: float = 0.0) -> tuple[floa
 def importance(margin: Callable[[Floats], Floats], points: Floats, nominal: Floats) -> Floats:
     """Return each parameter's share in how far the margin moves when its error alone is removed."""
     without = np.where(np.eye(len(nominal), dtype=bool)[:, None], nominal, points)
-    changes = np.nan_to_num(np.square(margin(without) - margin(points))).mean(1)
+    # A device that cannot exist has the worst margin that there is.
+    before, after = (np.nan_to_num(margin(each), nan=-1) for each in (points, without))
+    changes = np.square(after - before).mean(1)
     changes *= (points != nominal).any(0)
     return np.asarray(changes / (changes.sum() or 1))

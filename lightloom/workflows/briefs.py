@@ -40,6 +40,10 @@ def read_brief(model: SpectralModel, request: DesignRequest) -> Brief:
     refine = request.refine or ("solver" if problem.simulator else "surrogate")
     if refine == "solver" and not problem.simulator:
         raise InvalidInputError(f"{problem.id} has no solver. Use `surrogate`.", "refine")
+    if request.measurement and not problem.simulator:
+        raise InvalidInputError(
+            f"{problem.id} has no solver to fit with. Remove it.", "measurement"
+        )
     if request.measurement and refine != "solver":
         raise InvalidInputError("Only the solver can fit a measurement. Use `solver`.", "refine")
     _check_polarization(problem, request)
@@ -54,7 +58,7 @@ def read_brief(model: SpectralModel, request: DesignRequest) -> Brief:
         axis = axis[:0]
     elif len(target) != len(axis):
         raise InvalidInputError(
-            f"There are {len(target)} values. Give {len(axis)}, one for each point from "
+            f"There are {len(target)} values. Give {len(axis)}, one for each point, in order from "
             f"{probes.range_text}, or give their own `axis`.",
             "spectrum",
         )
@@ -133,7 +137,8 @@ def _narrow(model: SpectralModel, request: DesignRequest) -> Region:
             )
         low, high, step = max(low, parameter.low), min(high, parameter.high), steps.get(name, 0.0)
         if step:
-            first, last = np.ceil(low / step - 1e-9), np.floor(high / step + 1e-9)
+            slack = 1e-12 * (parameter.high - parameter.low)  # 0.3 / 0.1 is just under 3.
+            first, last = np.ceil((low - slack) / step), np.floor((high + slack) / step)
             if first > last:
                 raise InvalidInputError(
                     f"No multiple of {step:g} lies from {low:g} to {high:g}. "

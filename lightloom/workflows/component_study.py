@@ -81,6 +81,8 @@ def run_variant(
     )
 
     label, recipe = f"{variant}, seed {seed}: ", request.recipe.apply(PAPER_RECIPE)
+    if recipe.seconds and architecture.autoencoder:
+        recipe = recipe.model_copy(update={"seconds": recipe.seconds / 2})
     teacher = partial(Teacher, training=training, validation=validation, recipe=recipe, seed=seed)
     seconds = 0.0
     if architecture.autoencoder:

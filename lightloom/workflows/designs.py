@@ -88,7 +88,8 @@ def _propose(briefs: Sequence[Brief]) -> list[Proposal]:
         Proposal(
             candidates=candidates[: request.top_k],
             filtered=filtered,
-            warnings=first.warnings + (_warnings(candidates) if warnings is None else warnings),
+            warnings=first.warnings
+            + (_warnings(candidates[: request.top_k]) if warnings is None else warnings),
             **axis,
         )
         for candidates, filtered in zip(found, search.filtered.tolist(), strict=True)

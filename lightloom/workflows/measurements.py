@@ -30,6 +30,7 @@ FIRST_DAMPING = 3e-5
 PRIOR_REACH = 4  # Standard deviations.
 NOISE_FLOOR = 1e-3  # The solver's own error.
 MEDIAN_SQUARE = 0.455  # Of a standard normal variable.
+MOST_NOISE = 0.05  # A larger estimate is more likely a misfit.
 Z_90 = 1.645
 EQUALLY_GOOD_CHI2 = 6.0  # Odds of 20 to 1.
 POOR_FIT_SIGMAS = 5
@@ -115,7 +116,7 @@ def fit_measurement(
     starts = np.pad(trials.points, ((0, 0), (0, len(experiment.doubts))))
     fit = partial(descend, residuals, region=experiment.region, damping=FIRST_DAMPING)
     points, cost, curvature = fit(starts, steps=FIRST_STEPS)
-    close = cost < CONTENDER_RATIO * cost.min()
+    close = cost <= CONTENDER_RATIO * cost.min()
     points[close], cost[close], curvature[close] = fit(points[close], steps=MORE_STEPS)
     fitted = experiment.spectra(points)
     noise = max(measurement.noise or _noise(misfits(fitted)[cost.argmin()]), NOISE_FLOOR)
@@ -151,6 +152,10 @@ def fit_measurement(
     ]
     trials = trials._replace(points=points[:, :size]).take(order)
     warnings = _warnings(trials.points, chi2[order], freedom)
+    if measurement.noise is None and noise > MOST_NOISE:
+        warnings = [
+            f"No geometry fits, unless the noise really is {noise:.2f}. If so, state that `noise`."
+        ]
     return Fitted(trials, brief.probes.simulator(designs[order]), fits, warnings)
 
 

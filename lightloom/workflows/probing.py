@@ -14,7 +14,8 @@ from lightloom.workflows.models import SpectralModel
 from lightloom.workflows.simulators import SpectrumSimulator, simulator_for
 
 FINE_STEPS = 3  # The checks in each step of the problem's axis.
-SAME_PLACE = 1e-9  # Of the axis's values: what a change of unit can do to a point.
+SAME_PLACE = 1e-6  # Of the axis's values: what rounding in another unit can do to a point.
+MOST_COVERINGS = 4  # How many times over the bands' limits may cover the axis.
 
 
 class Probes:
@@ -58,8 +59,9 @@ class Probes:
 
     @property
     def range_text(self) -> str:
-        ends = convert_axis(self.own, self._model.problem.axis_unit, self.unit)
-        return f"{ends.min():.7g} to {ends.max():.7g} {self.unit}"
+        """The problem's axis, from its first point to its last."""
+        axis = convert_axis(self.own, self._model.problem.axis_unit, self.unit)
+        return f"{axis[0]:.7g} to {axis[-1]:.7g} {self.unit}"
 
     def surrogate(self, points: Floats) -> Floats:
         """Map scaled designs to the surrogate's spectra, interpolated to the probes."""
@@ -100,5 +102,9 @@ class Probes:
             inside = np.flatnonzero(self._within(self.axis, *span)).tolist()
             for sign, level in ((1.0, band.min), (-1.0, band.max)):
                 terms += [(probe, sign, level) for probe in inside if level is not None]
+        if len(terms) > MOST_COVERINGS * (len(self.axis) + len(bands)):
+            raise InvalidInputError(
+                "They overlap many times over. Merge those that repeat.", "bands"
+            )
         probes, signs, levels = np.array(terms).T
         return Limits(probes.astype(np.intp), signs, levels, np.array(first))

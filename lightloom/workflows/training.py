@@ -40,7 +40,10 @@ class Course:
 
     def recipe(self, name: str, default: Recipe) -> Recipe:
         own = self.each.get(name, RecipeChanges()).model_dump(exclude_none=True)
-        return self.common.model_copy(update=own).apply(default)
+        changes = self.common.model_copy(update=own)
+        if changes.epochs:  # The default patience follows the epochs.
+            default = default.model_copy(update={"patience": max(changes.epochs // 2, 5)})
+        return changes.apply(default)
 
 
 def check_size(samples: int) -> None:

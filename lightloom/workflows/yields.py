@@ -8,6 +8,7 @@ import numpy as np
 from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.values import Floats
 from lightloom.domain.yields import FabricationError, Yield, YieldAnswer, YieldRequest
+from lightloom.search.matching import Forward
 from lightloom.search.yields import Estimate, estimate_yield, importance, interval
 from lightloom.workflows.batches import Progress, ignore_progress
 from lightloom.workflows.briefs import Brief
@@ -30,16 +31,10 @@ class _Production:
         probes: Probes,
         design: Floats,
         errors: Mapping[str, FabricationError],
-        progress: Progress = ignore_progress,
     ) -> None:
         if probes.limits is None:
             raise InvalidInputError("Yield needs at least one band.", "bands")
-        self._model, self._probes, self._limits, self._progress = (
-            model,
-            probes,
-            probes.limits,
-            progress,
-        )
+        self._model, self._probes, self._limits = model, probes, probes.limits
         self._has_solver = model.problem.simulator is not None
         own = [errors.get(name, FabricationError()) for name in model.problem.names]
         sigma = np.hypot([each.absolute for each in own], design * [each.relative for each in own])
@@ -52,11 +47,12 @@ class _Production:
         noise = np.random.default_rng(seed).standard_normal((count, len(self._sigma)))
         return self._nominal + self._sigma * noise
 
-    def estimate(self, points: Floats, *, solve_all: bool = False) -> Estimate:
-        if not solve_all:
-            is_inside = self._model.region.contains(points)
-            return estimate_yield(self._guess, self._solve, self._limits, points, is_inside)
-        spectra = self._solve(points)
+    def estimate(self, points: Floats) -> Estimate:
+        is_inside = self._model.region.contains(points)
+        return estimate_yield(self._guess, self._solve, self._limits, points, is_inside)
+
+    def solve_all(self, points: Floats, progress: Progress) -> Estimate:
+        spectra = self._solve(points, progress)
         passes, guessed = (
             self._limits.worst_margin(each) >= 0 for each in (spectra, self._guess(points))
         )
@@ -70,19 +66,19 @@ class _Production:
         )
 
     def importance(self, points: Floats) -> Floats:
-        forward, count = (
-            (self._guess, IMPORTANCE_DRAWS)
-            if self._is_known
-            else (self._solve, SOLVED_IMPORTANCE_DRAWS)
-        )
+        """Judge by the draws that the surrogate is valid for, or by a few solved ones."""
+        inside = points[self._model.region.contains(points)][:IMPORTANCE_DRAWS]
+        forward: Forward = self._guess
+        if not self._is_known or len(inside) < SOLVED_IMPORTANCE_DRAWS:
+            forward, inside = self._solve, points[:SOLVED_IMPORTANCE_DRAWS]
         return importance(
-            lambda each: self._limits.worst_margin(forward(each)), points[:count], self._nominal
+            lambda each: self._limits.worst_margin(forward(each)), inside, self._nominal
         )
 
     def _guess(self, points: Floats) -> Floats:
         return self._probes.surrogate(points.clip(-3, 3))
 
-    def _solve(self, points: Floats) -> Floats:
+    def _solve(self, points: Floats, progress: Progress = ignore_progress) -> Floats:
         """Return NaN for a device that cannot exist, or that nothing can compute."""
         region, flat = self._model.region, points.reshape(-1, points.shape[-1])
         spectra = np.full((len(flat), len(self._probes.axis)), np.nan)
@@ -100,7 +96,7 @@ class _Production:
                 simulator.dimensions(design)
                 rows.append(row)
         for start in range(0, len(rows), SOLVES_AT_ONCE):
-            self._progress(start / len(rows))
+            progress(start / len(rows))
             some = rows[start : start + SOLVES_AT_ONCE]
             # The usual mesh is only known to be good in and around the bounds.
             spectra[some] = simulator(designs[some], finer_by=0 if self._is_known else 1)
@@ -134,9 +130,15 @@ def _answer(catalog: Catalog, request: YieldRequest, progress: Progress) -> Yiel
         design = np.array(problem.ordered(request.design))
         if problem.simulator or request.engine == "solver":
             probes.simulator.dimensions(design)
-    production = _Production(model, probes, design, request.errors, progress)
+        elif violations := problem.violations(request.design):
+            raise InvalidInputError(f"There is no solver, and {violations[0]}. Stay within bounds.")
+    production = _Production(model, probes, design, request.errors)
     points = production.draw(request.draws, request.seed)
-    estimate = production.estimate(points, solve_all=request.engine == "solver")
+    estimate = (
+        production.solve_all(points, progress)
+        if request.engine == "solver"
+        else production.estimate(points)
+    )
     shares = dict(zip(problem.names, production.importance(points).tolist(), strict=True))
 
     spectra = estimate.spectra[:SPREAD_DRAWS, : len(probes.own)]

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from lightloom.app.examples import BANDS, DESIGN, ERRORS
+from lightloom.domain.layouts import MAX_SIZE_UM
 from tests.helpers import answer, refusal
 
 
@@ -93,6 +94,13 @@ def test_a_grating_reads_back_exactly(client, tmp_path, tone, width_um):
     )
     np.testing.assert_allclose(np.diff(boxes[:, 0, 0]), 0.360501, atol=1e-9, rtol=0)
     assert "ridge, main/SiO2/Malitson, 220.000 nm" in notes
+
+
+def test_the_largest_grating_keeps_its_length(client, tmp_path):
+    found, _ = polygons(client, tmp_path, design=DESIGN, size_um=MAX_SIZE_UM)
+    corners = np.array([each.bounding_box() for each in found])
+    np.testing.assert_allclose(corners[:, :, 1], [[-MAX_SIZE_UM / 2, MAX_SIZE_UM / 2]] * len(found))
+    assert np.ptp(corners[:, 0, 0]) == pytest.approx(0.36 * (len(found) - 1), abs=1e-6)
 
 
 def test_an_array_reads_back_with_columns_along_x(client, tmp_path):

@@ -52,7 +52,7 @@ def test_a_batch_that_would_take_too_long_is_refused_early(client, monkeypatch):
     monkeypatch.setattr(inference, "PACE_KNOWN_SECONDS", 0)
     monkeypatch.setattr(inference, "MAX_SECONDS", 1)
     requests = [{"design": DESIGN, "accuracy": 1e-4}] * 1000
-    assert "Split the batch" in refusal(client, "/v1/spectra/batch", requests=requests)
+    assert "`solve` job" in refusal(client, "/v1/spectra/batch", requests=requests)
 
 
 @pytest.mark.parametrize(

@@ -161,12 +161,21 @@ def test_a_fit_covers_the_truth_only_when_it_doubts_the_constants(client):
     ("curve", "expected"),
     [
         ({"spectrum": [0.95] * 101}, "No geometry fits"),
+        (
+            {"spectrum": [0, 1] * 5, "axis": AXIS[::11].tolist(), "measurement": {}},
+            "No geometry fits",
+        ),
         ({"spectrum": TARGET[90:].tolist(), "axis": AXIS[90:].tolist()}, "equally well"),
     ],
 )
 def test_a_fit_warns_when_none_or_several_explain_the_data(client, curve, expected):
-    result = answer(client, "/v1/designs", measurement={"noise": 0.01}, top_k=2, **curve)
+    result = answer(client, "/v1/designs", top_k=2, **{"measurement": {"noise": 0.01}} | curve)
     assert any(expected in warning for warning in result["warnings"])
+
+
+def test_a_band_may_end_at_the_rounded_end_of_the_axis(client):
+    bands = [{"start": 3, "end": 3.099605, "max": 0.9}]
+    assert candidates(client, bands=bands, axis_unit="eV", refine="surrogate")[0]["met"]
 
 
 def test_candidates_download_as_csv_with_units(client):
@@ -204,6 +213,9 @@ def band(start, end, **limits):
         ({"bands": BANDS, "bounds": {"p": [500, 600]}}, "bounds.p: The model only knows"),
         ({"bands": BANDS, "bounds": {"q": [1, 2]}}, "bounds: 'q' is not a parameter"),
         ({"bands": BANDS, "bounds": {"h2": [61, 64]}, "grid": 5}, "grid.h2: No multiple of 5"),
+        ({"bands": BANDS, "grid": {"h1": 1e12}}, "grid.h1: No multiple"),
+        ({"bands": [band(400, 700, min=0, max=1)] * 9}, "overlap many times"),
+        ({"spectrum": [0.5], "axis_unit": "eV"}, "in order from 3.099605 to 1.771203 eV"),
         ({"bands": BANDS, "grid": 0}, "grid: Input should be greater"),
         ({"bands": BANDS, "rank_by": "yield"}, "fabrication `errors`"),
         ({"spectrum": [0.5, 0.6], "axis": [500]}, "`axis` has 1 values"),

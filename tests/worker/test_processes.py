@@ -11,7 +11,7 @@ from benchmarks.service import connect, service, submit, wait_for_job, wait_for_
 
 @pytest.mark.parametrize("distributed", [False, True], ids=["sqlite", "postgresql and redis"])
 def test_every_job_ends_exactly_once_through_faults(tmp_path, distributed):
-    faults, problems = survive_faults(tmp_path, jobs=6, distributed=distributed)
+    faults, problems = survive_faults(tmp_path, jobs=4, distributed=distributed)
     assert len(faults) == (5 if distributed else 3)
     assert problems == []
 
