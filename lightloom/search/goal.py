@@ -26,12 +26,13 @@ class Interpolation:
 
     @classmethod
     def between(cls, known: Floats, wanted: Floats) -> Self:
+        if np.array_equal(known[: len(wanted)], wanted):  # The usual case, which needs no copy.
+            return cls(slice(len(wanted)), np.arange(0), np.zeros(0))
         order = np.argsort(known)
         place = np.interp(wanted, known[order], np.arange(len(known)))
         place = np.where(np.abs(place - place.round()) < 1e-6, place.round(), place)
         left, right = order[np.floor(place).astype(int)], order[np.ceil(place).astype(int)]
-        is_prefix = np.array_equal(left, np.arange(len(left)))
-        return cls(slice(len(left)) if is_prefix else left, right, place % 1)
+        return cls(left, right, place % 1)
 
     def __call__(self, values: Floats) -> Floats:
         left = values[..., self.left]
