@@ -1,3 +1,4 @@
+import io
 import json
 import threading
 from pathlib import Path
@@ -56,3 +57,14 @@ def make(client, what, **request):
 
 def new_dataset(client, problem="absorber", samples=24, **fields):
     return make(client, "dataset", kind="generate", problem=problem, samples=samples, **fields)
+
+
+SMALL = {"components": 3, "mixture_widths": [32], "surrogate_widths": [32]}
+
+
+def new_model(client, dataset):
+    return make(client, "model", kind="train", dataset=dataset, network=SMALL, recipe={"epochs": 3})
+
+
+def download(client, dataset):
+    return dict(np.load(io.BytesIO(client.get(f"/v1/datasets/{dataset}/download").content)))

@@ -60,7 +60,7 @@ class Region:
         if self.grid.any():
             multiples = np.round(designs / np.where(self.grid, self.grid, 1))
             designs = np.where(self.grid, np.round(multiples * self.grid, 12), designs)
-        return np.clip(designs, self.low, self.high)
+        return np.minimum(np.maximum(designs, self.low), self.high)
 
     def obeys_constraints(self, points: Floats) -> Flags:
         return np.asarray((points @ self._normals.T >= self._offsets - ROUND_OFF).all(-1))

@@ -76,11 +76,8 @@ def read_brief(model: SpectralModel, request: DesignRequest) -> Brief:
             f"{(~is_covered).sum()} points are outside {probes.range_text}, and are left out."
         )
 
-    marks = np.sort(np.append(axis[counts], [probes.own.min(), probes.own.max()]))
-    allowed = max(
-        WIDEST_GAP_SHARE * (marks[-1] - marks[0]), np.abs(np.diff(probes.own)).max(initial=0)
-    )
-    is_whole = bool(counts.any() and np.diff(marks).max() <= allowed)
+    is_complete = given_axis is None and len(axis) > 0 and counts.all()
+    is_whole = bool(is_complete) or _has_no_wide_gap(axis[counts], probes.own)
     if refine == "none" and not is_whole:
         raise InvalidInputError(
             f"`none` needs a whole spectrum, from {probes.range_text}. Use another level.",
@@ -99,6 +96,12 @@ def shared_goal(briefs: Sequence[Brief]) -> Goal:
         at_points = Interpolation.between(first.probes.axis, first.axis)
         curve = Curve(at_points, targets, first.weights / first.weights.mean())
     return Goal(curve, first.probes.limits)
+
+
+def _has_no_wide_gap(axis: Floats, own: Floats) -> bool:
+    marks = np.sort(np.append(axis, [own.min(), own.max()]))
+    allowed = max(WIDEST_GAP_SHARE * np.ptp(own), np.abs(np.diff(own)).max(initial=0))
+    return bool(len(axis) and np.diff(marks).max() <= allowed)
 
 
 def _check_polarization(problem: SpectralProblem, request: DesignRequest) -> None:

@@ -1,6 +1,7 @@
 """Choose the starts of a design search, and keep the best distinct designs that come of them."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -95,7 +96,7 @@ class DesignSearch:
     def _components(self) -> Trials:
         if self.mixture is None:
             return Trials(np.arange(0), np.arange(0), np.empty((0, len(self._separation))))
-        target, component = np.indices(self.mixture.pi.shape).reshape(2, -1)
+        target, component = np.divmod(np.arange(self.mixture.pi.size), self.mixture.pi.shape[1])
         return Trials(target, component, self.mixture.mu[target, component])
 
     def _means(self, most: int) -> Trials:
@@ -154,7 +155,8 @@ class DesignSearch:
         is_usable = np.isfinite(score) & self._brief.region.obeys_constraints(trials.points)
         order = np.lexsort((score, trials.target))
         order = order[is_usable[order]]
-        groups = np.split(order, np.searchsorted(trials.target[order], np.arange(1, self._count)))
+        edges = trials.target[order].searchsorted(np.arange(self._count + 1)).tolist()
+        groups = [order[start:stop] for start, stop in pairwise(edges)]
         return np.concatenate(
             [
                 rows[distinct(trials.points[rows], separation=self._separation)[:most]]

@@ -59,10 +59,11 @@ class SpectralModel:
     def components(self, spectra: Floats) -> tuple[Floats, Floats, Floats]:
         """Return Π, (targets, K), and μ and σ, (targets, K, parameters), heaviest first."""
         inputs = self.features(torch.from_numpy(spectra).float())
-        logits, mu, sigma = self.network.mixture.components(inputs)
-        pi, order = logits.double().softmax(-1).sort(descending=True)
-        mu, sigma = (each.double().take_along_dim(order[..., None], 1) for each in (mu, sigma))
-        return pi.numpy(), mu.numpy(), sigma.numpy()
+        outputs = self.network.mixture.components(inputs)
+        logits, mu, sigma = (each.numpy().astype(np.float64) for each in outputs)
+        heaviest_first = np.arange(len(logits))[:, None], (-logits).argsort(1)
+        odds = np.exp(logits - logits.max(1, keepdims=True))[heaviest_first]
+        return odds / odds.sum(1, keepdims=True), mu[heaviest_first], sigma[heaviest_first]
 
     @cached_property
     def screen(self) -> tuple[Floats, Floats]:
