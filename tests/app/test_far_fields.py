@@ -118,7 +118,7 @@ def test_bad_input_names_the_field_and_the_remedy(client, fields, expected):
 
 
 def test_a_stalled_solve_is_refused_by_its_index(client, monkeypatch):
-    monkeypatch.setattr(solver, "MAX_SECONDS", 0.1)
+    monkeypatch.setattr(solver, "MAX_SECONDS", 0)
     easy = {"geometry": BLOCKS.tolist(), "block": 5}
     detail = refusal(client, "/v1/far-fields/batch", requests=[easy, easy | {"wavelength_um": 7}])
     assert detail.startswith("requests[1]: The solver stalled")

@@ -116,7 +116,7 @@ def test_resonant_spheres_converge_in_long_cycles():
 
 
 def test_a_stalled_solve_is_an_error_that_names_the_layout(monkeypatch):
-    monkeypatch.setattr(solver, "MAX_SECONDS", 0.1)
+    monkeypatch.setattr(solver, "MAX_SECONDS", 0)
     radii_um = random_radii(2, 50, 50)
     radii_um[0] = 0
     with pytest.raises(NotConvergedError, match="stalled") as raised:
