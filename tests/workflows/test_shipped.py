@@ -1,0 +1,34 @@
+import json
+
+import pytest
+import safetensors.torch
+
+from lightloom.cli import main
+from lightloom.domain.builtin import PROBLEMS
+from lightloom.domain.cards import ModelCard
+from lightloom.domain.recipes import architecture_for
+from lightloom.models.files import SHIPPED, read_shipped, shipped_ids
+from lightloom.workflows import lessons, shipped
+from lightloom.workflows.models import build_model
+
+
+@pytest.mark.parametrize("model_id", PROBLEMS)
+def test_each_shipped_card_is_of_todays_problem_and_defaults(model_id):
+    card, _ = read_shipped(model_id)
+    assert card.problem == PROBLEMS[model_id]
+    assert card.architecture == architecture_for(card.problem.family, {})
+    assert (card.samples, card.dataset_seed) == (shipped.SAMPLES[model_id], shipped.SEED)
+
+
+def test_the_shipped_models_are_small():
+    assert set(shipped_ids()) == set(PROBLEMS)
+    assert sum(len(file.read_bytes()) for file in SHIPPED.iterdir()) < 15e6
+
+
+def test_the_rebuild_command_writes_a_model_that_loads(tmp_path, monkeypatch):
+    monkeypatch.setitem(shipped.SAMPLES, "spheres-si", 24)
+    monkeypatch.setattr(lessons, "FEWEST_ARRAY_STEPS", 1)
+    main(["rebuild", "spheres-si", "--out", str(tmp_path)])
+    card = ModelCard(**json.loads((tmp_path / "spheres-si.json").read_bytes()))
+    model = build_model(card, safetensors.torch.load_file(tmp_path / "spheres-si.safetensors"))
+    assert model.card.scores["mare"] < 0.5
