@@ -9,19 +9,28 @@ from lightloom.domain.values import AnyValue, Value
 MAX_BATCH = 1000
 
 
-class ForwardRequest(Value):
-    """A choice of model or problem, and of what computes the answer."""
+class SourcedRequest(Value):
+    """A request that names a model, or only a problem."""
 
     model: str | None = None
-    problem: str | None = Field(None, description="In place of `model`, to use the solver alone.")
-    engine: Literal["auto", "solver", "surrogate"] = Field(
-        "auto", description="`auto` uses the surrogate only where it can be trusted."
-    )
+    problem: str | None = Field(None, description="In place of `model`, to use no network.")
 
     @model_validator(mode="after")
     def _check_source(self) -> Self:
         if self.model is not None and self.problem is not None:
             raise ValueError("Give `model` or `problem`, not both. A model knows its problem.")
+        return self
+
+
+class ForwardRequest(SourcedRequest):
+    """It also chooses what computes the answer."""
+
+    engine: Literal["auto", "solver", "surrogate"] = Field(
+        "auto", description="`auto` uses the surrogate only where it can be trusted."
+    )
+
+    @model_validator(mode="after")
+    def _check_engine(self) -> Self:
         if self.problem is not None and self.engine == "surrogate":
             raise ValueError("The surrogate `engine` needs a `model` in place of `problem`.")
         return self

@@ -54,9 +54,13 @@ class Region:
     def scale(self, designs: Floats) -> Floats:
         return (designs - self.centre) / self.half_width
 
+    def physical(self, points: Floats) -> Floats:
+        """Return points in the parameters' units, even those off the grid or out of bounds."""
+        return self.centre + points * self.half_width
+
     def unscale(self, points: Floats) -> Floats:
         """Return the nearest designs that are on the grid and within the bounds."""
-        designs = self.centre + points * self.half_width
+        designs = self.physical(points)
         if self.grid.any():
             multiples = np.round(designs / np.where(self.grid, self.grid, 1))
             designs = np.where(self.grid, np.round(multiples * self.grid, 12), designs)

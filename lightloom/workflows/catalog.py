@@ -43,6 +43,11 @@ class Catalog:
             raise not_found("problem", problem_id)
         return PROBLEMS[problem_id]
 
+    def check_uploaded(self, problem: Problem) -> None:
+        """Refuse a file's problem unless this service has the very same one."""
+        if self.problem(problem.id) != problem:
+            raise InvalidInputError(f"Its problem differs from this service's {problem.id}.")
+
     def spectral_model(self, model_id: str) -> SpectralModel:
         if not isinstance(model := self.model(model_id), SpectralModel):
             raise _wrong_family(model.problem, "model")

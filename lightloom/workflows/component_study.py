@@ -131,7 +131,7 @@ def _measure(
     example = [
         Component(
             pi=pi[0, k],
-            mu=(region.centre + mu[0, k] * region.half_width).tolist(),
+            mu=region.physical(mu[0, k]).tolist(),
             sigma=(sigma[0, k] * region.half_width).tolist(),
             spectrum=spectra[k] if k < len(spectra) else None,
         )

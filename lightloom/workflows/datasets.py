@@ -16,6 +16,11 @@ def dataset_artifact(dataset: Dataset, shard_paths: Sequence[str]) -> Artifact:
     return Artifact(dataset.id, "dataset", dataset.model_dump(mode="json"), shard_paths)
 
 
+def store_shard(catalog: Catalog, folder: str, samples: Samples) -> str:
+    """Write some rows to the file store, and return their path."""
+    return catalog.store.files.write(folder, ".npz", write_shard(samples))
+
+
 def read_shards(catalog: Catalog, dataset_id: str) -> Iterator[Samples]:
     """Yield a dataset's rows in order, with only one shard in memory."""
     problem = catalog.problem(catalog.dataset(dataset_id).problem)
@@ -37,11 +42,10 @@ def upload_dataset(catalog: Catalog, file: IO[bytes]) -> Dataset:
     store = catalog.store
     with located("file"), store.artifacts.upload_folder() as folder:
         exported, problem = read_export(file)
-        if catalog.problem(problem.id) != problem:
-            raise InvalidInputError(f"Its problem differs from this service's {problem.id}.")
+        catalog.check_uploaded(problem)
         paths, rows = [], 0
         for shard in export_shards(file, problem, UPLOAD_SHARD_ROWS):
-            paths.append(store.files.write(folder, ".npz", write_shard(shard)))
+            paths.append(store_shard(catalog, folder, shard))
             rows += len(shard)
         if not rows:
             raise InvalidInputError("It has no rows. Send a file from /v1/datasets/{id}/download.")

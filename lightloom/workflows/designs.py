@@ -131,7 +131,7 @@ def _describe(
         pi, mu, sigma = (each[trials.target, trials.component] for each in mixture)
         origins = {
             "pi": pi.tolist(),
-            "mu": named(region.centre + mu * region.half_width),
+            "mu": named(region.physical(mu)),
             "sigma": named(sigma * region.half_width),
         }
         has_origin = (trials.component != NO_COMPONENT).tolist()

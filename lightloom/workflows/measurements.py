@@ -77,7 +77,7 @@ class _Experiment:
 
     def spectra(self, points: Floats) -> Floats:
         flat, own = points.reshape(-1, points.shape[-1]), self._brief.region
-        designs = own.centre + flat[:, : self.size] * own.half_width  # A probe may pass a bound.
+        designs = own.physical(flat[:, : self.size])  # A probe may pass a bound.
         gains, groups = np.ones((len(flat), 1)), defaultdict(list)
         for row, values in enumerate(self.shifts(flat).tolist()):
             shifts: dict[Material, Shift] = {}

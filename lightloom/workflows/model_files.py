@@ -26,8 +26,7 @@ def upload_model(catalog: Catalog, content: bytes) -> ModelCard:
     """Store a model that was downloaded from this or another instance, under a new id."""
     with located("file"):
         card, weights = read_model_file(content)
-        if catalog.problem(card.problem.id) != card.problem:
-            raise InvalidInputError(f"Its problem differs from this service's {card.problem.id}.")
+        catalog.check_uploaded(card.problem)
         if not all(
             each.is_floating_point() and each.float().isfinite().all() for each in weights.values()
         ):

@@ -145,9 +145,7 @@ def scaling_of(spectra: NDArray[np.float32]) -> Scaling:
 def _inherit(card: ModelCard, parent: Model) -> Model:
     """Return the card's model with a copy of the parent's networks, which may have a smaller K."""
     model = build_model(card.model_copy(update={"scaling": parent.card.scaling}))
-    for name, network in build_model(
-        parent.card, parent.network.state_dict()
-    ).network.named_children():
+    for name, network in build_model(parent.card).network.named_children():
         model.network.register_module(name, network)
     model.network.load_state_dict(parent.network.state_dict())
     return model

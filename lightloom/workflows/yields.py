@@ -86,11 +86,7 @@ class _Production:
             is_inside = region.contains(flat)
             spectra[is_inside] = self._guess(flat[is_inside])
             return spectra.reshape(*points.shape[:-1], -1)
-        designs, simulator, rows = (
-            region.centre + flat * region.half_width,
-            self._probes.simulator,
-            [],
-        )
+        designs, simulator, rows = region.physical(flat), self._probes.simulator, []
         for row, design in enumerate(designs):
             with suppress(InvalidInputError):
                 simulator.dimensions(design)

@@ -13,11 +13,11 @@ from lightloom.domain.job_requests import ComponentStudyJob
 from lightloom.domain.jobs import Json
 from lightloom.domain.problems import SpectralProblem
 from lightloom.domain.studies import ComponentStudy, Sweep
-from lightloom.formats.samples_npz import read_shard, write_shard
+from lightloom.formats.samples_npz import read_shard
 from lightloom.formats.study_figures import figure_names
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.component_study import densities, example_row, run_variant
-from lightloom.workflows.datasets import load_samples
+from lightloom.workflows.datasets import load_samples, store_shard
 from lightloom.workflows.generation import generate
 from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.simulators import simulator_for
@@ -57,7 +57,7 @@ def run_part(
         return sweep.model_dump(mode="json")
     rows, problem = range(part["start"], part["stop"]), _problem(context.catalog, request)
     samples = generate(problem, rows, seed=request.seed, progress=context.monitor.progress)
-    return {"path": context.catalog.store.files.write(context.job_id, ".npz", write_shard(samples))}
+    return {"path": store_shard(context.catalog, context.job_id, samples)}
 
 
 def run(context: Context, request: ComponentStudyJob, earlier: Sequence[Json]) -> Outcome:

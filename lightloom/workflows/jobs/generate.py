@@ -8,10 +8,9 @@ from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.job_requests import GenerateJob
 from lightloom.domain.jobs import Json
 from lightloom.domain.values import SEED_LIMIT
-from lightloom.formats.samples_npz import write_shard
 from lightloom.storage.artifacts import new_id
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.datasets import dataset_artifact
+from lightloom.workflows.datasets import dataset_artifact, store_shard
 from lightloom.workflows.generation import generate
 from lightloom.workflows.jobs.context import Context, Outcome
 
@@ -35,7 +34,7 @@ def run_part(context: Context, request: GenerateJob, part: Json) -> Json:
         device=context.catalog.device,
         progress=context.monitor.progress,
     )
-    return {"path": context.catalog.store.files.write(context.job_id, ".npz", write_shard(samples))}
+    return {"path": store_shard(context.catalog, context.job_id, samples)}
 
 
 def run(context: Context, request: GenerateJob, shards: Sequence[Json]) -> Outcome:
