@@ -14,7 +14,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from lightloom.app.errors import refusal
 
 MAX_BODY_BYTES = 64 * 2**20
-MAX_UPLOAD_BYTES = {"/v1/datasets": 3 * 2**30, "/v1/models": 256 * 2**20}
+MAX_UPLOAD_BYTES = {
+    "/v1/datasets": 3 * 2**30,
+    "/v1/files/preview": 3 * 2**30,
+    "/v1/models": 256 * 2**20,
+}
 
 
 def is_loopback(host: str | None) -> bool:

@@ -18,6 +18,7 @@ from lightloom.app.routes import (
     designs,
     fabrication,
     far_fields,
+    files,
     health,
     jobs,
     models,
@@ -58,7 +59,8 @@ def create_app(settings: Settings) -> FastAPI:
 
     # The guard checks the key. This only makes /docs ask for it.
     bearer = [Depends(HTTPBearer(auto_error=False))] if settings.api_key else []
-    for routes in (designs, spectra, far_fields, fabrication, jobs, datasets, models, problems):
+    inference = (designs, spectra, far_fields, fabrication)
+    for routes in (*inference, files, jobs, datasets, models, problems):
         app.include_router(routes.router, dependencies=bearer)
     app.include_router(health.router)
     app.add_api_route("/", lambda: RedirectResponse("/docs"), include_in_schema=False)

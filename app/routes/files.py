@@ -1,0 +1,5 @@
+"""Users' own files."""
+
+from fastapi import APIRouter
+
+router = APIRouter(prefix="/v1", tags=["Files"])
