@@ -1,0 +1,128 @@
+"""What every layout is read into, and the findings that gather on the way."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lightloom.domain.errors import InvalidInputError
+from lightloom.domain.files import Answers
+from lightloom.domain.sweeps import Dropped
+from lightloom.domain.values import Flags, Floats, Indices
+
+# A parameter's name and unit.
+Named = tuple[str, str]
+MOST_RUNS_NAMED = 20
+
+
+@dataclass(frozen=True)
+class Curves:
+    """One labelled response of some runs on one axis, all as the file wrote it.
+
+    `values` has shape (runs, points) and may be complex. `designs` has shape (runs, parameters).
+    `sample` tells apart measurements that have no parameters. `masked` marks the runs in which
+    the file itself flags a point as bad; those points are NaN.
+    """
+
+    label: str
+    axis: Floats
+    axis_unit: str
+    values: NDArray[Any]
+    parameters: tuple[Named, ...]
+    designs: Floats
+    sample: str = ""
+    masked: Flags | None = None
+
+    def with_parameters(self, more: dict[Named, float]) -> Self:
+        """Add parameters that all the runs share. The curves' own come first."""
+        own = {name for name, _ in self.parameters}
+        if not (more := {named: value for named, value in more.items() if named[0] not in own}):
+            return self
+        added = np.tile(list(more.values()), (len(self.designs), 1))
+        return replace(
+            self, parameters=(*self.parameters, *more), designs=np.hstack([self.designs, added])
+        )
+
+
+@dataclass
+class Findings:
+    """The user's answers, and all that they should be asked or told."""
+
+    answers: Answers
+    questions: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    dropped: list[Dropped] = field(default_factory=list)
+
+    def ask(self, field: str, question: str) -> None:
+        self.questions.setdefault(field, f"{field}: {question}")
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings and len(self.warnings) < 50:
+            self.warnings.append(warning)
+
+    def drop(self, reason: str, runs: Indices) -> None:
+        if len(runs):
+            first = tuple(runs[:MOST_RUNS_NAMED].tolist())
+            self.dropped.append(Dropped(reason=reason, count=len(runs), runs=first))
+
+    def keep(self, faults: dict[str, Flags]) -> Flags:
+        """Drop each run for the first fault that it has, and return which runs are left."""
+        kept = np.ones_like(next(iter(faults.values())))
+        for reason, has_fault in faults.items():
+            self.drop(reason, np.flatnonzero(kept & has_fault))
+            kept &= ~has_fault
+        if not kept.any():
+            reasons = " ".join(f"{each.reason} ({each.count} runs)" for each in self.dropped)
+            raise InvalidInputError(f"No run can be used. {reasons} Check the export.")
+        return kept
+
+    def missing_axis(self, points: int) -> Floats:
+        """Return the axis that the user gave, or else count the points."""
+        start, stop = self.answers.axis_start, self.answers.axis_stop
+        if start is None or stop is None:
+            self.ask(
+                "axis_start",
+                f"The file does not say where its {points} points lie. "
+                "Give the first and the last as `axis_start` and `axis_stop`.",
+            )
+            start, stop = 1, points
+        return np.linspace(start, stop, points)
+
+
+def rounded(values: Floats, digits: int = 12) -> Floats:
+    """Round to significant digits, which removes the noise of 449.99999999999994."""
+    with np.errstate(all="ignore"):
+        shift = digits - 1 - np.floor(np.log10(np.abs(values)))
+        up, down = 10 ** np.maximum(shift, 0), 10 ** np.maximum(-shift, 0)
+        result = np.round(values * up / down) * down / up
+    return np.where(np.isfinite(result), result, values)
+
+
+def number_alike(columns: Iterable[NDArray[Any]], rows: int) -> Indices:
+    """Number the distinct rows in order of first appearance, whatever their float noise."""
+    import pandas as pd
+
+    numbers = np.zeros(rows, np.intp)
+    for column in columns:
+        codes, levels = pd.factorize(column, use_na_sentinel=False)
+        if levels.dtype.kind == "f":
+            codes = pd.factorize(rounded(levels), use_na_sentinel=False)[0][codes]
+        numbers *= len(levels)
+        numbers += codes
+        del codes
+        numbers = pd.factorize(numbers)[0]
+    return numbers
+
+
+def first_rows(numbers: Indices) -> Indices:
+    """Return where each of the numbers from `number_alike` first appears."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+
+
+def not_a_spectrum(reason: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"This is not a spectrum: {reason}. Export a response against wavelength or frequency, "
+        "or name the axis in `axis_column`."
+    )

@@ -1,0 +1,66 @@
+"""Spectrometers that describe their two columns in a header of their own."""
+
+import re
+from dataclasses import dataclass, replace
+
+from lightloom.domain.errors import InvalidInputError
+from lightloom.formats.readers.curves import Findings
+from lightloom.formats.readers.tables import Table
+
+
+@dataclass(frozen=True)
+class Instrument:
+    """`header` matches the lines above the numbers, and may find `unit`, `label` and `points`."""
+
+    header: str
+    unit: str = ""
+    label: str = ""
+    warning: str = ""
+
+
+INSTRUMENTS = {
+    "JASCO": Instrument(
+        r"^XUNITS (?P<unit>.+)\nYUNITS (?P<label>.+)\n(.*\n){0,4}?(NPOINTS (?P<points>\d{1,9})\b)"
+    ),
+    "PerkinElmer ASCII": Instrument(
+        r"^#GR\n(?P<unit>.+)\n(?P<label>.+)\n(.+\n){4}(?P<points>\d{1,9})\n(.+\n){0,5}#DATA"
+        r"|^#GR\n(?P<unit_>.+)\n(?P<label_>.+)\n(.+\n){0,12}#DATA"
+    ),
+    "PerkinElmer CSV": Instrument(r"^(?P<unit>nm|cm-1) (?P<label>A)\Z"),
+    "Ocean Optics": Instrument(
+        r"Begin (Processed )?Spectral Data",
+        unit="nm",
+        warning="Ocean Optics files often hold raw detector counts, which are not R, T or A.",
+    ),
+    "CRAIC": Instrument(r"^Time1=\d+ms:Average1=", unit="nm"),
+}
+# What every spectrometer means by these.
+_OPTICAL_DENSITY = ("a", "abs", "absorbance")
+
+
+def described(tables: list[Table], findings: Findings) -> list[Table]:
+    """Return the tables that an instrument wrote, with headings. Without any, return them all."""
+    found = [each for table in tables[:50] if (each := _described(table, findings))]
+    return found if found and len(tables) <= 50 else tables
+
+
+def _described(table: Table, findings: Findings) -> Table | None:
+    if len(table.columns) != 2:
+        return None
+    notes = "\n".join(re.sub(r'[\s,;"]+', " ", note[:200]).strip() for note in table.notes)
+    for name, instrument in INSTRUMENTS.items():
+        if not (match := re.search(instrument.header, notes, re.M | re.I)):
+            continue
+        said = {key.rstrip("_"): text for key, text in match.groupdict().items() if text}
+        if len(table.columns[0]) < int(said.get("points", 0)):
+            raise InvalidInputError(
+                f"The file is truncated: its {name} header promises {said['points']} points, "
+                f"but it has {len(table.columns[0])}. Export it again."
+            )
+        if instrument.warning:
+            findings.warn(instrument.warning)
+        label = said.get("label", instrument.label)
+        label = "OD" if label.lower() in _OPTICAL_DENSITY else label
+        unit = said.get("unit", instrument.unit)
+        return replace(table, headings=(f"axis ({unit})", label), groups=())
+    return None

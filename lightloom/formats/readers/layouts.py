@@ -1,0 +1,137 @@
+"""Decide which way a table runs, and read it as curves."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from lightloom.domain.errors import InvalidInputError
+from lightloom.formats.readers.curves import Curves, Findings, not_a_spectrum
+from lightloom.formats.readers.headings import (
+    assignments,
+    axis_heading,
+    find_named,
+    split_heading,
+    unknown_name,
+)
+from lightloom.formats.readers.instruments import described
+from lightloom.formats.readers.limits import listed
+from lightloom.formats.readers.long_tables import read_long
+from lightloom.formats.readers.meanings import read_meaning, titled_quantity
+from lightloom.formats.readers.tables import Table
+from lightloom.formats.readers.units import ANGLES, axis_unit, folded
+from lightloom.formats.readers.wide_tables import find_points, read_wide
+
+# A line of nothing but `w=80`, perhaps in a comment or in CST's braces.
+_AROUND_PARAMETERS = re.compile(r"[\W_]*((parameters?|params|run \d+|variation)\W.*)?", re.I)
+
+
+def table_curves(tables: list[Table], findings: Findings) -> list[Curves]:
+    curves: list[Curves] = []
+    previous = None
+    for table in described(tables, findings):
+        if previous and not any(table.headings) and len(table.columns) == len(previous.columns):
+            table = replace(table, headings=previous.headings)
+        previous = table
+        if table.skipped:
+            findings.warn(f"Text between the rows is left out: {listed(table.skipped, 3)}.")
+        noted = noted_parameters(table.notes)
+        title = next(filter(None, map(titled_quantity, reversed(table.notes))), "")
+        for polarization, part in _by_polarization(_without_empty(table, findings)):
+            curves += [
+                _titled(each, title, polarization).with_parameters(noted)
+                for each in _read(part, findings)
+            ]
+    return curves
+
+
+def noted_parameters(notes: tuple[str, ...]) -> dict[tuple[str, str], float]:
+    found = (assignments(note) for note in notes if "=" in note and len(note) < 20_000)
+    return {
+        named: value
+        for values, rest in found
+        if _AROUND_PARAMETERS.fullmatch(rest)
+        for named, value in values.items()
+    }
+
+
+def _titled(curves: Curves, title: str, polarization: str) -> Curves:
+    meaning = read_meaning(curves.label)
+    if title and not (meaning.polarization if title in ("TE", "TM") else meaning.quantity):
+        curves = replace(curves, label=f"{title} {curves.label}".strip())
+    return replace(curves, label=f"{polarization} {curves.label}") if polarization else curves
+
+
+def _without_empty(table: Table, findings: Findings) -> Table:
+    empty = [place for place, column in enumerate(table.columns) if np.isnan(column).all()]
+    if not empty:
+        return table
+    if not table.polarizations or len(empty) > 1:
+        names = listed(table.headings[place] for place in empty)
+        findings.warn(f"Columns without numbers are left out: {names}.")
+    kept = sorted(set(range(len(table.columns))) - set(empty))
+    return replace(
+        table,
+        headings=tuple(table.headings[place] for place in kept),
+        columns=[table.columns[place] for place in kept],
+        groups=tuple(table.groups[place] for place in kept) if table.groups else (),
+    )
+
+
+def _by_polarization(table: Table) -> list[tuple[str, Table]]:
+    if not table.columns or sum(map(len, table.polarizations.values())) != len(table.columns[0]):
+        return [("", table)]
+    return [
+        (name, replace(table, columns=[column[sorted(rows)] for column in table.columns]))
+        for name, rows in table.polarizations.items()
+    ]
+
+
+def _read(table: Table, findings: Findings) -> list[Curves]:
+    headings = table.headings
+    if len(headings) < 2:
+        raise InvalidInputError("It has numbers in only one column. Give an axis and a response.")
+    if name := findings.answers.axis_column:
+        if not (axes := find_named([name], headings)):
+            raise unknown_name(name, headings, "axis_column")
+        return read_long(table, axes, findings)
+    axes = [
+        place
+        for place, heading in enumerate(headings)
+        if axis_heading(heading) is not None and _varies(table, place)
+    ]
+    points = find_points(table) if len(headings) > 2 or not axes else {}
+    is_placed = len(points) > 2 and not any(point.is_numbered for point in points.values())
+    if axes and (not is_placed or _is_monotonic(table, axes[0])):
+        return read_long(table, axes, findings)
+    if points:
+        return read_wide(table, points, findings)
+    name, unit = map(folded, split_heading(headings[0]))
+    if unit in ANGLES or name in ("theta", "phi", "angle"):
+        raise not_a_spectrum(f"its first column, {listed(headings[:1])}, is an angle")
+    if not name or (name == "x" and not unit and folded(headings[1]) in ("y", "r", "t", "a")):
+        if len(headings) == 2 or _is_monotonic(table, 0):
+            return read_long(table, [0], findings)
+        raise InvalidInputError(
+            f"Its {len(headings)} columns have no header. Add one, or give the axis's column "
+            "number in `axis_column`."
+        )
+    if any(axis_heading(heading) is not None for heading in headings):
+        raise not_a_spectrum("it has only one wavelength or frequency")
+    if len(headings) == 2 and _is_monotonic(table, 0) and (not unit or axis_unit(unit)):
+        findings.ask(
+            "axis_column",
+            f"Is {listed(headings[:1])} a wavelength or a frequency? If so, name it here.",
+        )
+        return read_long(table, [0], findings)
+    raise not_a_spectrum(f"none of {listed(headings)} is a wavelength, a frequency or an energy")
+
+
+def _varies(table: Table, place: int) -> bool:
+    column = table.columns[place].real
+    return len(column) == 1 or bool(np.nanmin(column) < np.nanmax(column))
+
+
+def _is_monotonic(table: Table, place: int) -> bool:
+    steps = np.diff(table.columns[place].real)
+    return not (steps <= 0).any() or not (steps >= 0).any()

@@ -1,0 +1,134 @@
+"""Tables of n and k: a plain one, or refractiveindex.info's CSV or YAML."""
+
+import re
+from typing import IO
+
+import numpy as np
+
+from lightloom.domain.errors import InvalidInputError
+from lightloom.domain.files import Answers
+from lightloom.domain.units import AxisUnit, to_wavelength_nm
+from lightloom.domain.values import Floats
+from lightloom.formats.readers import limits
+from lightloom.formats.readers.axes import stated_unit
+from lightloom.formats.readers.curves import Findings, rounded
+from lightloom.formats.readers.headings import axis_heading, split_heading
+from lightloom.formats.readers.tables import Table, scan_tables
+from lightloom.formats.readers.text import size_bytes, text_chunks
+from lightloom.formats.readers.units import folded
+from lightloom.formats.readers.workbooks import read_tables
+from lightloom.formats.readers.zips import is_zip
+
+MAX_BYTES = 8 * 2**20
+_NAMES = {
+    "k": r"k|κ|kappa|.*extinction.*|im(ag)?\W*n\W*|n\W*_?im(ag)?\W*",
+    "n": r"n|(.*refractive.)?index.*|re(al)?\W*n\W*|n\W*_?re(al)?\W*|n ?\+ ?[ij]k",
+}
+_Samples = tuple[Floats, Floats]
+
+
+def read_optical_constants(
+    file: IO[bytes], filename: str, axis_unit: AxisUnit | None
+) -> tuple[Floats, Floats, Floats]:
+    """Return ascending wavelengths in nm, n and k. Without a column of k, it is 0."""
+    limits.check_size(size_bytes(file), MAX_BYTES)
+    text = "" if is_zip(file) else "".join(text_chunks(file, MAX_BYTES))
+    is_yaml = re.search(r"^DATA *:\s*-", text, re.M) or filename.lower().endswith((".yml", ".yaml"))
+    tables = _yaml_tables(text) if is_yaml else read_tables(file)
+    # refractiveindex.info heads its CSV `wl,n` and `wl,k`, and always means micrometres.
+    is_database = [table.headings for table in tables] == [("wl", "n"), ("wl", "k")]
+    findings = Findings(Answers(axis_unit=axis_unit))
+    found: dict[str, _Samples] = {}
+    for table in tables:
+        axis, spelling, columns = _columns(table)
+        unit, factor = stated_unit("um" if is_database else spelling, findings)
+        if findings.questions:
+            raise InvalidInputError(findings.questions["axis_unit"])
+        for name, values in columns.items():
+            if name in found:
+                raise InvalidInputError(f"It has more than one table of {name}. Send one material.")
+            found[name] = _sorted(name, axis * factor, unit, values)
+    if "n" not in found:
+        raise InvalidInputError("It has no column of n. Head the columns `wavelength (nm),n,k`.")
+    return _checked(found["n"], found.get("k", (found["n"][0], np.zeros_like(found["n"][1]))))
+
+
+def _yaml_tables(text: str) -> list[Table]:
+    import yaml
+
+    tables = []
+    with limits.refusing_damage("YAML file"):
+        for entry in yaml.safe_load(text)["DATA"][:3]:
+            kind, rows = entry["type"], entry.get("data")
+            if (
+                not isinstance(kind, str)
+                or not isinstance(rows, str)
+                or "tabulated" not in kind.lower()
+            ):
+                raise InvalidInputError(
+                    "It gives a formula, not a table. Use the material from the database by its "
+                    "name, or send the CSV from its page."
+                )
+            header = " ".join(["wl(um)", *kind.split()[-1].lower()])
+            tables += scan_tables([f"{header}\n{rows.strip()}\n"])
+    return tables
+
+
+def _columns(table: Table) -> tuple[Floats, str, dict[str, Floats]]:
+    """Return the axis, its unit as written, and n or k or both."""
+    headings = table.headings
+    if not any(headings) and len(headings) <= 3:
+        headings = ("wavelength", "n", "k")[: len(headings)]
+    axis = next((n for n, each in enumerate(headings) if axis_heading(each) is not None), None)
+    columns: dict[str, Floats] = {}
+    unknown = []
+    for place, (heading, column) in enumerate(zip(headings, table.columns, strict=True)):
+        spellings = folded(heading), folded(split_heading(heading)[0])
+        name = next((k for k, v in _NAMES.items() for s in spellings if re.fullmatch(v, s)), None)
+        if name in columns:
+            raise InvalidInputError(f"It has more than one column of {name}. Send one material.")
+        if name and np.iscomplexobj(column):
+            columns |= {"n": column.real, "k": column.imag}
+        elif name:
+            columns[name] = column
+        elif place != axis and np.isfinite(column).any():
+            unknown.append(heading)
+    # A column that is not understood may be k, which must not pass for 0.
+    if axis is None or not columns or (unknown and len(columns) < 2):
+        raise InvalidInputError(
+            f"Its columns are {limits.listed(headings)}. Head them `wavelength (nm),n,k`. "
+            "From a permittivity, take n + ik = √ε."
+        )
+    return table.columns[axis].real, axis_heading(headings[axis]) or "", columns
+
+
+def _sorted(name: str, axis: Floats, unit: AxisUnit, values: Floats) -> _Samples:
+    is_bad = ~((axis > 1e-30) & (axis < 1e30) & (np.abs(values) < 1e30))
+    if is_bad.any():
+        raise InvalidInputError(
+            f"Row {is_bad.argmax() + 1} of its numbers lacks {name}, or an axis value above 0. "
+            "Fill it in, or remove the row."
+        )
+    wavelength_nm, places = np.unique(rounded(to_wavelength_nm(axis, unit)), return_inverse=True)
+    return wavelength_nm, np.bincount(places, values) / np.bincount(places)
+
+
+def _checked(n: _Samples, k: _Samples) -> tuple[Floats, Floats, Floats]:
+    if k[1].min() < 0:
+        cause = (
+            "The table probably writes the index as n − ik. Change the sign of k"
+            if k[1].max() <= 0
+            else "That is probably the noise of a fit. Set those values to 0"
+        )
+        raise InvalidInputError(
+            f"k is {k[1].min():g} at {k[0][k[1].argmin()]:g} nm, which would be gain. {cause}."
+        )
+    if n[1].min() <= 0:
+        raise InvalidInputError(
+            f"n goes down to {n[1].min():g}. If this is a permittivity, give n + ik = √ε."
+        )
+    both = np.union1d(n[0], k[0])
+    wavelength_nm = both[(both >= max(n[0][0], k[0][0])) & (both <= min(n[0][-1], k[0][-1]))]
+    if len(wavelength_nm) < 2:
+        raise InvalidInputError("It has n and k at fewer than two wavelengths. Give a range.")
+    return wavelength_nm, np.interp(wavelength_nm, *n), np.interp(wavelength_nm, *k)

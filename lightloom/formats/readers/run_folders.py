@@ -1,0 +1,173 @@
+"""A zip with a file for each run, and their parameters in a table, the names or the files."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import IO
+
+import numpy as np
+
+from lightloom.domain.errors import InvalidInputError
+from lightloom.formats.readers import limits
+from lightloom.formats.readers.cells import find_dialect, read_number
+from lightloom.formats.readers.curves import Curves, Findings, Named
+from lightloom.formats.readers.header_lines import uncommented
+from lightloom.formats.readers.headings import assignments, is_index, split_heading
+from lightloom.formats.readers.meanings import read_meaning
+from lightloom.formats.readers.units import folded
+from lightloom.formats.readers.workbooks import texts
+
+Members = dict[str, IO[bytes]]
+_Row = tuple[list[str], dict[Named, float]]
+_LIKELY_TABLE = re.compile(r"param|design|manifest|index|table|runs|sweep", re.I)
+_MOST_TRIED = 12
+
+
+def folder_curves(
+    members: Members, read: Callable[[IO[bytes], str], list[Curves]], findings: Findings
+) -> list[Curves]:
+    """`read` gives the curves of one file."""
+    table_path, rows = _find_table(members)
+    paths = [path for path in members if path != table_path]
+    if not rows:
+        rows = [([path], assignments(_without_suffix(path).replace("/", " "))[0]) for path in paths]
+    elif unlisted := sorted(set(paths) - {path for own, _ in rows for path in own}):
+        findings.warn(
+            f"Files that {table_path} does not list are left out: {limits.listed(unlisted)}."
+        )
+
+    curves: list[Curves] = []
+    failures: dict[int, str] = {}
+    values = 0
+    for number, (own, parameters) in enumerate(rows):
+        try:
+            found = [(path, each) for path in own for each in read(members[path], path)]
+        except InvalidInputError as error:
+            if error.location:  # An answer is at fault, not the file.
+                raise
+            failures[number] = f"{limits.listed(own)}: {error}"
+            continue
+        values += sum(each.values.size for _, each in found)
+        limits.check_count(values, limits.MAX_VALUES, "values")
+        curves += [_placed(each, path, parameters) for path, each in found]
+    if not curves:
+        cause = next(iter(failures.values()), "It is empty. Add a file for each run.")
+        raise InvalidInputError(f"No file in the zip can be read. {cause}")
+    if failures:
+        reason = f"Its file cannot be read. The first is {next(iter(failures.values()))}"
+        findings.drop(reason, np.array(list(failures)))
+    findings.drop("Its file is not in the zip.", np.flatnonzero([not own for own, _ in rows]))
+    if not any(each.parameters for each in curves):
+        findings.warn(
+            "The runs have no parameters. Add a table with their files' names in one column."
+        )
+    return curves
+
+
+def _placed(curves: Curves, path: str, parameters: dict[Named, float]) -> Curves:
+    """The table outranks the file. A name such as run1_TE or run1/R.txt adds to the label."""
+    own = read_meaning(curves.label)
+    word = re.split(r"[\W_]", _without_suffix(path))[-1]
+    said = read_meaning(word)
+    is_new = (said.polarization and not own.polarization) or (said.quantity and not own.quantity)
+    if is_new and (len(word) > 1 or word in "RT"):
+        curves = replace(curves, label=f"{word} {curves.label}".strip())
+    given = {name for name, _ in parameters}
+    kept = [place for place, (name, _) in enumerate(curves.parameters) if name not in given]
+    curves = replace(
+        curves,
+        parameters=tuple(curves.parameters[place] for place in kept),
+        designs=curves.designs[:, kept],
+    ).with_parameters(parameters)
+    return (
+        curves if curves.parameters else replace(curves, sample=f"{path} {curves.sample}".strip())
+    )
+
+
+def _without_suffix(path: str) -> str:
+    return re.sub(r"\.[a-z]\w{0,4}$", "", path, flags=re.I)
+
+
+def _find_table(members: Members) -> tuple[str, list[_Row]]:
+    """Return the parameter table's path, and each of its rows' files and parameters."""
+    patterns = {path: re.sub(r"[\d.]+", "", path) for path in members}
+    counts = Counter(patterns.values())
+    candidates = [path for path in members if counts[patterns[path]] == 1]
+    candidates.sort(key=lambda path: not _LIKELY_TABLE.search(PurePosixPath(path).name))
+    for path in candidates[:_MOST_TRIED]:
+        try:
+            sheets = ["".join(chunks) for _, chunks in texts(members[path], 2**23)]
+        except InvalidInputError:
+            continue
+        for text in sheets:
+            if rows := _read_rows(text, [each for each in members if each != path]):
+                return path, rows
+        if re.search("param", PurePosixPath(path).name, re.I) and len(members) > 2:
+            raise InvalidInputError(
+                f"{limits.listed([path])} does not say which file each row is for. Add a column "
+                "with the files' names, or a column `run` with the numbers in those names."
+            )
+    return "", []
+
+
+def _read_rows(text: str, paths: list[str]) -> list[_Row]:
+    by_name: dict[str, list[str]] = defaultdict(list)
+    by_number: dict[str, list[str]] = defaultdict(list)
+    for path in paths:
+        parts, stem = PurePosixPath(path).parts, _without_suffix(path)
+        names = {"/".join(parts[start:]) for start in range(len(parts))} | set(parts[:-1])
+        names |= {_without_suffix(name) for name in names}
+        for name in names | {re.sub(r"[_-](TE|TM|[RT])$", "", name) for name in names}:
+            by_name[folded(name)].append(path)
+        for number in re.findall(r"\d{1,9}", re.sub(r"[sS]\d\d$", "", stem))[-1:]:
+            by_number[str(int(number))].append(path)
+
+    dialect = find_dialect(text)
+    lines = text.split("\n", limits.MAX_MEMBERS + 100)[: limits.MAX_MEMBERS + 100]
+    rows = [[cell.strip() for cell in dialect.split(uncommented(line))] for line in lines]
+    rows = [row for row in rows if sum(map(bool, row)) > 1]
+    has_number = (any(cell and read_number(cell) for cell in row) for row in rows)
+    widest = max(map(len, rows), default=0)
+    start = next((n for n, has in enumerate(has_number) if has and len(rows[n]) == widest), 0)
+    if not start or widest > limits.MAX_PARAMETERS:
+        return []
+    header, rows = rows[start - 1], [row + [""] * (widest - len(row)) for row in rows[start:]]
+    header += [""] * (widest - len(header))
+
+    def files(cell: str, heading: str) -> list[str]:
+        name = folded(cell.replace("\\", "/")).removeprefix("./")
+        if not name.isdecimal():
+            return by_name.get(name) or by_name.get(name.rpartition("/")[2], [])
+        is_number = is_index(heading) or "file" in heading.lower()
+        return by_number.get(name.lstrip("0") or "0", []) if is_number else []
+
+    listing = [[files(row[column], header[column]) for row in rows] for column in range(widest)]
+    naming = [column for column in range(widest) if any(listing[column])]
+    by_words = [c for c in naming if not all(row[c].isdecimal() for row in rows)]
+    if not (naming := by_words or naming[:1]):
+        return []
+    numbers = [[read_number(cell, dialect.decimal) for cell in row] for row in rows]
+    columns = [
+        column
+        for column in range(widest)
+        if column not in naming and not is_index(header[column])
+        if any(row[column] and numbers[n][column] for n, row in enumerate(rows))
+    ]
+    return [
+        (
+            list(dict.fromkeys(path for column in naming for path in listing[column][place])),
+            {
+                _named(header[column], cell.unit): cell.value.real
+                for column in columns
+                if (cell := row[column]) and cell.value == cell.value
+            },
+        )
+        for place, row in enumerate(numbers)
+    ]
+
+
+def _named(heading: str, cell_unit: str) -> Named:
+    name, unit = split_heading(heading)
+    return split_heading(f"{name} ({cell_unit or unit})")

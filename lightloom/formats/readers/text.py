@@ -1,0 +1,45 @@
+"""Bytes as text."""
+
+import io
+from collections.abc import Iterator
+from typing import IO
+
+from lightloom.domain.errors import InvalidInputError
+from lightloom.formats.readers.limits import check_size
+
+CHUNK_CHARACTERS = 2**18
+MAX_LINE_CHARACTERS = 2**23
+# Numbers and a few headings are too little to tell rarer encodings from these.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
+_PARTS_OF_CHARACTERS = bytes(range(128, 256))
+
+
+def size_bytes(file: IO[bytes]) -> int:
+    """Return a file's size, and rewind it."""
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    return size
+
+
+def text_chunks(file: IO[bytes], most_bytes: int) -> Iterator[str]:
+    """Yield the text as whole lines that end in \\n, with one chunk in memory at a time."""
+    from charset_normalizer import from_bytes
+
+    check_size(size_bytes(file), most_bytes)
+    head = file.read(2**16).rstrip(_PARTS_OF_CHARACTERS)
+    match = from_bytes(head, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None:
+        raise InvalidInputError(
+            "This is not a kind of file that lightloom reads. "
+            "Send text or CSV, xlsx, Touchstone, NPZ, MAT or a zip."
+        )
+    file.seek(0)
+    stream = io.TextIOWrapper(file, match.encoding, errors="replace")
+    try:
+        while chunk := stream.read(CHUNK_CHARACTERS):
+            rest = stream.readline(MAX_LINE_CHARACTERS)
+            check_size(len(rest) + 1, MAX_LINE_CHARACTERS, "has a line of")
+            yield (chunk + rest).replace("\ufeff", "").replace("\0", "")
+    finally:
+        if not file.closed:
+            stream.detach()  # The file stays open, since it is the caller's.

@@ -1,0 +1,80 @@
+"""Tables from a text file, or from the sheets of an xlsx workbook, which are read as text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from lightloom.domain.errors import InvalidInputError
+from lightloom.formats.readers import limits
+from lightloom.formats.readers.tables import Table, scan_tables
+from lightloom.formats.readers.text import text_chunks
+from lightloom.formats.readers.zips import is_zip, open_zip
+
+WORKBOOK_MEMBER = "xl/workbook.xml"
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_CELL_PLACE = re.compile(rb"""\br=["']([A-Za-z]{0,9})(\d{1,12})["']""")
+
+
+def read_table(file: IO[bytes], filename: str) -> Table:
+    """Return the one table in a CSV, TSV, text or xlsx file. Its content shows which it is."""
+    tables = read_tables(file)
+    if len(tables) > 1:
+        raise InvalidInputError(
+            f"{filename} holds {len(tables)} tables. Send one, with a single header."
+        )
+    return tables[0]
+
+
+def read_tables(file: IO[bytes]) -> list[Table]:
+    sheets = texts(file, limits.MAX_BYTES)
+    tables = [table for title, chunks in sheets for table in scan_tables(chunks, title)]
+    if not tables:
+        raise InvalidInputError(
+            "It has no rows of numbers in two or more columns. Send the solver's or the "
+            "instrument's export as text or CSV, xlsx, Touchstone, NPZ or MAT."
+        )
+    return tables
+
+
+def texts(file: IO[bytes], most_bytes: int) -> Iterator[tuple[str, Iterator[str]]]:
+    """Yield the title and the text of each sheet. A text file is one sheet without a title."""
+    file.seek(0)
+    if file.read(4) == _OLD_OFFICE:
+        raise InvalidInputError("This is an xls or a locked workbook. Save it as xlsx or CSV.")
+    if not is_zip(file):
+        yield "", text_chunks(file, most_bytes)
+        return
+    from python_calamine import CalamineWorkbook
+
+    _check_extent(file)
+    with limits.refusing_damage("workbook"):
+        file.seek(0)
+        workbook = CalamineWorkbook.from_filelike(file)
+        for name in workbook.sheet_names:
+            text = io.StringIO()
+            csv.writer(text, "excel-tab", lineterminator="\n").writerows(
+                [" ".join(str(cell).split()).removesuffix(".0") for cell in row]
+                for row in workbook.get_sheet_by_name(name).to_python()
+            )
+            yield name, iter([text.getvalue()])
+
+
+def _check_extent(file: IO[bytes]) -> None:
+    """Calamine allocates every cell up to the furthest, and ends the process if it cannot."""
+    cells = 0
+    with open_zip(file, limits.MAX_PARSED_BYTES) as archive:
+        if WORKBOOK_MEMBER not in archive.namelist():
+            raise InvalidInputError("This zip is not an xlsx workbook. Send one table.")
+        for member in archive.infolist():
+            letters, rows = set(), 0
+            for place in _CELL_PLACE.finditer(archive.read(member)):
+                letters.add(place[1].upper())
+                rows = max(rows, int(place[2]))
+            cells += rows * max(map(_column_number, letters), default=0)
+    limits.check_count(cells, limits.MAX_SHEET_CELLS, "cells up to the furthest that is used")
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
