@@ -112,9 +112,10 @@ def _responses(
     several = {
         name: each
         for name, each in fitting.items()
-        if each.ndim > 1 and (matrix is None or set(each.shape) & set(matrix.shape))
-        if each.ndim == 2 or matrix is None
+        if each.ndim == 2 or (each.ndim > 2 and matrix is None)
     }
+    if matrix is not None:
+        several = {k: v for k, v in several.items() if set(v.shape) & set(matrix.shape)} or several
     if points is None and several and not findings.answers.columns:
         largest = max(each.size for each in several.values())
         named = {k: v for k, v in several.items() if read_meaning(bare_label(k)).quantity}

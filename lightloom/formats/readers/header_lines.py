@@ -58,7 +58,8 @@ def find_header(lines: Sequence[str], dialect: Dialect, fewest: int, most: int) 
         # Spaces cannot mark the empty cell under the axis.
         second = last or ["", *(split_header(lines[-1], dialect, most - 1, most - 1) or ["?"])]
         pairs = list(zip(above, second, strict=False))
-        if all(_UNIT.fullmatch(cell) or known_unit(cell) for cell in second) and last:
+        is_units = all(_UNIT.fullmatch(cell) or known_unit(cell) for cell in second)
+        if last and is_units and all(name or not unit for name, unit in pairs):
             return Header([_with_unit(*pair) for pair in pairs], [])
         if not second[0] and all("=" in cell for cell in second[1:fewest]):
             return Header([" ".join(pair).strip() for pair in pairs], [])

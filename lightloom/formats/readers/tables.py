@@ -93,6 +93,7 @@ class _Block:
         self.first, self.notes, self._dialect = first, notes, dialect
         self.skipped: list[str] = []
         self.rows = self.width = 0
+        self._has_names = False  # In its first column.
         self._parts: list[NDArray[Any]] = []
         self._loose: list[list[complex]] = []
         self._units: dict[int, set[str]] = {}
@@ -100,6 +101,7 @@ class _Block:
 
     def add_row(self, row: _Row) -> None:
         self._describe(row, self.rows)
+        self._has_names |= not self.rows and 0 in row.words
         if self._loose and (len(self._loose) > 999 or len(self._loose[0]) != len(row.values)):
             self._gather()
         self._loose.append(row.values)
@@ -149,7 +151,15 @@ class _Block:
     def is_headed_again(self, row: _Row) -> bool:
         """Say whether a header such as `w,400,403` has come a second time."""
         is_alike = row.numbers > 1 and row.words.get(0, "") == self.first.words.get(0)
-        return is_alike and not self.header(self.width)
+        return is_alike and self.rows > 0 and not self._has_names
+
+    @property
+    def is_note(self) -> bool:
+        """Say whether this is only text with numbers in it, such as `Range,400,700`."""
+        header = self.header(len(self.first.cells))
+        if 0 in self.first.words and (self._has_names or not self.rows) and self.rows < 20:
+            return not header or any(read_number(each) for each in header.headings)
+        return not self.rows and not header
 
     def _starts_with_header(self) -> bool:
         above = self.header(self.width)
@@ -313,8 +323,7 @@ class _Scanner:
         block, self._block = self._block, None
         if not block:
             return
-        is_alone = not block.rows and not block.header(len(block.first.cells))
-        if is_alone and (self.tables or not is_last):  # It was a note with numbers in it.
+        if (self.tables or not is_last) and block.is_note:
             self._text = [*block.notes, block.first.line, *self._text][-MAX_NOTES:]
             return
         table = block.close()

@@ -10,7 +10,7 @@ from lightloom.formats.readers.limits import check_size
 CHUNK_CHARACTERS = 2**18
 MAX_LINE_CHARACTERS = 2**23
 # Numbers and a few headings are too little to tell rarer encodings from these.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _PARTS_OF_CHARACTERS = bytes(range(128, 256))
 
 
@@ -27,7 +27,9 @@ def text_chunks(file: IO[bytes], most_bytes: int) -> Iterator[str]:
 
     check_size(size_bytes(file), most_bytes)
     head = file.read(2**16).rstrip(_PARTS_OF_CHARACTERS)
-    match = from_bytes(head, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    matches = from_bytes(head, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
+    # Its own ranking expects prose, and would take − and µ for mojibake.
+    match = max(matches, key=lambda each: each.multi_byte_usage, default=None)
     if match is None:
         raise InvalidInputError(
             "This is not a kind of file that lightloom reads. "

@@ -51,7 +51,7 @@ def find_points(table: Table) -> dict[int, Point]:
         {column: point._replace(is_numbered=is_numbered) for column, point in points.items()}
         for points in by_label.values()
         for is_numbered in [_is_numbered(list(points.values()))]
-        if len(points) > 1 + is_numbered or "=" in table.headings[min(points)]
+        if len(_places(points.values())) > 1 + is_numbered or "=" in table.headings[min(points)]
     ]
 
     def rank(points: dict[int, Point]) -> tuple[bool, bool]:

@@ -53,10 +53,10 @@ def texts(file: IO[bytes], most_bytes: int) -> Iterator[tuple[str, Iterator[str]
         file.seek(0)
         workbook = CalamineWorkbook.from_filelike(file)
         for name in workbook.sheet_names:
-            text = io.StringIO()
+            sheet, text = workbook.get_sheet_by_name(name, load_merged_cells=False), io.StringIO()
             csv.writer(text, "excel-tab", lineterminator="\n").writerows(
                 [" ".join(str(cell).split()).removesuffix(".0") for cell in row]
-                for row in workbook.get_sheet_by_name(name).to_python()
+                for row in sheet.to_python()
             )
             yield name, iter([text.getvalue()])
 
