@@ -251,6 +251,14 @@ def test_a_zip_that_expands_past_the_limit_is_refused(monkeypatch):
     assert "expands to over 1 MiB" in refused(mat(R=np.zeros((600, 600))))
 
 
+def test_a_mat_file_that_crashes_its_parser_is_refused():
+    buffer = io.BytesIO()
+    scipy.io.savemat(buffer, {"R": R})
+    content = bytearray(buffer.getvalue())
+    content[177] = 0x70  # No such type of number. SciPy 1.16 ends with a segmentation fault.
+    assert "truncated or damaged" in refused(bytes(content))
+
+
 def test_a_zip_yields_only_the_users_files():
     members = zip_members(as_file(zipped({"a/": "", "a/b.s2p": "1", "a/.DS_Store": "2"})))
     assert [(path, content.read()) for path, content in members] == [("a/b.s2p", b"1")]
@@ -268,8 +276,9 @@ def test_a_zip_yields_only_the_users_files():
         ("% x   y   E (V/m) @ freq=5E14\n0  0  1.2\n1  0  1.3\n", "not a spectrum: it is a field"),
         ("w,wavelength (nm),R\n1,500,0.1\n2,500,0.2\n", "only one wavelength"),
         ("w,R 400 nm,R 500 nm\n1,,\n2,nan,nan\n", "only one column"),
+        ("w,#REF!,500,600\n1,.1,.2,.3\n2,.1,.2,.3\n", "Column 2 is headed `#REF!`"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_what_is_no_sweep_is_refused_with_its_cause(content, cause):
     assert cause in refused(content)

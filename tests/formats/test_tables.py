@@ -30,6 +30,7 @@ SAVED = {
     "no last line end": CLEAN.strip(),
     "units row": CLEAN.replace(" (µm)", "").replace("loss\n", "loss\nµm,,-\n"),
     "minus sign": CLEAN.replace("-", "−"),
+    "accounts": CLEAN.replace("-0.25", "(0.25)"),
     "old Mac": CLEAN.replace("\n", "\r"),
     "BOM": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
@@ -56,7 +57,7 @@ def test_chunks_may_end_anywhere(monkeypatch):
     np.testing.assert_array_equal(np.transpose(table.columns), rows)
 
 
-@pytest.mark.parametrize("cell", ["", "NaN", "n/a", "#DIV/0!", "inf", "about 3", "(3)", "3-"])
+@pytest.mark.parametrize("cell", ["", "NaN", "n/a", "#DIV/0!", "inf", "about 3"])
 @pytest.mark.parametrize("row", [0, 1, 2])
 @pytest.mark.parametrize("column", [0, 1])
 def test_a_failed_cell_is_nan_and_moves_no_other(cell, row, column):
@@ -65,6 +66,13 @@ def test_a_failed_cell_is_nan_and_moves_no_other(cell, row, column):
     table = table_of("a,b\n" + "".join(",".join(each) + "\n" for each in cells))
     assert table.headings == ("a", "b")
     np.testing.assert_array_equal(np.transpose(table.columns), expected)
+
+
+def test_a_long_table_keeps_its_empty_cells_in_place():
+    rows = np.random.default_rng(0).random((3000, 3)).round(6)
+    rows[[5, 900], [1, 2]] = np.nan
+    table = table_of("a;b;c\n" + "".join(f"{a};{b};{c}\n" for a, b, c in rows).replace("nan", ""))
+    np.testing.assert_array_equal(np.transpose(table.columns), rows)
 
 
 def test_only_columns_with_complex_cells_are_complex():

@@ -91,6 +91,8 @@ def _take_axis(numbers: Arrays, findings: Findings) -> tuple[Floats | None, str]
         names.insert(0, list(numbers)[places[0]])
     elif not names and "f" in numbers and numbers["f"].min() > 1e6:  # Lumerical's, in Hz.
         names = ["f"]
+    elif not names and "x" in numbers and all(each.ndim == 1 for each in numbers.values()):
+        names = ["x"]
     if not names:
         return None, ""
     axis = numbers[names[0]].real

@@ -1,13 +1,17 @@
 """Lines as cells, and cells as numbers, however they are separated and spelled."""
 
 import csv
+import io
 import math
 import re
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.formats.readers.units import known_unit
@@ -15,9 +19,11 @@ from lightloom.formats.readers.units import known_unit
 NUMBER = r"[-+]?(?:\d{1,40}(?:[.,]\d{1,40}|\.)?|\.\d{1,40})(?:[eE][-+]?\d{1,3})?"
 SPACES = " "
 _SAMPLE_LINES = 24
+_MANY_LINES, _MANY_CHARACTERS = 1200, 4000
 _FAILED = re.compile(r"|-+|n/?a|null|none|failed|error|nan.*|#[a-z/0]+[!?]?|-?1\.#\w+", re.I)
 _FLAGS = {"true": 1.0, "false": 0.0}
 _WITH_UNIT = re.compile(r"([-+]?[\d.,][\d.,' ]*(?:[eEdD][-+]?\d+)?) ?(\D{0,12})")
+_NEGATIVE = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _TWO_NUMBERS = re.compile(r"""\d["']?[\t,;| ]+["']?[-+.]?\d""")
 
@@ -57,6 +63,8 @@ def read_number(cell: str, decimal: str = ".") -> Number | None:
         return Number(math.nan)
     if text.lower() in _FLAGS:
         return Number(_FLAGS[text.lower()])
+    if text != "(1)" and (negative := _NEGATIVE.fullmatch(text)):  # (1) is COMSOL's empty unit.
+        text = f"-{negative[1] or negative[2]}"
     with suppress(ValueError):
         if re.search(r"[\d.] ?\*?[ij]\)?$", text):
             return Number(complex(re.sub("[ *]", "", text).replace("i", "j").replace(",", ".")))
@@ -82,13 +90,41 @@ def _with_point(digits: str, decimal: str) -> str:
     return digits.replace(",", ".")
 
 
+def read_numbers(text: str, dialect: Dialect) -> NDArray[Any] | None:
+    """Return many lines as (rows, columns), or None if they must be read cell by cell."""
+    if dialect.decimal == ",":
+        if "." in text or dialect.separator == ",":
+            return None
+        text = text.replace(",", ".")
+    separator = None if dialect.separator == SPACES else dialect.separator
+    text = text.replace(f"{dialect.separator}\n", "\n")
+    # pandas is four times faster on many short lines, and takes empty cells. NumPy starts faster,
+    # takes complex cells, and is exact in the 17th digit, as a wide table's designs must be.
+    is_complex = "i" in text or "j" in text
+    if is_complex or text.count("\n") < _MANY_LINES:
+        with suppress(ValueError):
+            lines, kind = text.replace("i", "j").split("\n"), complex if is_complex else float
+            return np.loadtxt(lines, kind, None, separator, quotechar='"', ndmin=2)
+    if len(text) > _MANY_CHARACTERS and text.count('"') % 2 == 0:
+        import pandas as pd
+
+        with suppress(ValueError):
+            frame = pd.read_csv(
+                io.StringIO(text), sep=separator or r"\s+", header=None, dtype=float
+            )
+            return frame.to_numpy()
+    return None
+
+
 def find_dialect(text: str) -> Dialect:
     """Choose the separator that leaves most cells numbers, and the decimal mark that they show."""
     lines = [line[:400] for line in text.split("\n", 3000)[:3000] if re.search(r"\d", line)]
     lines = [line for line in lines if _TWO_NUMBERS.search(line)] or lines
     lines = lines[:: len(lines) // _SAMPLE_LINES + 1]
     rows = {each: [Dialect(each).split(line) for line in lines] for each in "\t;|," + SPACES}
-    separator = max(rows, key=lambda each: sum(map(_share_of_numbers, rows[each])))
+    scores = {each: sum(map(_share_of_numbers, rows[each])) for each in rows}
+    scores[SPACES] *= 0.8  # Spaces also split at tabs, and within a cell such as `run 1`.
+    separator = max(scores, key=scores.__getitem__)
     numbers = [cell.strip() for row in rows[separator] for cell in row if read_number(cell)]
     marks = [
         max(",.", key=number.rfind)

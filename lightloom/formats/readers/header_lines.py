@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from lightloom.formats.readers.cells import Dialect
@@ -16,7 +17,7 @@ _OUTSIDE_BRACKETS = r"(?![^(\[]{0,80}[)\]])"
 _SPLITTERS = [
     re.compile(pattern)
     for pattern in (
-        r"\s*\t\s*|\s{2,}",
+        r"\s{2,}",
         rf"\s*,(?<!S\d,)\s*{_OUTSIDE_BRACKETS}",
         r"\s{2,}|(?<=[\d)\]']) (?![@(\[/]|(?:[nuµμmc]?m|[kMGT]?Hz|eV|deg)\b)",
         r"(?<![/@,\s])\s+(?![\s@(\[/]|(?:[nuµμm]m|[GT]Hz|eV)\b)",
@@ -36,12 +37,16 @@ def uncommented(line: str) -> str:
     return line[mark.end() :] if mark else line
 
 
+@lru_cache(maxsize=16)
 def split_header(line: str, dialect: Dialect, fewest: int, most: int) -> list[str] | None:
     """Return a line as `most` cells, if it can be split into a fitting number."""
     line = uncommented(line)
+    if "= {" in line:  # CST's parameters.
+        return None
+    spaced = re.sub(r"\s{2,}|\t", "  ", line.strip())
     for splitter in (None, *_SPLITTERS):
-        parts = splitter.split(line.strip()) if splitter else dialect.split(line)
-        cells = [" ".join(part.split()).strip('"') for part in parts]
+        parts = splitter.split(spaced) if splitter else dialect.split(line)
+        cells = [" ".join(part.split()).strip('"').removeprefix('#"') for part in parts]
         is_torn = dialect.separator == " " and any(cell[:1] in "([/@" for cell in cells)
         if len(cells) >= fewest and not any(cells[most:]) and not is_torn:
             return (cells + [""] * most)[:most]

@@ -30,6 +30,7 @@ _INDEX = re.compile(r"|#|unnamed.*|(run|sample|design|case|sim|row)?[ _]?(id|ind
 def split_heading(text: str) -> tuple[str, str]:
     """Return the name and unit of `w (nm)`, `w [nm]`, `w / nm` or `w_nm`. No unit gives ""."""
     text = plain(text[:MAX_HEADING_CHARACTERS]).removeprefix("'")
+    text = re.sub(r" nm\.$", " nm", text)  # As Shimadzu writes it.
     name, unit = text, ""
     if (match := _BRACKETED.fullmatch(text)) and (match[2] or known_unit(match[3])):
         name, unit = match[1] + (match[4] or ""), match[3].strip()

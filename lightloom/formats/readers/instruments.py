@@ -14,7 +14,6 @@ class Instrument:
 
     header: str
     unit: str = ""
-    label: str = ""
     warning: str = ""
 
 
@@ -26,7 +25,7 @@ INSTRUMENTS = {
         r"^#GR\n(?P<unit>.+)\n(?P<label>.+)\n(.+\n){4}(?P<points>\d{1,9})\n(.+\n){0,5}#DATA"
         r"|^#GR\n(?P<unit_>.+)\n(?P<label_>.+)\n(.+\n){0,12}#DATA"
     ),
-    "PerkinElmer CSV": Instrument(r"^(?P<unit>nm|cm-1) (?P<label>A)\Z"),
+    "PerkinElmer CSV": Instrument(r"^Created as New Dataset"),
     "Ocean Optics": Instrument(
         r"Begin (Processed )?Spectral Data",
         unit="nm",
@@ -45,8 +44,6 @@ def described(tables: list[Table], findings: Findings) -> list[Table]:
 
 
 def _described(table: Table, findings: Findings) -> Table | None:
-    if len(table.columns) != 2:
-        return None
     notes = "\n".join(re.sub(r'[\s,;"]+', " ", note[:200]).strip() for note in table.notes)
     for name, instrument in INSTRUMENTS.items():
         if not (match := re.search(instrument.header, notes, re.M | re.I)):
@@ -59,8 +56,9 @@ def _described(table: Table, findings: Findings) -> Table | None:
             )
         if instrument.warning:
             findings.warn(instrument.warning)
-        label = said.get("label", instrument.label)
-        label = "OD" if label.lower() in _OPTICAL_DENSITY else label
-        unit = said.get("unit", instrument.unit)
-        return replace(table, headings=(f"axis ({unit})", label), groups=())
+        headings = table.headings
+        if (unit := said.get("unit", instrument.unit)) and len(headings) == 2:
+            headings = f"axis ({unit})", said.get("label", "")
+        headings = tuple("OD" if each.lower() in _OPTICAL_DENSITY else each for each in headings)
+        return replace(table, headings=headings, groups=())
     return None

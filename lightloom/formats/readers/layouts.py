@@ -40,7 +40,9 @@ def table_curves(tables: list[Table], findings: Findings) -> list[Curves]:
         for polarization, part in _by_polarization(_without_empty(table, findings)):
             curves += [
                 _titled(each, title, polarization).with_parameters(noted)
-                for each in _read(part, findings)
+                for each in _read(
+                    _without_empty(part, findings) if polarization else part, findings
+                )
             ]
     return curves
 
@@ -102,7 +104,9 @@ def _read(table: Table, findings: Findings) -> list[Curves]:
     ]
     points = find_points(table) if len(headings) > 2 or not axes else {}
     is_placed = len(points) > 2 and not any(point.is_numbered for point in points.values())
-    if axes and (not is_placed or _is_monotonic(table, axes[0])):
+    if axes and (
+        not is_placed or (len(points) == len(headings) - 1 and _is_monotonic(table, axes[0]))
+    ):
         return read_long(table, axes, findings)
     if points:
         return read_wide(table, points, findings)
@@ -119,10 +123,11 @@ def _read(table: Table, findings: Findings) -> list[Curves]:
     if any(axis_heading(heading) is not None for heading in headings):
         raise not_a_spectrum("it has only one wavelength or frequency")
     if len(headings) == 2 and _is_monotonic(table, 0) and (not unit or axis_unit(unit)):
-        findings.ask(
-            "axis_column",
-            f"Is {listed(headings[:1])} a wavelength or a frequency? If so, name it here.",
-        )
+        first = listed(headings[:1])
+        if findings.answers.axis_unit:
+            findings.warn(f"The column under {first} is taken as the axis.")
+        else:
+            findings.ask("axis_unit", f"If {first} is a wavelength or a frequency, in which unit?")
         return read_long(table, [0], findings)
     raise not_a_spectrum(f"none of {listed(headings)} is a wavelength, a frequency or an energy")
 

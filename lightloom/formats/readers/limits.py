@@ -36,8 +36,9 @@ def refusing_damage(kind: str) -> Iterator[None]:
     except LightloomError:
         raise
     except Exception as error:
+        cause = " ".join(str(error)[:200].split())
         raise InvalidInputError(
-            f"This {kind} is truncated or damaged ({str(error)[:200]}). Save and send it again."
+            f"This {kind} is truncated or damaged ({cause}). Save and send it again."
         ) from error
 
 

@@ -18,7 +18,7 @@ from lightloom.formats.readers.headings import (
     is_index,
     split_heading,
 )
-from lightloom.formats.readers.limits import listed
+from lightloom.formats.readers.limits import MAX_PARAMETERS, check_count
 from lightloom.formats.readers.masks import bad_places, is_mask, masked
 from lightloom.formats.readers.meanings import bare_label, read_meaning
 from lightloom.formats.readers.tables import Table
@@ -133,9 +133,10 @@ def _roles(
         and len(others) > 1
         and (each in given or _is_parameter(headings[each], table.columns[each], axis, points))
     ]
-    responses = [each for each in others if each not in splitting]
+    responses = sorted(set(others) - set(splitting))
     if any(headings[each] for each in responses):
         responses = [each for each in responses if not is_index(headings[each])] or responses
+    check_count(len(splitting), MAX_PARAMETERS, "parameters")
     if not responses:
         return splitting[:-1], splitting[-1:]
     return splitting, chosen or responses
@@ -145,7 +146,8 @@ def _is_parameter(heading: str, column: NDArray[Any], axis: Floats, points: Indi
     meaning = read_meaning(bare_label(heading))
     is_power = meaning.quantity not in (None, "other")
     is_letter = is_power and len(heading) == 1
-    if np.iscomplexobj(column) or "=" in heading or (is_power and not is_letter):
+    is_complex = np.iscomplexobj(column) or meaning.part
+    if is_complex or "=" in heading or (is_power and not is_letter):
         return False
     low, high = np.nanmin(column), np.nanmax(column)
     if low == high:  # T = 0 is a response, but t = 20 is a thickness.
@@ -215,8 +217,8 @@ def _check_repeats(kept: NDArray[Any], written: NDArray[Any], findings: Findings
     if differing > max(1, _MOST_REPEATS * len(written)):
         raise InvalidInputError(
             f"{differing} rows repeat another's parameters and point with a different value. "
-            f"Add the parameter that tells them apart as a column of numbers, and name it in "
-            f"{listed(['parameters'])}."
+            "Add the parameter that tells them apart as a column of numbers, and name it in "
+            "`parameters`."
         )
     if differing:
         findings.warn(f"{differing} rows repeat a point with another value. One of each is kept.")

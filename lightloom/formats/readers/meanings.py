@@ -71,7 +71,7 @@ def read_meaning(label: str) -> Meaning:
     scale = next((name for name, marks in _SCALES.items() if re.search(marks, text)), None)
     parts = re.search(r"(?<![a-z])(re|im)(al|ag|aginary)?(?![a-z])", text)
     part = parts[1] if parts else ""
-    if match := _S_PARAMETER.search(text):
+    if match := _S_PARAMETER.search(re.sub(r"^s-parameter,.* (\d\d) component", r"s\1", text)):
         return _s_parameter(match, part, scale or "amplitude")
 
     spaced = re.sub(r"\babs ?\(|(\^|\*\*|\|) ?2|a\.u\.?", " ", text)

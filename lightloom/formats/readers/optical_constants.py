@@ -59,17 +59,13 @@ def _yaml_tables(text: str) -> list[Table]:
     tables = []
     with limits.refusing_damage("YAML file"):
         for entry in yaml.safe_load(text)["DATA"][:3]:
-            kind, rows = entry["type"], entry.get("data")
-            if (
-                not isinstance(kind, str)
-                or not isinstance(rows, str)
-                or "tabulated" not in kind.lower()
-            ):
+            kind, rows = entry["type"].lower()[:40], entry.get("data")
+            if kind.startswith("formula"):
                 raise InvalidInputError(
                     "It gives a formula, not a table. Use the material from the database by its "
                     "name, or send the CSV from its page."
                 )
-            header = " ".join(["wl(um)", *kind.split()[-1].lower()])
+            header = " ".join(["wl(um)", *kind.split()[-1]])
             tables += scan_tables([f"{header}\n{rows.strip()}\n"])
     return tables
 

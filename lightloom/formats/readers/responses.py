@@ -1,5 +1,6 @@
 """Choose the responses to read, and say how each follows from the file's labelled values."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
@@ -40,7 +41,7 @@ def plan_responses(
         if (answered := _answered(label, meaning, has_parameters, alone, findings)).quantity
         in POWERS
     }
-    powers = _of_one_port(_whole(powers), findings)
+    powers = _of_one_port(_whole(powers, findings), findings)
     if not powers or "other" in (answers.quantity, answers.holds):
         return as_written(labels, wanted, has_parameters, findings)
 
@@ -105,8 +106,16 @@ def _answered(
     return replace(meaning, quantity=quantity, scale=scale)
 
 
-def _whole(powers: dict[str, Meaning]) -> dict[str, Meaning]:
+def _whole(powers: dict[str, Meaning], findings: Findings) -> dict[str, Meaning]:
     """Keep a real or an imaginary part only beside the other, and where there is no magnitude."""
+    if not any(each.part == "im" for each in powers.values()):
+        # CST writes a power as a real part. Re S11 or Re t alone is no power.
+        powers = powers | {
+            label: replace(each, part="", scale=findings.answers.scale)
+            for label, each in powers.items()
+            if each.part
+            and (findings.answers.holds or re.search("absor|ance|ivity", label.lower()))
+        }
     meanings = set(powers.values())
     return {
         label: each

@@ -38,7 +38,7 @@ def match_runs(curves: list[Curves], findings: Findings) -> Runs:
     numbers = number_alike([alike, repeats], len(table))
     designs = table[first_rows(numbers)]
     short = rounded(designs, 9)
-    designs = np.where(np.abs(short - designs) <= 1e-15 * np.abs(designs), short, designs)
+    designs = np.where(np.abs(short - designs) <= 2e-15 * np.abs(designs), short, designs)
 
     names = list(units)
     is_usual = 2 * np.isfinite(designs).sum(0) >= len(designs)
@@ -63,7 +63,7 @@ def _parameter_table(curves: list[Curves]) -> tuple[dict[str, str], Floats]:
     kinds = dict.fromkeys(each.parameters for each in curves)
     units: dict[str, str] = {}
     for parameters in kinds:
-        limits.check_count(len(units) + len(parameters), 2 * limits.MAX_PARAMETERS, "parameters")
+        limits.check_count(len({*units, *dict(parameters)}), limits.MAX_PARAMETERS, "parameters")
         if len(dict(parameters)) < len(parameters):
             names = [name for name, _ in parameters]
             twice = limits.listed({name for name in names if names.count(name) > 1})

@@ -1,6 +1,5 @@
 """The one reader of tables: it finds each block of numbers in a text, and its headings."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lightloom.domain.errors import InvalidInputError
-from lightloom.formats.readers.cells import SPACES, Dialect, find_dialect, read_number
+from lightloom.formats.readers.cells import SPACES, Dialect, find_dialect, read_number, read_numbers
 from lightloom.formats.readers.header_lines import (
     COMMENT,
     RULE,
@@ -29,7 +28,7 @@ MAX_TEXT_LINES = 1_000_000
 # So many lines of text between two rows mean that another table starts.
 _LINES_BETWEEN_TABLES = 5
 _NUMERIC_LINES = re.compile(r"""((?:^[ \t]*+"?[-+]?\.?\d.*\n)++)""", re.M)
-_BROKEN_CELL = re.compile(r'(?<![^,;\t\n])"[^"\n]{0,200}\n[^"]{0,200}"(?![^,;\t\n])')
+_BROKEN_CELL = re.compile(r'"(?<![^,;\t\n]")[^"\n]{0,200}\n[^"]{0,200}"(?![^,;\t\n])')
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average", re.I)
 
 
@@ -109,20 +108,7 @@ class _Block:
 
     def add_lines(self, text: str) -> bool:
         """Take many lines at once, if they hold nothing but plain numbers."""
-        separator = self._dialect.separator
-        if self._dialect.decimal == ",":
-            if "." in text or separator == ",":
-                return False
-            text = text.replace(",", ".")
-        try:
-            part = np.loadtxt(
-                io.StringIO(text.replace(f"{separator}\n", "\n")),
-                delimiter=None if separator == SPACES else separator,
-                comments=None,
-                quotechar='"',
-                ndmin=2,
-            )
-        except ValueError:
+        if (part := read_numbers(text, self._dialect)) is None:
             return False
         self._gather()
         self._parts.append(part)

@@ -74,8 +74,9 @@ def survey_upload(
         if isinstance(found, Patterns):
             return [Reading(found, findings.questions)]
         samples: dict[str, list[Curves]] = defaultdict(list)
+        is_sweep = any(each.parameters for each in found)
         for each in found:
-            samples["" if each.parameters else each.sample].append(each)
+            samples["" if is_sweep else each.sample].append(each)
         readings = []
         for name, curves in samples.items() if len(samples) <= most_samples else [("", found)]:
             own = deepcopy(findings)

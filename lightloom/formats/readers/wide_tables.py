@@ -31,6 +31,9 @@ _POINT = re.compile(
 )
 
 
+_STRAY_POINT = re.compile(r"nan|inf|n/a|#.+|(.* )?\d{3,}([.,]\d+)?( \w+)?", re.I)
+
+
 class Point(NamedTuple):
     """A column's place on the axis. A numbered one, such as `y1`, only gives its order."""
 
@@ -113,6 +116,13 @@ def read_wide(table: Table, points: dict[int, Point], findings: Findings) -> lis
         raise not_a_spectrum("it is a field, with a row for each place in space")
     if len({point.place for point in points.values()}) < 2:
         raise not_a_spectrum("it has only one wavelength or frequency")
+
+    for column in others[1:] if others[:1] == [0] else others:
+        if _STRAY_POINT.fullmatch(heading := table.headings[column]) or not heading:
+            raise InvalidInputError(
+                f"Column {column + 1} is headed {listed([heading])}, which names neither a "
+                "parameter nor a point like the others. Correct the heading, or remove the column."
+            )
 
     masks = [each for each in others if is_mask(table.headings[each], table.columns[each])]
     indices = [each for each in others if is_index(table.headings[each])]

@@ -62,7 +62,7 @@ def texts(file: IO[bytes], most_bytes: int) -> Iterator[tuple[str, Iterator[str]
 
 
 def _check_extent(file: IO[bytes]) -> None:
-    """Calamine allocates every cell up to the furthest, and ends the process if it cannot."""
+    """Calamine allocates every cell up to the furthest, so one stray cell can take gigabytes."""
     cells = 0
     with open_zip(file, limits.MAX_PARSED_BYTES) as archive:
         if WORKBOOK_MEMBER not in archive.namelist():
