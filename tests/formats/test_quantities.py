@@ -91,6 +91,13 @@ def test_absorbance_needs_both_r_and_t():
     assert only(read(both, quantity="reflectance")).tolist() == [[0.3, 0.2], [0.1, 0.4]]
 
 
+def test_abs_beside_a_spectrometers_other_column_is_still_optical_density():
+    sweep = read("nm,Abs,%T\n400,1,10\n500,1,10\n")
+    assert (sweep.quantity, only(sweep).tolist()) == ("transmittance", [[0.1, 0.1]])
+    assert asked("nm,Absorbance,%T\n400,1,10\n500,1,10\n") == ["scale"]
+    assert read("nm,A,R,T\n400,.5,.3,.2\n500,.6,.3,.1\n").quantity == "absorbance"
+
+
 def test_a_thickness_named_t_is_not_a_transmittance():
     sweep = read("t,nm,R\n0.02,400,0.3\n0.02,500,0.2\n")
     assert (sweep.names, sweep.quantity) == (("t",), "reflectance")

@@ -33,7 +33,8 @@ def plan_responses(
     labels = _chosen(labels, findings)
     meanings = {label: read_meaning(label) for label in labels}
     is_any_named = any(each.quantity in POWERS for each in meanings.values())
-    alone = len({each.quantity for each in meanings.values() if each.quantity in POWERS}) < 2
+    # Only a solver writes A beside both R and T as fractions.
+    alone = not {each.quantity for each in meanings.values() if not each.scale} >= set(POWERS)
     powers = {
         label: answered
         for label, meaning in meanings.items()
