@@ -11,10 +11,11 @@ from benchmarks.array_peers import ScipyBaseline, treams_far_field
 from benchmarks.report import Row, mare, median_ms
 from lightloom.domain.builtin import SPHERES_SI
 from lightloom.domain.values import Floats
-from lightloom.physics.array.spheres import polarizability_um3
-from lightloom.workflows.simulators import cut_for, simulate_dipoles_um3
+from lightloom.physics.array.radiation import cut_of
+from lightloom.physics.elements.polarizability import polarizability_um3
+from lightloom.workflows.arrays import scatter
 
-SETUP = SPHERES_SI.simulator
+SETUP = SPHERES_SI.setup
 ROUNDS, BATCH = 5, 64
 
 
@@ -31,7 +32,7 @@ def run() -> Iterator[Row]:
     baseline = ScipyBaseline(50)
     layouts_um = rng.uniform(0.45, 1.1, (ROUNDS, 2, BATCH, 1, 10, 10))
     elements_um = torch.from_numpy(layouts_um[:, 0, :12].repeat(5, -1).repeat(5, -2))
-    alphas_um3 = polarizability_um3(SETUP, elements_um).numpy()
+    alphas_um3 = np.array([polarizability_um3(SETUP, each).numpy() for each in elements_um])
     # In turns, so that a change in the machine's speed falls on all three.
     rounds_ms = [
         (
@@ -57,6 +58,6 @@ def run() -> Iterator[Row]:
 
 
 def _far_fields(sizes_um: Floats, block: int = 5) -> Floats:
-    dipoles_um3 = simulate_dipoles_um3(SETUP, sizes_um, block, "cpu")
+    dipoles_um3 = scatter(SETUP, torch.from_numpy(sizes_um), block).multipoles_um3
     rows, columns = dipoles_um3.shape[-2:]
-    return cut_for(SETUP, (rows, columns), "cpu")(dipoles_um3).double().numpy()
+    return cut_of(SETUP, (rows, columns))(dipoles_um3).double().numpy()

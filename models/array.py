@@ -10,7 +10,7 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from lightloom.domain.recipes import ArrayArchitecture
+from lightloom.domain.recipes import PhysicsArchitecture
 
 COMPONENTS = 6
 
@@ -19,7 +19,7 @@ class PhysicsNetwork(nn.Module):
     """Its hidden states have shape (width, layouts, blocks), which needs no transposes."""
 
     def __init__(
-        self, architecture: ArrayArchitecture, blocks: tuple[int, int], block: int
+        self, architecture: PhysicsArchitecture, blocks: tuple[int, int], block: int
     ) -> None:
         super().__init__()
         width = architecture.width
@@ -27,6 +27,8 @@ class PhysicsNetwork(nn.Module):
         self.response = nn.Sequential(
             _Pointwise(2 * COMPONENTS, width), nn.SiLU(), _Pointwise(width, width)
         )
+        # Entries off the diagonal start with no say, so a model of spheres is a fair start for any.
+        self.anisotropy = _Pointwise(2 * COMPONENTS**2, width, gain=0)
         self.position = nn.Parameter(0.1 * torch.randn(width, 1, blocks[0] * blocks[1]))
         self.rounds = nn.ModuleList(_Round(width, blocks) for _ in range(architecture.rounds))
         self.correction = _Pointwise(width, COMPONENTS * block * 2, gain=0.01)
@@ -34,16 +36,25 @@ class PhysicsNetwork(nn.Module):
     def forward(self, alpha: Tensor) -> Tensor:
         """Return each element's field, less the incident one, averaged over each block's rows.
 
-        `alpha` is the complex polarizability in units of the cell, with shape (layouts, 6, N, M).
+        `alpha` is the complex polarizability in units of the cell, with shape (layouts, 6, N, M)
+        or (layouts, 6, 6, N, M).
         The result has shape (layouts, 6, N, M, block), and lacks the incident wave's phase.
         """
-        layouts, _, rows, columns = alpha.shape
-        response = self.response(torch.cat([alpha.real, alpha.imag], 1).flatten(2).transpose(0, 1))
+        layouts, *_, rows, columns = alpha.shape
+        if alpha.ndim == 4:
+            response = self.response(_features(alpha))
+        else:
+            response = self.response(_features(alpha.diagonal(0, 1, 2).movedim(-1, 1)))
+            response = response + self.anisotropy(_features(alpha.flatten(1, 2)))
         state = response + self.position
         for scatter in self.rounds:
             state = scatter(state, response)
         parts = self.correction(state).view(2, COMPONENTS, self.block, layouts, rows, columns)
         return torch.complex(*parts).permute(2, 0, 3, 4, 1)
+
+
+def _features(entries: Tensor) -> Tensor:
+    return torch.cat([entries.real, entries.imag], 1).flatten(2).transpose(0, 1)
 
 
 class _Round(nn.Module):

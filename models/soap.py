@@ -23,7 +23,7 @@ class Soap(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Callable[[], float] | None = None) -> Any:
         for group in self.param_groups:
-            for weight in group["params"]:
+            for weight in (each for each in group["params"] if each.grad is not None):
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
                 weight.sub_(_direction(weight.grad, self.state[weight]), alpha=group["lr"])
 

@@ -16,7 +16,7 @@ from lightloom.models.soap import Soap
 WARM_UP_SHARE = 0.02
 MAX_GRADIENT_NORM = 1.0
 EVALUATION_ROWS = 512
-CHECKPOINT_SECONDS = 3
+CHECKPOINT_SECONDS, CHECKPOINT_TIME_SHARE = 3, 0.02
 
 Rows = Sequence[Tensor]  # Tensors whose first axes count the same rows.
 Loss = Callable[..., Tensor]  # Takes a batch of each tensor, and gives the mean loss.
@@ -44,8 +44,8 @@ def fit(
     run = Run(network, _optimizer(network, recipe), to_beat)
     if checkpoints and (saved := checkpoints.load()):
         run.restore(saved)
-    rows, saved_at = len(training[0]), time.monotonic()
-    started = saved_at - run.seconds
+    rows, started = len(training[0]), time.monotonic() - run.seconds
+    save_at = time.monotonic() + CHECKPOINT_SECONDS
 
     def is_over() -> bool:
         return run.share == 1 or len(run.epochs) - run.best_epoch >= recipe.patience
@@ -66,9 +66,11 @@ def fit(
                 break
         network.eval()
         run.record(Epoch(sum(losses) / len(losses), _finite(mean_over(loss, validation))))
-        if checkpoints and (is_over() or time.monotonic() > saved_at + CHECKPOINT_SECONDS):
+        if checkpoints and (is_over() or time.monotonic() > save_at):
+            began = time.monotonic()
             checkpoints.save(run.to_bytes())
-            saved_at = time.monotonic()
+            now = time.monotonic()
+            save_at = now + max(CHECKPOINT_SECONDS, (now - began) / CHECKPOINT_TIME_SHARE)
     network.load_state_dict(run.best_weights)
     progress(1.0, run.epochs)
     return run

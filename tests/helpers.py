@@ -14,6 +14,10 @@ def reference_cases(name):
     return json.loads((Path(__file__).parent / "reference" / f"{name}.json").read_bytes())["cases"]
 
 
+def as_complex(pairs):
+    return np.array(pairs) @ [1, 1j]
+
+
 def mare(predicted, true):
     return np.abs(np.asarray(predicted) / np.asarray(true) - 1).mean()
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Response
 
-from lightloom.app.downloads import attachment
+from lightloom.app.downloads import gds_file
 from lightloom.app.examples import LAYOUTS, YIELDS
 from lightloom.app.inference import infer_one
 from lightloom.app.services import ServicesDep
@@ -29,7 +29,4 @@ def layout(
     body: Annotated[LayoutRequest, Body(openapi_examples=LAYOUTS)], services: ServicesDep
 ) -> Response:
     """Draw a grating or an array as GDSII: in µm on a grid of 1 pm, with the pattern on layer 1."""
-    content = draw_layout(services.catalog(), body)
-    return Response(
-        content, headers=attachment("layout.gds"), media_type="application/octet-stream"
-    )
+    return gds_file(draw_layout(services.catalog(), body))

@@ -2,17 +2,19 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Header, Response
+from fastapi import APIRouter, Body, Header, Query, Response
 
+from lightloom.app.downloads import gds_file
 from lightloom.app.examples import JOBS
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
 from lightloom.app.services import ServicesDep
 from lightloom.domain.errors import NotFoundError
 from lightloom.domain.job_requests import JobRequest
 from lightloom.domain.jobs import Job, JobState, JobSummary
-from lightloom.domain.studies import ComponentStudy
-from lightloom.formats.study_figures import draw_figure
+from lightloom.domain.layouts import LayoutRequest
+from lightloom.formats.figures import draw_figure
 from lightloom.workflows.jobs.kinds import submit
+from lightloom.workflows.layouts import draw_layout
 
 router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
 
@@ -31,11 +33,12 @@ def submit_job(
 def list_jobs(
     services: ServicesDep,
     state: JobState | None = None,
+    kind: Annotated[str | None, Query(pattern="^[a-z-]+$")] = None,
     offset: Offset = 0,
     limit: Limit = PAGE_SIZE,
 ) -> Page[JobSummary]:
     """List jobs, without their requests, results and loss curves."""
-    items, total = services.store.jobs.page(state, offset, limit)
+    items, total = services.store.jobs.page(state, kind, offset, limit)
     return Page[JobSummary](items=items, total=total)
 
 
@@ -48,12 +51,22 @@ def read_job(job_id: str, services: ServicesDep) -> Job:
 @router.get("/{job_id}/figures/{name}.png", response_class=Response)
 def read_figure(job_id: str, name: str, services: ServicesDep) -> Response:
     """Draw one of the figures that a study's result links to."""
-    result = services.store.jobs.get(job_id).result or {}
-    if name not in result.get("figures", {}):
+    job = services.store.jobs.get(job_id)
+    if not job.result or name not in job.result.get("figures", {}):
         raise NotFoundError(
             "The job has no such figure. A study's result links to its own.", "name"
         )
-    return Response(draw_figure(ComponentStudy(**result), name), media_type="image/png")
+    return Response(draw_figure(job.kind, job.result, name), media_type="image/png")
+
+
+@router.get("/{job_id}/layout.gds", response_class=Response)
+def read_layout(job_id: str, services: ServicesDep) -> Response:
+    """Draw the layout that an `array-design` job has found."""
+    result = services.store.jobs.get(job_id).result or {}
+    if "gds" not in result:
+        raise NotFoundError("It has no layout. An `array-design` result links to its own.", "job")
+    request = LayoutRequest(geometry=result["geometry"], **result["mask_request"])
+    return gds_file(draw_layout(services.catalog(), request))
 
 
 @router.post("/{job_id}/cancel")

@@ -4,19 +4,19 @@ from fastapi import APIRouter
 
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
 from lightloom.app.services import ServicesDep
-from lightloom.domain.builtin import PROBLEMS
-from lightloom.domain.errors import ConflictError
 from lightloom.domain.problems import Problem
+from lightloom.workflows import problems
 
 router = APIRouter(prefix="/v1/problems", tags=["Problems"])
 
 
 @router.get("")
-def list_problems(offset: Offset = 0, limit: Limit = PAGE_SIZE) -> Page[Problem]:
+def list_problems(
+    services: ServicesDep, offset: Offset = 0, limit: Limit = PAGE_SIZE
+) -> Page[Problem]:
     """List problems."""
-    return Page[Problem](
-        items=list(PROBLEMS.values())[offset : offset + limit], total=len(PROBLEMS)
-    )
+    items, total = problems.list_problems(services.store, offset, limit)
+    return Page[Problem](items=items, total=total)
 
 
 @router.get("/{problem_id}")
@@ -26,7 +26,6 @@ def read_problem(problem_id: str, services: ServicesDep) -> Problem:
 
 
 @router.delete("/{problem_id}", status_code=204)
-def delete_problem(problem_id: str, services: ServicesDep) -> None:
-    """A built-in problem cannot be deleted."""
-    problem = services.catalog().problem(problem_id)
-    raise ConflictError(f"{problem.id} is built in and its shipped model needs it, so it stays.")
+def delete_problem(problem_id: str, services: ServicesDep, force: bool = False) -> None:
+    """Delete a stored problem. `force` deletes it even if a stored model was trained for it."""
+    problems.delete_problem(services.store, problem_id, force=force)

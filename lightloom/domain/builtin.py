@@ -2,15 +2,11 @@
 
 import math
 
+from lightloom.domain.arrays import ArraySetup
+from lightloom.domain.elements import PERFECT_CONDUCTOR, Crosses, Spheres
 from lightloom.domain.parameters import Constraint, Parameter
 from lightloom.domain.problems import ArrayProblem, Problem, SpectralProblem
-from lightloom.domain.structures import (
-    ArraySetup,
-    ConstantMaterial,
-    Grating,
-    GratingLayer,
-    Spheres,
-)
+from lightloom.domain.structures import ConstantMaterial, Grating, GratingLayer
 
 _ALUMINIUM, _SILICA = "main/Al/Rakic", "main/SiO2/Malitson"
 
@@ -43,21 +39,37 @@ ABSORBER = SpectralProblem(
     ),
 )
 
-SPHERES_SI = ArrayProblem(
-    id="spheres-si",
-    description="50 × 50 silicon spheres in vacuum, lit in TE at 13° and 11 µm.",
-    parameters=(Parameter(name="radius", unit="um", low=0.45, high=1.1),),
-    blocks=(10, 10),
-    block=5,
-    simulator=ArraySetup(
-        elements=Spheres(material=ConstantMaterial(n=math.sqrt(11.3))),
-        pitch_um=3,
-        wavelength_um=11,
-        angle_deg=13,
-        polarization="TE",
-        phi_deg=180,
-        theta_deg=tuple(range(181)),
-    ),
+_BASE = ArraySetup(
+    elements=Spheres(material=ConstantMaterial(n=math.sqrt(11.3))),
+    pitch_um=3,
+    wavelength_um=11,
+    angle_deg=13,
+    polarization="TE",
 )
 
-PROBLEMS: dict[str, Problem] = {problem.id: problem for problem in (ABSORBER, SPHERES_SI)}
+
+def _array(name: str, what: str, size: str = "radius", **changes: object) -> ArrayProblem:
+    setup = _BASE.changed(**changes)
+    light = f"lit in {setup.polarization} at {setup.angle_deg:g}° and {setup.wavelength_um:g} µm"
+    return ArrayProblem(
+        id=name,
+        description=f"50 × 50 {what} in vacuum, {light}.",
+        parameters=(Parameter(name=size, unit="um", low=0.45, high=1.1),),
+        blocks=(10, 10),
+        block=5,
+        simulator=setup,
+    )
+
+
+SPHERES_SI = _array("spheres-si", "silicon spheres")
+# The paper's tasks 1 to 5.
+TARGET_TASKS = (
+    _array("spheres-si-0deg", "silicon spheres", angle_deg=0),
+    _array("spheres-si-30deg", "silicon spheres", angle_deg=30),
+    _array("spheres-si-tm", "silicon spheres", polarization="TM"),
+    _array("spheres-pec", "conducting spheres", elements=Spheres(material=PERFECT_CONDUCTOR)),
+    _array("crosses-al", "aluminium crosses", "half_length", elements=Crosses()),
+)
+
+_ALL: tuple[Problem, ...] = (ABSORBER, SPHERES_SI, *TARGET_TASKS)
+PROBLEMS = {problem.id: problem for problem in _ALL}

@@ -8,7 +8,7 @@ from lightloom.domain.values import Stored, Value
 
 
 class Scaling(Value):
-    """A mixture network reads (spectrum − mean) / spread. Designs are scaled by their bounds."""
+    """Networks see a response as (value − mean) / spread. Designs are scaled by their bounds."""
 
     mean: float = 0.0
     spread: float = Field(1.0, gt=0)

@@ -6,10 +6,12 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
+from lightloom.domain.arrays import MultipoleOrder
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.problems import Problem, SpectralProblem
-from lightloom.domain.values import Count, Floats, Seed, Stored
+from lightloom.domain.values import Count, Floats, Positive, Seed, Stored
 
 MAX_ARRAY_SAMPLES = 100_000
 
@@ -22,6 +24,10 @@ class Dataset(Stored):
     samples: Count
     origin: Literal["generated", "uploaded"]
     seed: Seed
+    multipole_order: MultipoleOrder | None = Field(None, description="In place of the problem's.")
+    amplitude_scale: Positive | None = Field(
+        None, description="An upload's |E| over the solver's |F| in µm. It has been divided out."
+    )
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,7 @@ class Samples:
             shapes, top = [(count,), (len(problem.axis),), ()], 1.0
         else:
             angles, sums = (
-                len(problem.simulator.theta_deg),
+                len(problem.angles_deg),
                 (6, problem.blocks[0], problem.elements[1]),
             )
             shapes, top = [(count, *problem.blocks), (angles,), sums], np.inf

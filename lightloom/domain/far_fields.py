@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import AfterValidator, Discriminator, Field, Tag
 
+from lightloom.domain.arrays import SetupChanges
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.problems import ArrayProblem
 from lightloom.domain.requests import ForwardRequest
-from lightloom.domain.structures import AngleDeg, ArraySetup, AzimuthDeg, LengthUm, PolarAnglesDeg
-from lightloom.domain.values import Count, Floats, Number, Polarization, Value
+from lightloom.domain.values import Count, Floats, Number, Value
 
-MAX_SIDE, MAX_ELEMENTS = 1024, 256 * 256
+MAX_SIDE, MAX_ELEMENTS = 1024, 512 * 512
 
 
 def _check_rectangle(rows: list[list[Any]]) -> list[list[Any]]:
@@ -47,14 +47,14 @@ Geometry = Annotated[
 ]
 
 
-def check_elements(problem: ArrayProblem, sizes_um: Floats, block: int) -> None:
+def check_elements(problem: ArrayProblem, sizes: Floats, block: int) -> None:
     """Refuse a geometry, (C, N, M), that is too large or has the wrong number of grids."""
-    if len(sizes_um) != len(problem.parameters):
+    if len(sizes) != len(problem.parameters):
         names = ", ".join(parameter.name for parameter in problem.parameters)
         raise InvalidInputError(
-            f"There are {len(sizes_um)} grids. Give one for each of: {names}.", "geometry"
+            f"There are {len(sizes)} grids. Give one for each of: {names}.", "geometry"
         )
-    rows, columns = (side * block for side in sizes_um.shape[1:])
+    rows, columns = (side * block for side in sizes.shape[1:])
     if max(rows, columns) > MAX_SIDE or rows * columns > MAX_ELEMENTS:
         raise InvalidInputError(
             f"With `block`, this makes {rows} × {columns} elements, but the limit is "
@@ -63,44 +63,65 @@ def check_elements(problem: ArrayProblem, sizes_um: Floats, block: int) -> None:
         )
 
 
-class FarFieldRequest(ForwardRequest):
+class FarFieldRequest(ForwardRequest, SetupChanges):
     """A layout, and any changes to the problem's set-up. The default model is `spheres-si`."""
 
     geometry: Geometry = Field(description="Sizes in µm. Columns run along +x and rows along +y.")
     block: Count = Field(1, le=MAX_SIDE, description="Each entry is block × block equal elements.")
-    angle_deg: AngleDeg | None = Field(None, description="The wave runs along −(sin a, 0, cos a).")
-    polarization: Polarization | None = Field(None, description="TE has E along y.")
-    phi_deg: AzimuthDeg | None = Field(None, description="The azimuth of the observed half-plane.")
-    pitch_um: LengthUm | None = None
-    wavelength_um: LengthUm | None = None
-    theta_deg: PolarAnglesDeg | None = Field(None, description="Polar angles from +z.")
+    cross_sections: bool = Field(False, description="Also give the three cross sections.")
+    pattern: bool = Field(False, description="Also give those, and the field in all directions.")
+    pattern_step_deg: Number | None = Field(
+        None, ge=0.01, le=90, description="By default, half of the narrowest beam's width."
+    )
+
+    @property
+    def wants_pattern(self) -> bool:
+        return self.pattern or self.pattern_step_deg is not None
 
     @cached_property
-    def sizes_um(self) -> Floats:
+    def sizes(self) -> Floats:
         """The geometry, with shape (C, N, M)."""
         return np.array(self.geometry, dtype=np.float64, ndmin=3)
 
     @property
     def elements(self) -> tuple[int, int]:
-        return self.sizes_um.shape[1] * self.block, self.sizes_um.shape[2] * self.block
+        return self.sizes.shape[1] * self.block, self.sizes.shape[2] * self.block
 
-    def changes_to(self, setup: ArraySetup) -> dict[str, Any]:
-        """Return the overrides that differ from a problem's own set-up."""
-        overrides = {name: getattr(self, name, None) for name in ArraySetup.model_fields}
-        del overrides["elements"]
-        return {
-            name: value
-            for name, value in overrides.items()
-            if value is not None and value != getattr(setup, name)
-        }
+
+class CrossSections(Value):
+    """Powers over the incident intensity. Scattering includes what a substrate absorbs of it."""
+
+    scattering: float
+    absorption: float
+    extinction: float
+
+
+class ComplexGrid(Value):
+    """Complex values in exp(−iωt), with the phase of the incident wave at the origin."""
+
+    real: list[list[float]]
+    imag: list[list[float]]
+
+
+class Pattern(Value):
+    """The far field in all directions. Rows follow `theta_deg`, and columns `phi_deg`."""
+
+    theta_deg: list[float]
+    phi_deg: list[float]
+    amplitude_um: list[list[float]]
+    f_theta_um: ComplexGrid = Field(description="The part along θ̂: p polarization.")
+    f_phi_um: ComplexGrid = Field(description="The part along φ̂: s polarization.")
 
 
 class FarFieldAnswer(Value):
     """One cut through the far field. The scattered field is F exp(ikr) / r for a unit wave."""
 
     theta_deg: tuple[float, ...]
-    phi_deg: float
+    phi_deg: float | None = Field(description="Null for a problem with no solver.")
     amplitude_um: list[float] = Field(description="|F| at each polar angle.")
     engine: Literal["solver", "surrogate"]
     elements: tuple[int, int]
+    multipole_order: int | None
+    cross_sections_um2: CrossSections | None = None
+    pattern: Pattern | None = None
     warnings: list[str] = []

@@ -4,14 +4,13 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, Field
 
+from lightloom.domain.array_designs import ArrayDesignJob
+from lightloom.domain.arrays import MultipoleOrder
 from lightloom.domain.jobs import Json
-from lightloom.domain.recipes import Growth, MixtureLoss, RecipeChanges
+from lightloom.domain.recipes import ArchitectureName, Growth, MixtureLoss, RecipeChanges
 from lightloom.domain.studies import Variant
-from lightloom.domain.values import Count, Number, Seed, Value
-
-
-def _once_each(variants: tuple[Variant, ...]) -> tuple[Variant, ...]:
-    return tuple(dict.fromkeys(variants))
+from lightloom.domain.transfer import SimilarityStudyJob, TransferStudyJob
+from lightloom.domain.values import Count, Number, Seed, Value, once_each
 
 
 class GenerateJob(Value):
@@ -21,6 +20,7 @@ class GenerateJob(Value):
     problem: str
     samples: Count = Field(le=1_000_000)
     seed: Seed | None = Field(None, description="By default a new one, which the dataset records.")
+    multipole_order: MultipoleOrder | None = Field(None, description="For spheres in vacuum.")
 
 
 class TrainingJob(Value):
@@ -38,6 +38,9 @@ class TrainJob(TrainingJob):
     """Train a new model. The result is `{"model": id, "scores": …}`."""
 
     kind: Literal["train"]
+    architecture: ArchitectureName | None = Field(
+        None, description="For an array: `physics` wherever the problem suits it, else `resnet`."
+    )
     network: Json = Field({}, description="Changes to the `architecture` of a model's card.")
 
 
@@ -59,7 +62,7 @@ class ComponentStudyJob(Value):
     samples: Count = Field(3848, ge=20, le=100_000)
     dataset: str | None = Field(None, description="In place of `problem` and `samples`.")
     components: Count = Field(10, le=30, description="The largest K.")
-    variants: Annotated[tuple[Variant, ...], AfterValidator(_once_each)] = Field(
+    variants: Annotated[tuple[Variant, ...], AfterValidator(once_each)] = Field(
         get_args(Variant), min_length=1
     )
     repeats: Count = Field(1, le=20, description="Seeds with which to train the largest K.")
@@ -80,5 +83,13 @@ class SolveJob(Value):
 
 
 JobRequest = Annotated[
-    GenerateJob | TrainJob | FinetuneJob | SolveJob | ComponentStudyJob, Field(discriminator="kind")
+    GenerateJob
+    | TrainJob
+    | FinetuneJob
+    | SolveJob
+    | ComponentStudyJob
+    | TransferStudyJob
+    | SimilarityStudyJob
+    | ArrayDesignJob,
+    Field(discriminator="kind"),
 ]

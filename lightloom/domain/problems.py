@@ -1,26 +1,51 @@
 """What varies and what is observed. Built-in problems are data of the same kind as a user's."""
 
+import hashlib
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar, cast
 
 from pydantic import Field, model_validator
 
+from lightloom.domain.arrays import ArraySetup, PolarAnglesDeg
+from lightloom.domain.elements import Library
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.parameters import Constraint, Parameter
-from lightloom.domain.structures import ArraySetup, Grating
+from lightloom.domain.structures import Grating
 from lightloom.domain.units import AxisUnit
-from lightloom.domain.values import Count, Value
+from lightloom.domain.values import Count, Stored, Value
 
 Quantity = Literal["absorbance", "reflectance", "transmittance"]
+MAX_PARAMETERS = 64
 
 
-class SpectralProblem(Value):
+class _Problem(Value):
+    id: str
+    description: str = Field("", max_length=1000)
+    parameters: tuple[Parameter, ...] = Field(min_length=1, max_length=MAX_PARAMETERS)
+
+    @model_validator(mode="after")
+    def _check_repeats(self) -> Self:
+        if len(set(self.names)) < len(self.names):
+            raise ValueError("Two parameters have the same name. Rename one.")
+        return self
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(parameter.name for parameter in self.parameters)
+
+    def check_names(self, names: Iterable[str]) -> None:
+        """Refuse a name that is not a parameter's."""
+        for name in names:
+            if name not in self.names:
+                raise InvalidInputError(
+                    f"{name!r} is not a parameter. Use {', '.join(self.names)}."
+                )
+
+
+class SpectralProblem(_Problem):
     """A few parameters give a spectrum."""
 
     family: Literal["spectral"] = "spectral"
-    id: str
-    description: str = ""
-    parameters: tuple[Parameter, ...] = Field(min_length=1)
     constraints: tuple[Constraint, ...] = ()
     axis: tuple[float, ...] = Field(min_length=1)
     axis_unit: AxisUnit
@@ -33,23 +58,6 @@ class SpectralProblem(Value):
             if unknown := constraint.weights.keys() - self.names:
                 raise ValueError(f"{constraint} names no parameter with {sorted(unknown)}")
         return self
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return tuple(parameter.name for parameter in self.parameters)
-
-    @property
-    def shape(self) -> str:
-        """What a network must fit to serve this problem."""
-        return f"{len(self.parameters)} parameters to {len(self.axis)} points"
-
-    def check_names(self, names: Iterable[str]) -> None:
-        """Refuse a name that is not a parameter's."""
-        for name in names:
-            if name not in self.names:
-                raise InvalidInputError(
-                    f"{name!r} is not a parameter. Use {', '.join(self.names)}."
-                )
 
     def ordered(self, design: Mapping[str, float]) -> list[float]:
         """Return a design's values in the order of the parameters."""
@@ -75,25 +83,60 @@ class SpectralProblem(Value):
         ]
 
 
-class ArrayProblem(Value):
+class ArrayProblem(_Problem):
     """A C × N × M grid of element sizes gives a far field. Designs hold one entry per block."""
 
     family: Literal["array"] = "array"
-    id: str
-    description: str = ""
-    parameters: tuple[Parameter, ...] = Field(min_length=1, description="Of each element.")
     blocks: tuple[Count, Count] = Field(description="Rows and columns of blocks.")
     block: Count = Field(description="Equal elements along each side of a block.")
-    simulator: ArraySetup
+    simulator: ArraySetup | None = None
+    theta_deg: PolarAnglesDeg | None = Field(None, description="Of a problem with no simulator.")
+
+    @model_validator(mode="after")
+    def _check_simulator(self) -> Self:
+        if (self.simulator is None) == (self.theta_deg is None):
+            raise ValueError("Give either `simulator` or `theta_deg`.")
+        elements = self.simulator and self.simulator.elements
+        count = len(elements.sizes) if isinstance(elements, Library) else 1
+        if elements and len(self.parameters) != count:
+            raise ValueError(f"These elements have {count} sizes. Give a parameter for each.")
+        return self
+
+    @property
+    def setup(self) -> ArraySetup:
+        if self.simulator is None:
+            raise InvalidInputError(f"{self.id} has no solver. Use a model's surrogate.")
+        return self.simulator
+
+    @property
+    def angles_deg(self) -> tuple[float, ...]:
+        return self.theta_deg or self.setup.theta_deg
 
     @property
     def elements(self) -> tuple[int, int]:
         return self.blocks[0] * self.block, self.blocks[1] * self.block
 
-    @property
-    def shape(self) -> str:
-        """What a network must fit to serve this problem."""
-        return f"{self.blocks[0]} × {self.blocks[1]} blocks of side {self.block} to a far field"
+    def at_order(self, multipole_order: int | None) -> Self:
+        """Return the same problem, solved to another multipole order."""
+        if multipole_order is None:
+            return self
+        setup = self.setup.changed(multipole_order=multipole_order)
+        return self.model_copy(update={"simulator": setup})
 
 
 Problem = Annotated[SpectralProblem | ArrayProblem, Field(discriminator="family")]
+AnyProblem = TypeVar("AnyProblem", bound=SpectralProblem | ArrayProblem)
+
+
+class StoredProblem(Stored):
+    """A user's problem."""
+
+    problem: Problem
+
+
+def named_by_content(problem: AnyProblem) -> AnyProblem:
+    """Return a user's problem with the id that it has on every instance."""
+    digest = hashlib.sha256(
+        problem.model_dump_json(exclude={"id"}, exclude_defaults=True).encode()
+    ).hexdigest()
+    return cast(AnyProblem, problem.model_copy(update={"id": f"problem-{digest[:12]}"}))

@@ -1,5 +1,6 @@
 """How networks are shaped and trained."""
 
+import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
@@ -8,7 +9,8 @@ from pydantic import Field, model_validator
 from lightloom.domain.values import Count, NonNegative, Number, Positive, Value, parse
 
 Widths = Annotated[tuple[Annotated[Count, Field(le=1024)], ...], Field(min_length=1, max_length=16)]
-Epochs = Annotated[Count, Field(le=100_000)]
+MAX_EPOCHS = 100_000
+Epochs = Annotated[Count, Field(le=MAX_EPOCHS)]
 BatchSize = Annotated[Count, Field(le=65_536)]
 Optimizer = Literal["soap", "adam"]
 Growth = Literal["TL1", "TL2"]
@@ -33,6 +35,7 @@ class RecipeChanges(Value):
     """Settings to use in place of the defaults, which suit the dataset's size."""
 
     epochs: Epochs | None = None
+    steps: Count | None = Field(None, le=10**7, description="In place of `epochs`.")
     batch_size: BatchSize | None = None
     optimizer: Optimizer | None = None
     learning_rate: Positive | None = None
@@ -41,14 +44,21 @@ class RecipeChanges(Value):
     patience: Count | None = None
     seconds: Positive | None = Field(None, description="A time budget, shared by the networks.")
 
-    def apply(self, recipe: Recipe) -> Recipe:
-        return recipe.model_copy(update=self.model_dump(exclude_none=True))
+    def apply(self, recipe: Recipe, rows: int) -> Recipe:
+        changes = self.model_dump(exclude_none=True, exclude={"steps"})
+        if self.steps and not self.epochs:
+            changes["epochs"] = epochs_for(self.steps, rows, self.batch_size or recipe.batch_size)
+        return recipe.model_copy(update=changes)
+
+
+def epochs_for(steps: int, rows: int, batch_size: int) -> int:
+    return min(math.ceil(steps / math.ceil(rows / batch_size)), MAX_EPOCHS)
 
 
 class SpectralArchitecture(Value):
     """A mixture density network, spectrum to designs, and a surrogate, design to spectrum."""
 
-    family: Literal["spectral"] = "spectral"
+    name: Literal["mixture"] = "mixture"
     components: Count = Field(10, le=100, description="K, the number of Gaussians.")
     mixture_widths: Widths = (150, 240, 300, 300, 150)
     autoencoder: bool = Field(False, description="The mixture reads a code of 10 numbers.")
@@ -75,10 +85,10 @@ class SpectralArchitecture(Value):
         return ("surrogate", *["autoencoder"] * self.autoencoder, "mixture")
 
 
-class ArrayArchitecture(Value):
+class PhysicsArchitecture(Value):
     """The physics network, from the polarizabilities of blocks to their dipoles."""
 
-    family: Literal["array"] = "array"
+    name: Literal["physics"] = "physics"
     width: Count = Field(40, le=256)
     rounds: Count = Field(4, le=16, description="Rounds of scattering between the blocks.")
 
@@ -87,11 +97,33 @@ class ArrayArchitecture(Value):
         return ("field",)
 
 
-Architecture = Annotated[SpectralArchitecture | ArrayArchitecture, Field(discriminator="family")]
+class ResNetArchitecture(Value):
+    """The transfer-learning paper's network, from the sizes of blocks to the far field."""
+
+    name: Literal["resnet"] = "resnet"
+    channels: Widths = Field((64, 64, 128, 128, 256, 256), description="Of each residual block.")
+    stride: Count = Field(1, le=2, description="2 halves the grid where the channels grow.")
+    linear_weight: NonNegative = Field(0.01, description="Of the loss's linear term.")
+    log_weight: NonNegative = Field(5.0, description="The paper's α.")
+
+    @property
+    def networks(self) -> tuple[str, ...]:
+        return ("field",)
 
 
-def architecture_for(family: str, changes: Mapping[str, Any]) -> Architecture:
-    """Return a family's default architecture, with some settings changed."""
-    if family == "spectral":
-        return parse(SpectralArchitecture, changes)
-    return parse(ArrayArchitecture, changes)
+ArrayArchitectureName = Literal["physics", "resnet"]
+ArchitectureName = Literal["mixture", ArrayArchitectureName]
+Architecture = Annotated[
+    SpectralArchitecture | PhysicsArchitecture | ResNetArchitecture, Field(discriminator="name")
+]
+
+
+def architecture_for(name: ArchitectureName, changes: Mapping[str, Any]) -> Architecture:
+    """Return an architecture's defaults, with some settings changed."""
+    match name:
+        case "mixture":
+            return parse(SpectralArchitecture, changes)
+        case "physics":
+            return parse(PhysicsArchitecture, changes)
+        case "resnet":
+            return parse(ResNetArchitecture, changes)

@@ -1,4 +1,4 @@
-"""Descriptions of the structures that the two solvers simulate."""
+"""Materials, and the structures that the grating solver simulates."""
 
 from typing import Annotated, Literal
 
@@ -20,6 +20,7 @@ AIR = ConstantMaterial(n=1)
 
 # A string names the parameter that sets the length.
 LengthNm = str | Annotated[float, Field(ge=0)]
+LengthUm = Annotated[Number, Field(ge=1e-3, le=1e6)]
 
 
 class GratingLayer(Value):
@@ -47,30 +48,3 @@ class Grating(Value):
         """Each material other than air, once."""
         used = [self.substrate, *(layer.material for layer in self.layers)]
         return [material for material in dict.fromkeys(used) if material != AIR]
-
-
-class Spheres(Value):
-    """Spheres of one material. An element's size is its radius."""
-
-    kind: Literal["spheres"] = "spheres"
-    material: Material
-
-
-AngleDeg = Annotated[Number, Field(gt=-90, lt=90)]
-AzimuthDeg = Annotated[Number, Field(ge=-360, le=360)]
-LengthUm = Annotated[Number, Field(ge=1e-3, le=1e6)]
-PolarAnglesDeg = Annotated[
-    tuple[Annotated[Number, Field(ge=0, le=180)], ...], Field(min_length=1, max_length=3601)
-]
-
-
-class ArraySetup(Value):
-    """A square grid of elements in vacuum, the plane wave that lights it, and the observed cut."""
-
-    elements: Spheres
-    pitch_um: LengthUm
-    wavelength_um: LengthUm
-    angle_deg: AngleDeg
-    polarization: Polarization
-    phi_deg: AzimuthDeg
-    theta_deg: PolarAnglesDeg

@@ -7,6 +7,7 @@ from pathlib import Path
 import gdstk
 import numpy as np
 
+from lightloom.domain.elements import Crosses, Elements, Library
 from lightloom.domain.values import Floats
 
 PRECISION_UM = 1e-6
@@ -32,32 +33,51 @@ def grating_gds(
 
 
 def array_gds(
-    radius_um: Floats, block: int, pitch_um: float, *, positive: bool, notes: Sequence[str]
+    elements: Elements,
+    sizes: Floats,
+    block: int,
+    pitch_um: float,
+    *,
+    positive: bool,
+    notes: Sequence[str],
 ) -> bytes:
-    """Draw each element, or its cell around it. Columns run along +x and rows along +y."""
+    """Draw each element of (C, N, M), or its cell around it. Columns run along +x."""
     pitch_um, top = _on_grid(pitch_um), gdstk.Cell("ARRAY")
-    radii_um, kinds = np.unique(
-        np.round(radius_um / PRECISION_UM) * PRECISION_UM, return_inverse=True
-    )
-    angles = np.linspace(0, 2 * np.pi, CIRCLE_CORNERS, endpoint=False)
-    circle = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    steps = np.round(np.moveaxis(sizes * (sizes[0] > 0), 0, -1) / PRECISION_UM).astype(int)
+    distinct, kinds = np.unique(steps.reshape(-1, len(sizes)), axis=0, return_inverse=True)
     square = gdstk.rectangle((-pitch_um / 2,) * 2, (pitch_um / 2,) * 2, layer=PATTERN_LAYER)
     cells = []
-    for radius in radii_um.tolist():
-        shapes = [gdstk.Polygon((radius * circle).tolist(), PATTERN_LAYER)] if radius else []
+    for size in distinct:
+        shapes = _outline(elements, size * PRECISION_UM) if size[0] else []
         if not positive:
             shapes = gdstk.boolean(square, shapes, "not", PRECISION_UM, PATTERN_LAYER)
-        cells.append(gdstk.Cell(f"RADIUS_{round(radius / PRECISION_UM)}PM").add(*shapes))
-    first_y, first_x = (-(side * block - 1) * pitch_um / 2 for side in radius_um.shape)
-    for (row, column), kind in np.ndenumerate(kinds):
+        cells.append(gdstk.Cell(f"SIZE_{'_'.join(map(str, size))}").add(*shapes))
+    first_y, first_x = (-(side * block - 1) * pitch_um / 2 for side in sizes.shape[1:])
+    for (row, column), kind in np.ndenumerate(kinds.reshape(sizes.shape[1:])):
         origin = (first_x + column * block * pitch_um, first_y + row * block * pitch_um)
         top.add(
             gdstk.Reference(
                 cells[kind], origin, columns=block, rows=block, spacing=(pitch_um, pitch_um)
             )
         )
-    rows, columns = (side * block for side in radius_um.shape)
-    return _file(top, cells, [f"{rows} rows and {columns} columns, {pitch_um:g} um apart.", *notes])
+    rows, columns = (side * block for side in sizes.shape[1:])
+    facts = f"{rows} rows and {columns} columns, {pitch_um:g} um apart."
+    return _file(top, cells, [facts, "Cells are named by their sizes, in millionths.", *notes])
+
+
+def _outline(elements: Elements, sizes_um: Floats) -> list[gdstk.Polygon]:
+    """An element of unknown shape gets a mark on the notes' layer, to be replaced by its own."""
+    if isinstance(elements, Crosses):
+        return [gdstk.cross((0, 0), 2 * sizes_um[0], elements.arm_width_um, PATTERN_LAYER)]
+    meaning = elements.size_means if isinstance(elements, Library) else "radius"
+    x_um, y_um = sizes_um[:2][[0, -1]] * (1 if meaning == "radius" else 0.5)
+    if meaning is None:
+        return [gdstk.cross((0, 0), x_um, x_um / 10, NOTE_LAYER)]
+    if meaning == "side":
+        return [gdstk.rectangle((-x_um, -y_um), (x_um, y_um), PATTERN_LAYER)]
+    angles = np.linspace(0, 2 * np.pi, CIRCLE_CORNERS, endpoint=False)
+    corners = np.stack([x_um * np.cos(angles), y_um * np.sin(angles)], axis=1)
+    return [gdstk.Polygon(corners.tolist(), PATTERN_LAYER)]
 
 
 def _on_grid(length_um: float) -> float:

@@ -29,4 +29,4 @@ def _header(problem: Problem) -> list[str]:
         heading(f"{each.name}[{row}][{column}]", each.unit)
         for each in problem.parameters
         for row, column in np.ndindex(problem.blocks)
-    ] + [f"|F| at {angle:g} deg (um)" for angle in problem.simulator.theta_deg]
+    ] + [f"|F| at {angle:g} deg (um)" for angle in problem.angles_deg]

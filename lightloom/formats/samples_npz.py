@@ -77,7 +77,7 @@ def export_chunks(
     if isinstance(problem, SpectralProblem):
         labels |= {"axis": problem.axis, "axis_unit": problem.axis_unit}
     else:
-        labels |= {"theta_deg": problem.simulator.theta_deg, "block": problem.block}
+        labels |= {"theta_deg": problem.angles_deg, "block": problem.block}
 
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w") as archive:

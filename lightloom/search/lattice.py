@@ -1,15 +1,30 @@
 """Move points onto a region's fabrication grid."""
 
+import math
 from collections.abc import Callable
 from itertools import product
 
 import numpy as np
 
+from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.values import Floats
 from lightloom.search.region import Region
 
 CLIMBS = 3
 MOST_MOVES = 3**6
+
+
+def range_on_grid(low: float, high: float, step: float) -> tuple[float, float]:
+    """Return the first and last multiples of a step within a range. A step of 0 allows all."""
+    if not step:
+        return low, high
+    slack = 1e-12 * max(abs(low), abs(high))  # 0.3 / 0.1 is just under 3.
+    first, last = math.ceil((low - slack) / step), math.floor((high + slack) / step)
+    if first > last:
+        raise InvalidInputError(
+            f"No multiple of {step:g} lies from {low:g} to {high:g}. Change `grid` or `bounds`."
+        )
+    return round(first * step, 12), round(last * step, 12)
 
 
 def best_grid_points(score: Callable[[Floats], Floats], points: Floats, region: Region) -> Floats:

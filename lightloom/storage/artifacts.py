@@ -1,4 +1,4 @@
-"""Stored datasets and models: a row with the card, which names the files."""
+"""Stored problems, datasets and models: a row with the card, which names the files."""
 
 import re
 import secrets
@@ -15,14 +15,14 @@ from lightloom.storage.database import Database
 from lightloom.storage.files import Files
 from lightloom.storage.tables import artifacts, jobs, needs, sweeps
 
-Kind = Literal["dataset", "model"]
+Kind = Literal["problem", "dataset", "model"]
 
 UPLOAD_SECONDS = 6 * 3600  # After this, the files of an unfinished upload are litter.
 
 
 @dataclass(frozen=True)
 class Artifact:
-    """A dataset or a model. `needs` are the stored ones that it was made from."""
+    """A problem, dataset or model. `needs` are the stored ones that it was made from."""
 
     id: str
     kind: Kind
@@ -79,11 +79,17 @@ class Artifacts:
         finally:
             self._sweep(folder)
 
-    def add(self, artifact: Artifact, folder: str) -> None:
+    def add(self, made: Sequence[Artifact], folder: str = "") -> None:
+        """Store all of them or none. Only those with files need a folder."""
         with self._database.transaction() as connection:
-            self.register(connection, artifact, folder)
+            for artifact in made:
+                self.register(connection, artifact, folder)
 
     def register(self, connection: Connection, artifact: Artifact, folder: str) -> None:
+        """A problem is named by its content, so one that is there already stays."""
+        if connection.scalar(select(artifacts.c.id).where(artifacts.c.id == artifact.id)):
+            return
+        folder = folder if artifact.files else artifact.id
         row = {"id": artifact.id, "kind": artifact.kind, "card": artifact.card}
         connection.execute(
             insert(artifacts).values(
@@ -104,6 +110,8 @@ class Artifacts:
         with self._database.transaction() as connection:
             folder = _lock(connection, artifact_id)
             users = sorted(connection.scalars(select(needs.c.user_id).where(is_needed)))
+            if users and users[0].startswith("dataset-"):
+                raise ConflictError(f"{users[0]} holds samples of {artifact_id}. Delete it first.")
             if users and users[0].startswith("job-"):
                 raise ConflictError(f"{users[0]} needs {artifact_id}. Wait for it, or cancel it.")
             if users and not force:

@@ -100,9 +100,12 @@ class Jobs:
                 warnings=[NO_WORKER] * is_stuck,
             )
 
-    def page(self, state: JobState | None, offset: int, limit: int) -> tuple[list[JobSummary], int]:
+    def page(
+        self, state: JobState | None, kind: str | None, offset: int, limit: int
+    ) -> tuple[list[JobSummary], int]:
         """Return some jobs, newest first, and how many there are in all."""
-        query = select(*_SUMMARY).where(*([jobs.c.state == state] if state else []))
+        wanted = {"state": state, "kind": kind}
+        query = select(*_SUMMARY).filter_by(**{name: own for name, own in wanted.items() if own})
         page = query.order_by(jobs.c.created_at.desc(), jobs.c.id).offset(offset).limit(limit)
         with self._database.transaction(write=False) as connection:
             total = connection.execute(query.with_only_columns(func.count(jobs.c.id))).scalar_one()

@@ -41,7 +41,7 @@ tasks = Table(
     Column("result", JSON),
 )
 
-# Datasets and models.
+# Problems, datasets and models.
 artifacts = Table(
     "artifacts",
     metadata,
@@ -53,7 +53,7 @@ artifacts = Table(
     Column("card", JSON, nullable=False),
 )
 
-# What each live job and each stored model needs.
+# What each live job, dataset and model needs.
 needs = Table(
     "needs",
     metadata,

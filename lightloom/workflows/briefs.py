@@ -11,9 +11,10 @@ from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.problems import SpectralProblem
 from lightloom.domain.values import Floats
 from lightloom.search.goal import Curve, Goal, Interpolation
+from lightloom.search.lattice import range_on_grid
 from lightloom.search.region import Region
-from lightloom.workflows.models import SpectralModel
 from lightloom.workflows.probing import Probes
+from lightloom.workflows.spectral_models import SpectralModel
 
 # A curve is whole if it leaves no longer stretch of the axis without a point.
 WIDEST_GAP_SHARE = 0.06
@@ -139,18 +140,8 @@ def _narrow(model: SpectralModel, request: DesignRequest) -> Region:
                 name,
             )
         low, high, step = max(low, parameter.low), min(high, parameter.high), steps.get(name, 0.0)
-        if step:
-            slack = 1e-12 * (parameter.high - parameter.low)  # 0.3 / 0.1 is just under 3.
-            first, last = np.ceil((low - slack) / step), np.floor((high + slack) / step)
-            if first > last:
-                raise InvalidInputError(
-                    f"No multiple of {step:g} lies from {low:g} to {high:g}. "
-                    "Change `grid` or `bounds`.",
-                    "grid",
-                    name,
-                )
-            low, high = np.round([first * step, last * step], 12)
-        ranges.append((low, high, step))
+        with located("grid", name):
+            ranges.append((*range_on_grid(low, high, step), step))
 
     region = model.region.narrowed(*np.array(ranges).T)
     if not region.obeys_constraints(region.project((region.floor + region.ceiling) / 2)):

@@ -8,12 +8,13 @@ from lightloom.domain.builtin import PROBLEMS
 from lightloom.domain.cards import ModelCard
 from lightloom.domain.datasets import Dataset
 from lightloom.domain.errors import InvalidInputError
-from lightloom.domain.problems import ArrayProblem, Problem, SpectralProblem
+from lightloom.domain.problems import ArrayProblem, Problem, SpectralProblem, StoredProblem
 from lightloom.domain.values import read_stored
 from lightloom.models.files import read_shipped, shipped_ids
-from lightloom.storage.artifacts import not_found
 from lightloom.storage.store import Store
-from lightloom.workflows.models import ArrayModel, Model, SpectralModel, build_model
+from lightloom.workflows.array_models import ArrayModel
+from lightloom.workflows.models import Model, build_model
+from lightloom.workflows.spectral_models import SpectralModel
 
 
 class Catalog:
@@ -23,6 +24,7 @@ class Catalog:
         self.store, self.device = store, device
         self.stored_ids_used: set[str] = set()
         self._models: dict[str, Model] = {}
+        self._problems: dict[str, Problem] = {}
 
     def model(self, model_id: str) -> Model:
         if model_id in shipped_ids():
@@ -39,14 +41,18 @@ class Catalog:
         return dataset
 
     def problem(self, problem_id: str) -> Problem:
-        if problem_id not in PROBLEMS:
-            raise not_found("problem", problem_id)
-        return PROBLEMS[problem_id]
+        if problem_id in PROBLEMS:
+            return PROBLEMS[problem_id]
+        if problem_id not in self._problems:
+            card = self.store.artifacts.get("problem", problem_id).card
+            self._problems[problem_id] = read_stored(StoredProblem, card).problem
+            self.stored_ids_used.add(problem_id)
+        return self._problems[problem_id]
 
-    def check_uploaded(self, problem: Problem) -> None:
-        """Refuse a file's problem unless this service has the very same one."""
-        if self.problem(problem.id) != problem:
-            raise InvalidInputError(f"Its problem differs from this service's {problem.id}.")
+    def problem_of(self, dataset: Dataset) -> Problem:
+        """Return the problem as a dataset solved it."""
+        problem = self.problem(dataset.problem)
+        return problem.at_order(dataset.multipole_order) if problem.family == "array" else problem
 
     def spectral_model(self, model_id: str) -> SpectralModel:
         if not isinstance(model := self.model(model_id), SpectralModel):
@@ -76,6 +82,12 @@ class Catalog:
         if not isinstance(problem := self.problem(problem_id), ArrayProblem):
             raise _wrong_family(problem, "problem")
         return None, problem
+
+    def solvable_array(self, problem_id: str) -> ArrayProblem:
+        problem = self.problem(problem_id)
+        if not isinstance(problem, ArrayProblem) or problem.simulator is None:
+            raise InvalidInputError(f"{problem.id} is not an array with a solver. Choose one.")
+        return problem
 
     def model_cards(self, offset: int, limit: int) -> tuple[list[ModelCard], int]:
         """Return some cards, the shipped ones first, and how many there are in all."""

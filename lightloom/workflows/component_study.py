@@ -15,11 +15,11 @@ from lightloom.domain.studies import Component, Densities, Losses, Sweep, Varian
 from lightloom.models.spectral import PAPER_GUARD
 from lightloom.models.training import mean_over
 from lightloom.physics.cores import on_one_core
-from lightloom.workflows.lessons import mixture_nll, spectral_rows
 from lightloom.workflows.mixtures import sweep_components, teach_autoencoder
-from lightloom.workflows.models import SpectralModel
 from lightloom.workflows.monitor import Monitor
 from lightloom.workflows.simulators import simulator_for
+from lightloom.workflows.spectral_lessons import mixture_nll, spectral_rows
+from lightloom.workflows.spectral_models import SpectralModel
 from lightloom.workflows.teaching import Teacher
 from lightloom.workflows.training import scaling_of, split_rows
 
@@ -80,7 +80,7 @@ def run_variant(
         [each[rows].to(device) for each in spectral_rows(model, samples)] for rows in splits
     )
 
-    label, recipe = f"{variant}, seed {seed}: ", request.recipe.apply(PAPER_RECIPE)
+    label, recipe = f"{variant}, seed {seed}: ", request.recipe.apply(PAPER_RECIPE, len(splits[-1]))
     if recipe.seconds and architecture.autoencoder:
         recipe = recipe.model_copy(update={"seconds": recipe.seconds / 2})
     teacher = partial(Teacher, training=training, validation=validation, recipe=recipe, seed=seed)

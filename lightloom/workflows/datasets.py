@@ -3,17 +3,20 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO
 
+from lightloom.domain.builtin import PROBLEMS
 from lightloom.domain.datasets import Dataset, Samples
 from lightloom.domain.errors import InvalidInputError, located
 from lightloom.formats.samples_npz import export_shards, read_export, read_shard, write_shard
 from lightloom.storage.artifacts import Artifact, new_id
 from lightloom.workflows.catalog import Catalog
+from lightloom.workflows.problems import as_defined, problem_artifacts
 
 UPLOAD_SHARD_ROWS = 1024
 
 
 def dataset_artifact(dataset: Dataset, shard_paths: Sequence[str]) -> Artifact:
-    return Artifact(dataset.id, "dataset", dataset.model_dump(mode="json"), shard_paths)
+    needs = {dataset.problem} - PROBLEMS.keys()
+    return Artifact(dataset.id, "dataset", dataset.model_dump(mode="json"), shard_paths, needs)
 
 
 def store_shard(catalog: Catalog, folder: str, samples: Samples) -> str:
@@ -23,7 +26,7 @@ def store_shard(catalog: Catalog, folder: str, samples: Samples) -> str:
 
 def read_shards(catalog: Catalog, dataset_id: str) -> Iterator[Samples]:
     """Yield a dataset's rows in order, with only one shard in memory."""
-    problem = catalog.problem(catalog.dataset(dataset_id).problem)
+    problem = catalog.problem_of(catalog.dataset(dataset_id))
     for path in catalog.store.artifacts.get("dataset", dataset_id).files:
         yield read_shard(problem, catalog.store.files.read(path))
 
@@ -42,19 +45,14 @@ def upload_dataset(catalog: Catalog, file: IO[bytes]) -> Dataset:
     store = catalog.store
     with located("file"), store.artifacts.upload_folder() as folder:
         exported, problem = read_export(file)
-        catalog.check_uploaded(problem)
+        definition = problem_artifacts(as_defined(problem))
         paths, rows = [], 0
         for shard in export_shards(file, problem, UPLOAD_SHARD_ROWS):
             paths.append(store_shard(catalog, folder, shard))
             rows += len(shard)
         if not rows:
             raise InvalidInputError("It has no rows. Send a file from /v1/datasets/{id}/download.")
-        dataset = Dataset(
-            id=new_id("dataset"),
-            problem=problem.id,
-            samples=rows,
-            origin="uploaded",
-            seed=exported.seed,
-        )
-        store.artifacts.add(dataset_artifact(dataset, paths), folder)
+        facts = {"id": new_id("dataset"), "problem": problem.id, "samples": rows}
+        dataset = exported.model_copy(update=facts | {"origin": "uploaded"})
+        store.artifacts.add([*definition, dataset_artifact(dataset, paths)], folder)
     return dataset

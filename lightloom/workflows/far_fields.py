@@ -1,130 +1,195 @@
 """Geometry to far field."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+import torch
 
+from lightloom.domain.arrays import ArraySetup
 from lightloom.domain.errors import InvalidInputError
-from lightloom.domain.far_fields import FarFieldAnswer, FarFieldRequest, check_elements
+from lightloom.domain.far_fields import (
+    CrossSections,
+    FarFieldAnswer,
+    FarFieldRequest,
+    check_elements,
+)
 from lightloom.domain.problems import ArrayProblem
-from lightloom.domain.structures import ArraySetup
 from lightloom.domain.values import Floats
-from lightloom.physics.array.validity import check_layout
+from lightloom.physics.array.radiation import cut_of
+from lightloom.physics.array.solver import QUICK, Effort
+from lightloom.physics.array.validity import check_layout, sampling_warnings
 from lightloom.search.typicality import unusual_statistics
+from lightloom.workflows.array_models import ArrayModel
+from lightloom.workflows.arrays import MAX_ROUTE_COST, check_cost, element_cost, in_blocks, scatter
 from lightloom.workflows.batches import Plan, Progress, answer_all, ignore_progress
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.models import ArrayModel
-from lightloom.workflows.simulators import cut_for, simulate_dipoles_um3
+from lightloom.workflows.patterns import pattern_rings, whole_pattern
 
 TRUSTED_MARE = 0.03
 SOLVER_ELEMENTS_AT_ONCE = 160_000
 
 
+@dataclass(frozen=True)
+class Allowance:
+    """What one request may take, and what all the patterns of a batch may hold between them."""
+
+    effort: Effort = QUICK
+    cost: int = MAX_ROUTE_COST
+    directions: int = 300_000
+
+
 class _Item(NamedTuple):
-    setup: ArraySetup
-    sizes_um: Floats
-    elements: tuple[int, int]
+    request: FarFieldRequest
+    sizes: Floats
     warnings: list[str]
+    rings: int = 0
 
 
 def compute_far_fields(
     catalog: Catalog, requests: Sequence[FarFieldRequest], progress: Progress = ignore_progress
 ) -> list[FarFieldAnswer]:
     """Return the far field of each layout."""
-    return answer_all(requests, partial(plan_far_field, catalog), progress)
+    return answer_all(requests, far_field_planner(catalog, requests, Allowance()), progress)
 
 
-def plan_far_field(catalog: Catalog, request: FarFieldRequest) -> Plan[_Item, FarFieldAnswer]:
-    """Check one request, and choose how to answer it."""
+def far_field_planner(
+    catalog: Catalog, requests: Sequence[FarFieldRequest], allowance: Allowance
+) -> partial[Plan[_Item, FarFieldAnswer]]:
+    """Return the function that checks each of these requests, and chooses how to answer it."""
+    patterns = sum(request.wants_pattern for request in requests) or 1
+    each = Allowance(allowance.effort, allowance.cost, allowance.directions // patterns)
+    return partial(_plan, catalog, each)
+
+
+def _plan(
+    catalog: Catalog, allowance: Allowance, request: FarFieldRequest
+) -> Plan[_Item, FarFieldAnswer]:
     model, problem = catalog.array_source(request.model, request.problem)
-    check_elements(problem, request.sizes_um, request.block)
+    check_elements(problem, request.sizes, request.block)
     if model and request.engine != "solver" and (item := _surrogate_item(model, request)):
         return Plan(item, model, partial(_predict, model), most_at_once=128, seconds=5e-4)
 
-    setup = problem.simulator.model_copy(update=request.changes_to(problem.simulator))
-    warnings = check_layout(setup, request.sizes_um, request.block)
-    count = request.elements[0] * request.elements[1]
+    setup, warnings = check_layout(
+        problem.setup.changed(**request.changes_to(problem.setup)),
+        request.sizes,
+        request.block,
+        may_raise_order=request.multipole_order is None,
+    )
+    check_cost(setup, request.elements, allowance.cost, "geometry")
+    warnings += sampling_warnings(setup, request.elements)
+    rings = 0
+    if request.wants_pattern:
+        step_deg = request.pattern_step_deg
+        rings, more = pattern_rings(setup, request.elements, step_deg, allowance.directions)
+        warnings += more
+    cost = request.elements[0] * request.elements[1] * element_cost(setup)
     return Plan(
-        _Item(setup, request.sizes_um, request.elements, warnings),
+        _Item(request, request.sizes, warnings, rings),
         group=(setup, request.elements, request.block),
-        compute=partial(_solve, catalog.device, request.block),
-        most_at_once=max(1, SOLVER_ELEMENTS_AT_ONCE // max(count, len(setup.theta_deg))),
-        seconds=2e-3 + 3e-6 * count,
+        compute=partial(_solve, setup, catalog.device, allowance.effort),
+        most_at_once=max(1, SOLVER_ELEMENTS_AT_ONCE // max(cost, len(setup.theta_deg))),
+        seconds=2e-3 + 3e-6 * cost + 1e-4 * rings**2,
     )
 
 
 def _surrogate_item(model: ArrayModel, request: FarFieldRequest) -> _Item | None:
     """Return the surrogate's input, or None where `auto` should take the solver."""
+    has_solver = model.problem.simulator is not None
+    may_decline = request.engine == "auto" and has_solver
+    remedy = "Use the solver `engine`." if has_solver else "Its problem has no solver."
     try:
-        sizes_um = _block_sizes_um(model.problem, request)
-    except InvalidInputError:
-        if request.engine == "auto":
+        sizes = _block_sizes(model.problem, request)
+    except InvalidInputError as error:
+        if may_decline:
             return None
-        raise
+        raise InvalidInputError(
+            f"The surrogate only knows {error}. {remedy}", *error.location
+        ) from None
     warnings = []
     if (mare := model.card.scores["mare"]) > TRUSTED_MARE:
-        warnings.append(f"This surrogate's MARE is {mare:.0%}. Use the solver `engine`.")
-    if unusual := unusual_statistics(model.scale(sizes_um), model.card.typical_layouts):
+        warnings.append(f"This surrogate's MARE is {mare:.0%}. {remedy}")
+    if unusual := unusual_statistics(model.scale(sizes), model.card.typical_layouts):
         warnings.append(
-            f"In its {' and '.join(unusual)}, this layout is unlike the random ones that the "
-            "surrogate learnt from, so the answer may be far off. Use the solver `engine`."
+            f"In its {' and '.join(unusual)}, this layout is unlike those that the "
+            f"surrogate learnt from, so the answer may be far off. {remedy}"
         )
-    if warnings and request.engine == "auto":
+    if warnings and may_decline:
         return None
-    return _Item(model.problem.simulator, sizes_um, request.elements, warnings)
+    if has_solver:
+        warnings += sampling_warnings(model.problem.setup, request.elements)
+    return _Item(request, sizes, warnings)
 
 
-def _block_sizes_um(problem: ArrayProblem, request: FarFieldRequest) -> Floats:
-    """Return the sizes of the problem's blocks, or say why the request is not of that problem."""
-
-    def refusal(cause: str, field: str = "geometry") -> InvalidInputError:
-        return InvalidInputError(
-            f"The surrogate only knows {cause}. Use the solver `engine`.", field
-        )
-
-    for name in request.changes_to(problem.simulator):
-        raise refusal(f"the `{name}` of its own problem", name)
+def _block_sizes(problem: ArrayProblem, request: FarFieldRequest) -> Floats:
+    """Return the sizes of the problem's blocks, or say what the request would have to be."""
+    for name in request.changes_to(problem.simulator or problem):
+        raise InvalidInputError(f"the `{name}` of its own problem", name)
+    if request.wants_pattern or request.cross_sections:
+        field = "cross_sections" if request.cross_sections else "pattern"
+        raise InvalidInputError("the amplitude in one cut", field)
     if request.elements != problem.elements:
-        raise refusal("{} × {} elements, not {} × {}".format(*problem.elements, *request.elements))
-    elements_um = request.sizes_um.repeat(request.block, 1).repeat(request.block, 2)
-    blocks_um = elements_um.reshape(
-        -1, problem.blocks[0], problem.block, problem.blocks[1], problem.block
-    )
-    if (blocks_um != blocks_um[:, :, :1, :, :1]).any():
-        raise refusal(f"blocks of {problem.block} × {problem.block} equal elements")
-    sizes_um = blocks_um[:, :, 0, :, 0]
-    for parameter, grid in zip(problem.parameters, sizes_um, strict=True):
+        shapes = "{} × {} elements, not {} × {}".format(*problem.elements, *request.elements)
+        raise InvalidInputError(shapes, "geometry")
+    if (sizes := in_blocks(problem, request.sizes, request.block)) is None:
+        side = problem.block
+        raise InvalidInputError(f"blocks of {side} × {side} equal elements", "geometry")
+    for parameter, grid in zip(problem.parameters, sizes, strict=True):
         if grid.min() < parameter.low or grid.max() > parameter.high:
-            given = f"{grid.min():g} to {grid.max():g}"
-            raise refusal(f"a {parameter.name} of {parameter.range_text}, not {given}")
-    return sizes_um
+            given = f"not {grid.min():g} to {grid.max():g}"
+            raise InvalidInputError(
+                f"a {parameter.name} of {parameter.range_text}, {given}", "geometry"
+            )
+    return sizes
 
 
 def _predict(model: ArrayModel, items: Sequence[_Item]) -> list[FarFieldAnswer]:
-    amplitudes_um = model.predict(np.stack([item.sizes_um for item in items]))
-    return _answers(items, amplitudes_um.tolist(), "surrogate")
-
-
-def _solve(device: str, block: int, items: Sequence[_Item]) -> list[FarFieldAnswer]:
-    setup, sizes_um = items[0].setup, np.stack([item.sizes_um for item in items])
-    dipoles_um3 = simulate_dipoles_um3(setup, sizes_um, block, device)
-    cut = cut_for(setup, items[0].elements, device)
-    return _answers(items, [cut(layout).tolist() for layout in dipoles_um3], "solver")
-
-
-def _answers(
-    items: Sequence[_Item], amplitudes_um: list[list[float]], engine: Literal["solver", "surrogate"]
-) -> list[FarFieldAnswer]:
+    amplitudes_um, setup = (
+        model.predict(np.stack([item.sizes for item in items])),
+        model.problem.simulator,
+    )
     return [
         FarFieldAnswer(
-            theta_deg=item.setup.theta_deg,
-            phi_deg=item.setup.phi_deg,
+            theta_deg=model.problem.angles_deg,
+            phi_deg=setup.phi_deg if setup else None,
             amplitude_um=amplitude_um,
-            engine=engine,
-            elements=item.elements,
+            engine="surrogate",
+            elements=item.request.elements,
+            multipole_order=setup.multipole_order if setup else None,
             warnings=item.warnings,
         )
-        for item, amplitude_um in zip(items, amplitudes_um, strict=True)
+        for item, amplitude_um in zip(items, amplitudes_um.tolist(), strict=True)
+    ]
+
+
+def _solve(
+    setup: ArraySetup, device: str, effort: Effort, items: Sequence[_Item]
+) -> list[FarFieldAnswer]:
+    first, sizes = items[0].request, np.stack([item.sizes for item in items])
+    solved = scatter(setup, torch.tensor(sizes, device=device), first.block, effort)
+    sections: list[CrossSections | None] = [None] * len(items)
+    if any(item.request.cross_sections or item.rings for item in items):
+        powers = zip(*(each.tolist() for each in solved.cross_sections_um2()), strict=True)
+        sections = [
+            CrossSections(scattering=out, absorption=lost, extinction=out + lost)
+            for out, lost in powers
+        ]
+    cut = cut_of(setup, first.elements, device)
+    return [
+        FarFieldAnswer(
+            theta_deg=setup.theta_deg,
+            phi_deg=setup.phi_deg,
+            amplitude_um=cut(layout).tolist(),
+            engine="solver",
+            elements=first.elements,
+            multipole_order=setup.multipole_order,
+            cross_sections_um2=section if item.request.cross_sections or item.rings else None,
+            pattern=whole_pattern(setup, layout, item.rings, effort.on_step)
+            if item.rings
+            else None,
+            warnings=item.warnings,
+        )
+        for item, layout, section in zip(items, solved.multipoles_um3, sections, strict=True)
     ]

@@ -1,17 +1,21 @@
 """Simulate training data."""
 
 import numpy as np
+import torch
 
 from lightloom.domain.datasets import Samples
 from lightloom.domain.problems import ArrayProblem, Problem, SpectralProblem
 from lightloom.domain.values import Floats
+from lightloom.physics.array.radiation import cut_of
 from lightloom.physics.cores import on_one_core
 from lightloom.search.region import Region
 from lightloom.search.sampling import sobol_designs
+from lightloom.workflows.arrays import element_cost, scatter
 from lightloom.workflows.batches import Progress, ignore_progress
-from lightloom.workflows.simulators import cut_for, simulate_dipoles_um3, simulator_for
+from lightloom.workflows.simulators import simulator_for
 
-ROWS_PER_REPORT = {"cpu": 32, "cuda": 256}  # A fraction of a second.
+# Each takes a fraction of a second.
+SPECTRA_PER_REPORT, ELEMENTS_PER_REPORT = 32, {"cpu": 80_000, "cuda": 640_000}
 
 
 @on_one_core()
@@ -26,7 +30,10 @@ def generate(
     """Simulate some rows of the Sobol sequence that `seed` defines."""
     designs = sample_designs(problem, rows, seed)
     parts = []
-    step = ROWS_PER_REPORT[device.partition(":")[0] if problem.family == "array" else "cpu"]
+    step = SPECTRA_PER_REPORT
+    if isinstance(problem, ArrayProblem):
+        cost = problem.elements[0] * problem.elements[1] * element_cost(problem.setup)
+        step = max(ELEMENTS_PER_REPORT[device.partition(":")[0]] // cost, 1)
     for start in range(0, len(designs), step):
         batch = designs[start : start + step]
         parts.append(simulate(problem, batch, device))
@@ -47,7 +54,10 @@ def simulate(problem: Problem, designs: Floats, device: str = "cpu") -> Samples:
     """Run a problem's solver on designs within its bounds."""
     if not isinstance(problem, ArrayProblem):
         return Samples(problem, designs, simulator_for(problem)(designs).astype(np.float32))
-    dipoles_um3 = simulate_dipoles_um3(problem.simulator, designs, problem.block, device)
-    amplitude_um = cut_for(problem.simulator, problem.elements, device)(dipoles_um3)
-    block_rows_um3 = dipoles_um3.unflatten(-2, (-1, problem.block)).sum(-2)
-    return Samples(problem, designs, amplitude_um.cpu().numpy(), block_rows_um3.cpu().numpy())
+    setup = problem.setup
+    moments_um3 = scatter(setup, torch.tensor(designs, device=device), problem.block).multipoles_um3
+    amplitude_um = cut_of(setup, problem.elements, device)(moments_um3).cpu().numpy()
+    if setup.multipole_order > 1 or not setup.is_along_x:  # The sums would not give this cut.
+        return Samples(problem, designs, amplitude_um)
+    block_rows_um3 = moments_um3.unflatten(-2, (-1, problem.block)).sum(-2)
+    return Samples(problem, designs, amplitude_um, block_rows_um3.cpu().numpy())

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from lightloom.domain.elements import Library
 from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.far_fields import check_elements
 from lightloom.domain.layouts import MAX_SIZE_UM, LayoutRequest
 from lightloom.formats.gds import MAX_REPEATS, array_gds, grating_gds
-from lightloom.physics.array.validity import check_layout
+from lightloom.physics.array.validity import check_layout, element_reach_um
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.simulators import simulator_for
 
@@ -45,17 +46,23 @@ def _grating(catalog: Catalog, request: LayoutRequest, design: dict[str, float])
 
 def _array(catalog: Catalog, request: LayoutRequest) -> bytes:
     _, problem = catalog.array_source(request.model, request.problem)
-    sizes_um = np.array(request.geometry, dtype=np.float64, ndmin=3)
-    check_elements(problem, sizes_um, request.block)
+    if problem.simulator is None:
+        raise InvalidInputError(f"{problem.id} has no elements to draw.", "model")
+    sizes = np.array(request.geometry, dtype=np.float64, ndmin=3)
+    check_elements(problem, sizes, request.block)
     pitch_um, positive = request.pitch_um or problem.simulator.pitch_um, request.tone == "positive"
-    check_layout(
-        problem.simulator.model_copy(update={"pitch_um": pitch_um}), sizes_um, request.block
-    )
-    if max(sizes_um.shape[1:]) * request.block * pitch_um + 2 * sizes_um.max() > MAX_SIZE_UM:
+    setup = problem.simulator.changed(pitch_um=pitch_um, substrate=None)
+    check_layout(setup, sizes, request.block)
+    reach_um = element_reach_um(setup, sizes).max()
+    if max(sizes.shape[1:]) * request.block * pitch_um + 2 * reach_um > MAX_SIZE_UM:
         raise InvalidInputError(
             f"A layout can span {MAX_SIZE_UM} µm. Draw it in parts.", "geometry"
         )
-    if not positive and sizes_um.max() > pitch_um / 2:
-        raise InvalidInputError("An element reaches past its own cell. Use `positive`.", "tone")
     notes = [f"Drawn: the {'elements' if positive else 'space around the elements'}."]
-    return array_gds(sizes_um[0], request.block, pitch_um, positive=positive, notes=notes)
+    if isinstance(setup.elements, Library) and setup.elements.size_means is None:
+        notes = ["The library has no outline: replace the mark in each SIZE cell by your element."]
+        if not positive:
+            raise InvalidInputError("The library has no `size_means`. Use `positive`.", "tone")
+    if not positive and reach_um > pitch_um / 2:
+        raise InvalidInputError("An element reaches past its own cell. Use `positive`.", "tone")
+    return array_gds(setup.elements, sizes, request.block, pitch_um, positive=positive, notes=notes)

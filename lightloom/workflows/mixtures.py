@@ -9,7 +9,7 @@ from torch import Tensor
 from lightloom.domain.recipes import SpectralArchitecture
 from lightloom.models.checkpoints import Run
 from lightloom.models.spectral import PAPER_GUARD, MixtureNetwork, mixture_loss
-from lightloom.workflows.models import SpectralModel
+from lightloom.workflows.spectral_models import SpectralModel
 from lightloom.workflows.teaching import Teacher
 
 

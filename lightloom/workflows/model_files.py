@@ -13,6 +13,7 @@ from lightloom.storage.artifacts import Artifact, new_id
 from lightloom.storage.store import Store
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.models import Model, build_model
+from lightloom.workflows.problems import as_defined, problem_artifacts
 
 
 def store_model(store: Store, model: Model, folder: str, needs: Collection[str] = ()) -> Artifact:
@@ -26,9 +27,9 @@ def upload_model(catalog: Catalog, content: bytes) -> ModelCard:
     """Store a model that was downloaded from this or another instance, under a new id."""
     with located("file"):
         card, weights = read_model_file(content)
-        catalog.check_uploaded(card.problem)
+        definition = problem_artifacts(as_defined(card.problem))
         if not all(
-            each.is_floating_point() and each.float().isfinite().all() for each in weights.values()
+            not each.is_complex() and each.float().isfinite().all() for each in weights.values()
         ):
             raise InvalidInputError("Some weights are not finite numbers. Download it again.")
         is_complete = card.typical_layouts.keys() == STATISTICS.keys() and "mare" in card.scores
@@ -43,7 +44,8 @@ def upload_model(catalog: Catalog, content: bytes) -> ModelCard:
                 "Its weights do not fit its card. Download it again."
             ) from error
     with catalog.store.artifacts.upload_folder() as folder:
-        catalog.store.artifacts.add(store_model(catalog.store, model, folder), folder)
+        stored = store_model(catalog.store, model, folder, [each.id for each in definition])
+        catalog.store.artifacts.add([*definition, stored], folder)
     return model.card
 
 

@@ -1,19 +1,27 @@
-"""Rebuild a shipped model from nothing."""
+"""Rebuild a shipped model. The paper's target tasks are fine-tuned from the shipped base."""
 
 from pathlib import Path
 
-from lightloom.domain.builtin import PROBLEMS
+from lightloom.domain.builtin import PROBLEMS, SPHERES_SI, TARGET_TASKS
 from lightloom.domain.cards import ModelCard
 from lightloom.domain.datasets import Dataset
 from lightloom.domain.errors import NotFoundError
-from lightloom.domain.recipes import architecture_for
-from lightloom.models.files import write_shipped
+from lightloom.models.files import read_shipped, write_shipped
 from lightloom.workflows.batches import Progress
 from lightloom.workflows.generation import generate
+from lightloom.workflows.models import build_model
 from lightloom.workflows.monitor import Monitor
-from lightloom.workflows.training import Course, draft_card, train
+from lightloom.workflows.training import Course, choose_architecture, draft_card, train
 
-SAMPLES = {"absorber": 40_000, "spheres-si": 20_000}
+SAMPLES = {
+    "absorber": 40_000,
+    "spheres-si": 20_000,
+    "spheres-si-0deg": 6000,
+    "spheres-si-30deg": 6000,
+    "spheres-si-tm": 2000,
+    "spheres-pec": 2000,
+    "crosses-al": 2000,
+}
 # A seed that nobody types by chance, so that users' datasets are new to these models.
 SEED = 914_702_653
 
@@ -21,7 +29,7 @@ SEED = 914_702_653
 def rebuild(model_id: str, folder: Path, device: str, progress: Progress) -> ModelCard:
     """Simulate the model's dataset, train on it, and write the weights and the card."""
     if model_id not in SAMPLES:
-        raise NotFoundError(f"{model_id!r} is not a shipped model. Use {' or '.join(SAMPLES)}.")
+        raise NotFoundError(f"{model_id!r} is not shipped. Use one of {', '.join(SAMPLES)}.")
     folder.mkdir(parents=True, exist_ok=True)  # Fail now rather than after the work.
     problem, monitor = PROBLEMS[model_id], Monitor(progress)
     rows = range(SAMPLES[model_id])
@@ -31,7 +39,9 @@ def rebuild(model_id: str, folder: Path, device: str, progress: Progress) -> Mod
     dataset = Dataset(
         id=model_id, problem=model_id, samples=len(samples), origin="generated", seed=SEED
     )
-    card = draft_card(model_id, problem, architecture_for(problem.family, {}), dataset, SEED)
-    model = train(card, samples, Course(device=device), monitor.part(1, 2))
+    card = draft_card(model_id, problem, choose_architecture(problem, None, {}), dataset, SEED)
+    parent = build_model(*read_shipped(SPHERES_SI.id)) if problem in TARGET_TASKS else None
+    card = card.model_copy(update={"parent": parent and parent.card.id})
+    model = train(card, samples, Course(device=device), monitor.part(1, 2), parent)
     write_shipped(folder, model.card, model.network.state_dict())
     return model.card

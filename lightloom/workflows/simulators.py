@@ -1,20 +1,15 @@
-"""The solvers, set up for a problem."""
+"""The grating solver, set up for a problem."""
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.problems import SpectralProblem
-from lightloom.domain.structures import ArraySetup, Material
+from lightloom.domain.structures import Material
 from lightloom.domain.units import to_wavelength_nm
 from lightloom.domain.values import Flags, Floats
-from lightloom.physics.array.radiation import Cut
-from lightloom.physics.array.solver import solve_dipoles_um3
-from lightloom.physics.array.spheres import polarizability_um3
 from lightloom.physics.grating.solver import QUANTITIES, Dimensions, GratingSolver
 from lightloom.physics.materials import Shift
 
@@ -56,17 +51,3 @@ class SpectrumSimulator:
 def simulator_for(problem: SpectralProblem) -> SpectrumSimulator:
     """Return a problem's solver, with its optical constants already looked up."""
     return SpectrumSimulator(problem)
-
-
-def simulate_dipoles_um3(setup: ArraySetup, sizes_um: Floats, block: int, device: str) -> Tensor:
-    """Map the sizes of blocks, (layouts, C, N, M), to the dipoles of all their elements."""
-    alpha_um3 = polarizability_um3(setup, torch.tensor(sizes_um, device=device))
-    alpha_um3 = alpha_um3.to(torch.complex64).repeat_interleave(block, -1)
-    return solve_dipoles_um3(setup, alpha_um3.repeat_interleave(block, -2))
-
-
-@lru_cache(maxsize=8)
-def cut_for(setup: ArraySetup, elements: tuple[int, int], device: str) -> Cut:
-    """Return the radiation sum of an array with that many rows and columns."""
-    with torch.inference_mode(False):  # Training shares it, and takes gradients through it.
-        return Cut(setup, *elements, device)

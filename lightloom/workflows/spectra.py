@@ -13,8 +13,8 @@ from lightloom.domain.units import AxisUnit, convert_axis
 from lightloom.domain.values import Flags, Floats
 from lightloom.workflows.batches import Plan, Progress, answer_all, ignore_progress
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.models import SpectralModel
 from lightloom.workflows.simulators import SpectrumSimulator, simulator_for
+from lightloom.workflows.spectral_models import SpectralModel
 
 
 class _Item(NamedTuple):

@@ -1,9 +1,9 @@
 """Train a model on samples, and score it on rows that it never saw."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -11,14 +11,27 @@ from numpy.typing import NDArray
 
 from lightloom.domain.cards import ModelCard, Scaling
 from lightloom.domain.datasets import Dataset, Samples
-from lightloom.domain.errors import InvalidInputError
-from lightloom.domain.problems import Problem
-from lightloom.domain.recipes import Architecture, Recipe, RecipeChanges
+from lightloom.domain.errors import InvalidInputError, located
+from lightloom.domain.problems import ArrayProblem, Problem
+from lightloom.domain.recipes import (
+    Architecture,
+    ArchitectureName,
+    Recipe,
+    RecipeChanges,
+    architecture_for,
+)
 from lightloom.models.training import Rows, mean_over
-from lightloom.search.typicality import typical_ranges
-from lightloom.workflows.lessons import Lesson, lesson_for
-from lightloom.workflows.models import ArrayModel, Model, build_model
+from lightloom.workflows.array_lessons import array_lesson, array_scaling
+from lightloom.workflows.array_models import (
+    ArrayModel,
+    check_architecture,
+    check_array_fit,
+    suits_physics,
+)
+from lightloom.workflows.lessons import Lesson
+from lightloom.workflows.models import Model, build_model
 from lightloom.workflows.monitor import Monitor
+from lightloom.workflows.spectral_lessons import spectral_lesson
 from lightloom.workflows.teaching import Teacher
 
 FEWEST_SAMPLES = 20
@@ -38,12 +51,28 @@ class Course:
         seconds = self.common.seconds and self.common.seconds / runs
         return replace(self, common=self.common.model_copy(update={"seconds": seconds}))
 
-    def recipe(self, name: str, default: Recipe) -> Recipe:
+    def recipe(self, name: str, default: Recipe, rows: int) -> Recipe:
         own = self.each.get(name, RecipeChanges()).model_dump(exclude_none=True)
         changes = self.common.model_copy(update=own)
-        if changes.epochs:  # The default patience follows the epochs.
-            default = default.model_copy(update={"patience": max(changes.epochs // 2, 5)})
-        return changes.apply(default)
+        recipe = changes.apply(default, rows)
+        if (changes.epochs or changes.steps) and not changes.patience:  # It follows the epochs.
+            return recipe.model_copy(update={"patience": max(recipe.epochs // 2, 5)})
+        return recipe
+
+
+def choose_architecture(
+    problem: Problem, name: ArchitectureName | None, changes: Mapping[str, Any]
+) -> Architecture:
+    """Return the named architecture, or the one that suits a problem, with some changes."""
+    if name and (name == "mixture") != (problem.family == "spectral"):
+        raise InvalidInputError(f"It does not suit the {problem.family} family.", "architecture")
+    with located("network"):
+        if not isinstance(problem, ArrayProblem):
+            return architecture_for("mixture", changes)
+        default: ArchitectureName = "physics" if suits_physics(problem) else "resnet"
+        architecture = architecture_for(name or default, changes)
+    check_architecture(problem, architecture)
+    return architecture
 
 
 def check_size(samples: int) -> None:
@@ -72,35 +101,38 @@ def draft_card(
 
 def check_parent(parent: Model, problem: Problem) -> None:
     """Refuse a model whose weights do not fit a problem."""
-    if parent.problem.shape != problem.shape:
+    if parent.problem.family != problem.family:
         raise InvalidInputError(
-            f"It maps {parent.problem.shape}, but the dataset maps {problem.shape}. "
-            "Choose a model of that shape, or `train` a new one.",
+            f"It is of the {parent.problem.family} family, and the dataset of the "
+            f"{problem.family} family. Choose another model, or `train` a new one.",
             "model",
         )
+    if isinstance(parent, ArrayModel) and isinstance(problem, ArrayProblem):
+        check_array_fit(parent.card.architecture, parent.problem, problem)
 
 
 def train(
-    card: ModelCard, samples: Samples, course: Course, monitor: Monitor, parent: Model | None = None
+    card: ModelCard,
+    samples: Samples,
+    course: Course,
+    monitor: Monitor,
+    parent: Model | None = None,
+    splits: Sequence[NDArray[np.int64]] | None = None,
 ) -> Model:
     """Return the model that a draft card describes, trained from a parent or from scratch."""
-    splits = split_rows(card.samples, card.dataset_seed)
+    splits = splits or split_rows(card.samples, card.dataset_seed)
     torch.manual_seed(card.seed)
-    if parent:
-        model = _inherit(card, parent)
-    elif card.problem.family == "spectral":
-        model = build_model(
-            card.model_copy(update={"scaling": scaling_of(samples.responses[splits[-1]])})
-        )
-    else:
-        model = build_model(card)
+    scale = scaling_of if card.problem.family == "spectral" else array_scaling
+    card = card.model_copy(update={"scaling": scale(samples.responses[splits[-1]])})
+    model = _inherit(card, parent) if parent else build_model(card)
     model.network.to(course.device)
-    lesson = lesson_for(model, samples, is_inherited=parent is not None)
-    test, validation, training = (_take(lesson, rows, course.device) for rows in splits)
+    lesson = _lesson(model, samples, is_inherited=parent is not None)
+    test, validation, training = (_take(lesson, each, course.device) for each in splits)
 
     course, recipes, warnings = course.shared_between(len(lesson.stages)), {}, []
+    rows = len(splits[-1])
     for index, (name, stage) in enumerate(lesson.stages.items()):
-        recipes[name] = course.recipe(name, stage.recipe(len(splits[-1])))
+        recipes[name] = course.recipe(name, stage.recipe(rows), rows)
         part = monitor.part(index, len(lesson.stages))
         if not stage.teach(
             Teacher(name, training, validation, recipes[name], card.seed, part)
@@ -110,24 +142,15 @@ def train(
                 "It needs more data or time, or a lower learning rate."
             )
 
-    facts: dict[str, object] = {
-        "recipes": recipes,
-        "scores": _scores(lesson, test),
-        "warnings": warnings,
-    }
-    if isinstance(model, ArrayModel):
-        facts["typical_layouts"] = typical_ranges(model.scale(samples.designs[splits[-1]]))
-    else:
-        facts["architecture"] = model.architecture.model_copy(
-            update={"components": model.network.mixture.count}
-        )
+    facts = lesson.facts(splits[-1])
+    facts |= {"recipes": recipes, "scores": _scores(lesson, test), "warnings": warnings}
     return build_model(model.card.model_copy(update=facts), model.network.state_dict())
 
 
-def score(card: ModelCard, samples: Samples, parent: Model) -> dict[str, float]:
-    """Return the scores of a parent's own weights on the held-out rows of a card's dataset."""
-    held_out = samples.take(split_rows(card.samples, card.dataset_seed)[0])
-    lesson = lesson_for(_inherit(card, parent), held_out, is_inherited=True)
+def score(card: ModelCard, held_out: Samples, parent: Model) -> dict[str, float]:
+    """Return the scores of a parent's own weights on rows of a card's problem."""
+    card = card.model_copy(update={"scaling": parent.card.scaling})
+    lesson = _lesson(_inherit(card, parent), held_out, is_inherited=True)
     return _scores(lesson, lesson.rows)
 
 
@@ -144,11 +167,19 @@ def scaling_of(spectra: NDArray[np.float32]) -> Scaling:
 
 def _inherit(card: ModelCard, parent: Model) -> Model:
     """Return the card's model with a copy of the parent's networks, which may have a smaller K."""
-    model = build_model(card.model_copy(update={"scaling": parent.card.scaling}))
+    if card.problem.family == "spectral":  # The mixture has learnt to read spectra on this scale.
+        card = card.model_copy(update={"scaling": parent.card.scaling})
+    model = build_model(card)
     for name, network in build_model(parent.card).network.named_children():
         model.network.register_module(name, network)
     model.network.load_state_dict(parent.network.state_dict())
     return model
+
+
+def _lesson(model: Model, samples: Samples, *, is_inherited: bool) -> Lesson:
+    if isinstance(model, ArrayModel):
+        return array_lesson(model, samples, is_inherited=is_inherited)
+    return spectral_lesson(model, samples, is_inherited=is_inherited)
 
 
 def _take(lesson: Lesson, rows: NDArray[np.int64], device: str) -> Rows:

@@ -13,9 +13,9 @@ from lightloom.search.yields import Estimate, estimate_yield, importance, interv
 from lightloom.workflows.batches import Progress, ignore_progress
 from lightloom.workflows.briefs import Brief
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.models import SpectralModel
 from lightloom.workflows.probing import Probes
 from lightloom.workflows.spectra import describe_axis
+from lightloom.workflows.spectral_models import SpectralModel
 
 CANDIDATE_DRAWS, IMPORTANCE_DRAWS, SOLVED_IMPORTANCE_DRAWS, SPREAD_DRAWS = 2000, 1000, 24, 2000
 SOLVES_AT_ONCE = 64

@@ -2,12 +2,15 @@ import numpy as np
 import pytest
 
 from benchmarks.layouts import ordered_layouts
-from lightloom.physics.array import solver
-from tests.helpers import answer, mare, reference_cases, refusal
+from lightloom.domain.builtin import TARGET_TASKS
+from lightloom.physics.array import gmres
+from tests.helpers import answer, mare, reference_cases, refusal, run_job
 
 RANDOM = np.random.default_rng(8).uniform(0.45, 1.1, (200, 10, 10))
 BLOCKS = RANDOM[0]
 ELEMENTS = np.kron(BLOCKS, np.ones((5, 5)))
+GLASS = {"material": {"n": 1.5}, "height_um": 1.2}
+METAL = {"material": "main/Al/Rakic", "height_um": 1.2}
 
 
 def far_field(client, geometry, **fields):
@@ -23,9 +26,9 @@ def amplitudes(results):
     return [result["amplitude_um"] for result in results]
 
 
-@pytest.mark.parametrize("case", reference_cases("arrays")[:7])
+@pytest.mark.parametrize("case", reference_cases("arrays"))
 def test_overrides_reach_the_solver(client, case):
-    names = ("angle_deg", "polarization", "phi_deg", "pitch_um", "wavelength_um")
+    names = ("angle_deg", "polarization", "phi_deg", "pitch_um", "wavelength_um", "multipole_order")
     result = far_field(client, case["radii_um"], **{name: case[name] for name in names})
     assert (result["engine"], result["elements"]) == ("solver", list(np.shape(case["radii_um"])))
     assert mare(result["amplitude_um"], case["far_field_um"]) < 1e-4
@@ -67,7 +70,7 @@ def test_the_beams_are_specular_and_forward(client):
 def test_a_forced_surrogate_warns_on_an_ordered_layout(client):
     result = far_field(client, [[1.1]], block=50, engine="surrogate")
     assert result["engine"] == "surrogate"
-    assert "unlike the random" in result["warnings"][0]
+    assert "unlike those" in result["warnings"][0]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +90,11 @@ def test_the_surrogate_never_extrapolates(client, geometry, fields, expected):
 
 @pytest.mark.parametrize(
     ("radius_um", "fields", "count"),
-    [(1.1, {}, 0), (1.1, {"wavelength_um": 5}, 1), (0.5, {"pitch_um": 1.05}, 1)],
+    [
+        (1.1, {}, 0),
+        (1.1, {"wavelength_um": 5, "multipole_order": 1}, 1),
+        (0.5, {"pitch_um": 1.05}, 1),
+    ],
 )
 def test_omitted_mie_terms_are_warned_of_where_they_matter(client, radius_um, fields, count):
     warnings = far_field(client, [[radius_um]], block=4, **fields)["warnings"]
@@ -108,7 +115,18 @@ def test_omitted_mie_terms_are_warned_of_where_they_matter(client, radius_um, fi
         ({"geometry": [[4, 0, 4]]}, "overlaps"),
         ({"geometry": [[1.6]], "block": 2}, "overlaps"),
         ({"geometry": [[800, 900]]}, "in µm"),
-        ({"geometry": [[1]], "block": 257}, "the limit is 65,536"),
+        ({"geometry": [[1]], "block": 257}, "as a `solve` job"),
+        ({"geometry": [[1]], "block": 65, "multipole_order": 3}, "limit here is 4,096"),
+        ({"geometry": [[1]], "block": 513}, "the limit is 262,144"),
+        ({"geometry": [[1]], "pattern_step_deg": 0.1}, "Raise `pattern_step_deg`"),
+        ({"geometry": [[1]], "multipole_order": 4}, "multipole_order"),
+        ({"geometry": [[1]], "multipole_order": 2, "substrate": GLASS}, "a substrate reflects"),
+        ({"geometry": [[1]], "multipole_order": 2, "model": "crosses-al"}, "only dipoles"),
+        ({"geometry": [[1.3]], "substrate": GLASS}, "substrate.height_um: Give at least 1.3"),
+        ({"geometry": [[1]], "substrate": METAL | {"lit_from": "below"}}, "absorbs"),
+        ({"geometry": [[1]], "substrate": GLASS | {"material": "main/Si/Green-2008"}}, "1.45 µm"),
+        ({"geometry": [[0.1]], "model": "crosses-al"}, "never extrapolated"),
+        ({"geometry": [[1]], "model": "crosses-al", "wavelength_um": 9}, "only at 11 µm"),
         ({"geometry": [[1]], "angle_deg": 90}, "angle_deg"),
         ({"geometry": [[1]], "wavelength_um": 0}, "wavelength_um"),
     ],
@@ -118,7 +136,64 @@ def test_bad_input_names_the_field_and_the_remedy(client, fields, expected):
 
 
 def test_a_stalled_solve_is_refused_by_its_index(client, monkeypatch):
-    monkeypatch.setattr(solver, "MAX_SECONDS", 0)
+    monkeypatch.setattr(gmres, "LONGEST_CYCLE", 40)
+    monkeypatch.setattr(gmres, "STALLED_RATIO", 0)
     easy = {"geometry": BLOCKS.tolist(), "block": 5}
     detail = refusal(client, "/v1/far-fields/batch", requests=[easy, easy | {"wavelength_um": 7}])
     assert detail.startswith("requests[1]: The solver stalled")
+
+
+@pytest.mark.parametrize("problem", TARGET_TASKS, ids=lambda problem: problem.id)
+def test_each_target_task_has_an_accurate_model(client, problem):
+    found, true = (
+        batch(client, RANDOM[:12], model=problem.id, engine=e) for e in ("surrogate", "solver")
+    )
+    assert mare(amplitudes(found), amplitudes(true)) < 0.015
+
+
+def test_the_order_rises_only_where_the_dipoles_fall_short(client):
+    for model in ("spheres-si", "spheres-pec"):
+        assert far_field(client, [[1.1]], block=3, model=model)["multipole_order"] == 1
+    short = {"geometry": BLOCKS[:5, :5], "wavelength_um": 4.5}
+    default, dipoles, full = (far_field(client, **short, multipole_order=n) for n in (None, 1, 3))
+    assert default["multipole_order"] > 1
+    errors = [mare(each["amplitude_um"], full["amplitude_um"]) for each in (default, dipoles)]
+    assert errors[0] < 0.04 < errors[1]
+
+
+@pytest.mark.parametrize("fields", [{}, {"substrate": GLASS}, {"multipole_order": 2}])
+def test_the_whole_pattern_holds_the_cut_and_the_scattered_power(client, fields):
+    disc = BLOCKS * (np.hypot(*np.indices((10, 10)) - 4.5) < 5)
+    result = far_field(client, disc, pattern_step_deg=1, **fields)
+    pattern, theta = result["pattern"], np.radians(result["pattern"]["theta_deg"])
+    parts = [
+        pattern[name][part] for name in ("f_theta_um", "f_phi_um") for part in ("real", "imag")
+    ]
+    np.testing.assert_allclose(np.linalg.norm(parts, axis=0), pattern["amplitude_um"], atol=1e-4)
+    cut = np.array(pattern["amplitude_um"])[:, pattern["phi_deg"].index(180)]
+    np.testing.assert_allclose(cut, result["amplitude_um"], atol=1e-3)
+    index = np.where(theta > np.pi / 2, 1.5 if "substrate" in fields else 1, 1)
+    power = 2 * np.pi * np.trapezoid(index * np.square(parts).sum(0).mean(1) * np.sin(theta), theta)
+    assert result["cross_sections_um2"]["extinction"] == pytest.approx(power, rel=3e-3)
+
+
+def test_the_forward_field_obeys_the_optical_theorem(client):
+    result = far_field(client, BLOCKS, pattern_step_deg=10, angle_deg=20)
+    forward_um = -result["pattern"]["f_phi_um"]["imag"][16][18]  # There φ̂ is −y.
+    assert result["cross_sections_um2"]["extinction"] == pytest.approx(22 * forward_um, rel=2e-4)
+    assert "can miss beams" in far_field(client, BLOCKS, pattern_step_deg=30)["warnings"][0]
+
+
+def test_sampling_follows_the_beam_width(client):
+    wide = far_field(client, [[0.5] * 150])
+    assert "steps of at most 0.7°" in wide["warnings"][0]
+    assert not far_field(client, [[0.5] * 150], phi_deg=90)["warnings"]
+    assert far_field(client, [[0.5] * 70], pattern=True)["pattern"]["theta_deg"][1] <= 1.5
+
+
+def test_a_job_solves_what_the_route_refuses(client):
+    body = {"geometry": [[0.45]], "block": 260, "theta_deg": [13]}
+    assert "`solve` job" in refusal(client, "/v1/far-fields", **body)
+    result = run_job(client, kind="solve", name="far-fields", body=body)["result"]
+    small = far_field(client, **body | {"block": 52})
+    assert result["amplitude_um"][0] == pytest.approx(25 * small["amplitude_um"][0], rel=0.01)

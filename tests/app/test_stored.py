@@ -99,7 +99,7 @@ def npz(arrays):
         ),
         (
             lambda a: npz(a | {"definition": str(a["definition"]).replace('"TM"', '"TE"')}),
-            "differs",
+            "has been changed",
         ),
         (lambda a: npz(a | {"padding": np.zeros(200_000)}), "expands"),
     ],
@@ -120,8 +120,8 @@ def test_a_damaged_dataset_is_refused_and_leaves_nothing(
     ("card_changes", "weight_changes", "expected"),
     [
         ({"format_version": 7}, {}, "format version 7"),
-        ({"architecture": {"family": "array", "width": 8}}, {}, "do not fit"),
-        ({"architecture": {"family": "spectral"}}, {}, "do not fit"),
+        ({"architecture": {"name": "physics", "width": 8}}, {}, "do not fit"),
+        ({"architecture": {"name": "mixture"}}, {}, "do not fit"),
         ({"typical_layouts": {}}, {}, "typical_layouts"),
         ({}, {"position": torch.full((40, 1, 100), torch.nan)}, "not finite"),
     ],

@@ -161,7 +161,7 @@ def test_a_deletion_and_a_new_need_never_cross(store):
 
     for _ in range(10):
         with store.artifacts.upload_folder() as folder:
-            store.artifacts.add(dataset := written(store, folder), folder)
+            store.artifacts.add([dataset := written(store, folder)], folder)
         assert sum(at_once(lambda role, name=dataset.id: race(name, role), 2)) == 1
 
 

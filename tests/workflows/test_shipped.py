@@ -6,17 +6,17 @@ import safetensors.torch
 from lightloom.cli import main
 from lightloom.domain.builtin import PROBLEMS
 from lightloom.domain.cards import ModelCard
-from lightloom.domain.recipes import architecture_for
 from lightloom.models.files import SHIPPED, read_shipped, shipped_ids
-from lightloom.workflows import lessons, shipped
+from lightloom.workflows import array_lessons, shipped
 from lightloom.workflows.models import build_model
+from lightloom.workflows.training import choose_architecture
 
 
 @pytest.mark.parametrize("model_id", PROBLEMS)
 def test_each_shipped_card_is_of_todays_problem_and_defaults(model_id):
     card, _ = read_shipped(model_id)
     assert card.problem == PROBLEMS[model_id]
-    assert card.architecture == architecture_for(card.problem.family, {})
+    assert card.architecture == choose_architecture(card.problem, None, {})
     assert (card.samples, card.dataset_seed) == (shipped.SAMPLES[model_id], shipped.SEED)
 
 
@@ -26,9 +26,10 @@ def test_the_shipped_models_are_small():
 
 
 def test_the_rebuild_command_writes_a_model_that_loads(tmp_path, monkeypatch):
-    monkeypatch.setitem(shipped.SAMPLES, "spheres-si", 24)
-    monkeypatch.setattr(lessons, "FEWEST_ARRAY_STEPS", 1)
-    main(["rebuild", "spheres-si", "--out", str(tmp_path)])
-    card = ModelCard(**json.loads((tmp_path / "spheres-si.json").read_bytes()))
-    model = build_model(card, safetensors.torch.load_file(tmp_path / "spheres-si.safetensors"))
-    assert model.card.scores["mare"] < 0.5
+    monkeypatch.setitem(shipped.SAMPLES, "spheres-pec", 24)
+    monkeypatch.setattr(array_lessons, "FEWEST_STEPS", 1)
+    main(["rebuild", "spheres-pec", "--out", str(tmp_path)])
+    card = ModelCard(**json.loads((tmp_path / "spheres-pec.json").read_bytes()))
+    model = build_model(card, safetensors.torch.load_file(tmp_path / "spheres-pec.safetensors"))
+    assert model.card.parent == "spheres-si"
+    assert model.card.scores["mare"] < 0.2

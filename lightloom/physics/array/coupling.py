@@ -1,30 +1,47 @@
-"""The field that the dipoles of a grid make at each other, as a convolution by FFT.
+"""The field that the multipoles of a grid make at each other, as a convolution by FFT.
 
-In one plane in vacuum the six components split into two sectors, (Px, Py, Mz) and (Mx, My, −Pz),
-which obey the same 3 × 3 kernel. Dipoles are in units of 1/k³, so every value is a pure number.
+Multipoles are in units of 1/k³, so every value is a pure number.
 """
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import count
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-SECTORS = ((0, 1, 5), (3, 4, 2))
-SECTOR_SIGNS = ((1, 1, 1), (1, 1, -1))
+from lightloom.physics.array.substrate import Ground, reflected_kernel
+from lightloom.physics.array.waves import component_orders, translation_terms
+
 PRECONDITIONER_PADDING = 1.25
+LARGE_KERNEL_ENTRIES = 2**20
+
+
+class Lattice(NamedTuple):
+    """An N × M grid, whose pitch times the wavenumber is `pitch_radians`."""
+
+    rows: int
+    columns: int
+    pitch_radians: float
+    order: int
+    ground: Ground | None
+
+    def scales(self, sector: tuple[int, ...]) -> list[float]:
+        """Return the factors on the components' fields that keep all orders of one size."""
+        orders = component_orders(self.order)
+        return [min(self.pitch_radians / 4, 1) ** (orders[index] - 1) for index in sector]
 
 
 @dataclass(frozen=True)
 class Convolution:
-    """For each source component, its fields in Fourier space, with shape (..., 3, kx, ky)."""
+    """For each source component, its fields in Fourier space: (..., components, kx, ky)."""
 
     kernels: tuple[Tensor, ...]
 
     def __call__(self, dipoles: Tensor) -> Tensor:
-        """Map dipoles (systems, 3, N, M) to their fields, of the same shape."""
+        """Map multipoles (systems, components, N, M) to their fields."""
         rows, columns = dipoles.shape[-2:]
         padded_columns, padded_rows = self.kernels[0].shape[-2:]
         # One axis at a time, to skip the lines that hold only padding.
@@ -46,7 +63,7 @@ class Coupling:
     tapered: Tensor
 
     def dressed(self, polarizability: Tensor) -> Convolution:
-        """Return the coupling inside an endless uniform array, for polarizabilities (systems, 3).
+        """Return the coupling in an endless uniform array of diagonal α, (systems, components).
 
         That is (I − G α)⁻¹ G for each wave. It is never singular, since the taper keeps the array
         passive. Updating whole planes is far faster than a small solve for each wave.
@@ -58,18 +75,53 @@ class Coupling:
             solved.addcmul_(solved[:, :, pivot, None].clone(), field[:, None])
         return Convolution(solved.mul_(1 / math.prod(solved.shape[-2:])).unbind(1))
 
+    @cached_property
+    def adjoint(self) -> "Coupling":
+        exact, tapered = (
+            each.transpose(0, 1).conj_physical().contiguous()
+            for each in (torch.stack(self.exact.kernels), self.tapered)
+        )
+        return Coupling(Convolution(exact.unbind()), tapered)
 
-@lru_cache(maxsize=4)
-def grid_coupling(rows: int, columns: int, pitch_radians: float, device: torch.device) -> Coupling:
-    """Return the coupling of an N × M grid whose pitch times the wavenumber is `pitch_radians`."""
-    x, y = (_offsets(2 * side - 1) for side in (columns, rows))
-    exact = torch.fft.fft2(_green(x[:, None], y, pitch_radians), norm="forward")
-    x, y = (_offsets(math.ceil(PRECONDITIONER_PADDING * side)) for side in (columns, rows))
+    def dense(self, rows: int, columns: int) -> Tensor:
+        """Return the whole matrix, indexed by the source and then by the field."""
+        kernel = torch.fft.ifft2(torch.stack(self.exact.kernels), norm="forward")
+        field, y, x = (torch.arange(side) for side in (len(kernel), rows, columns))
+        dy, dx = (y - y[:, None]).view(rows, 1, 1, rows, 1), (x - x[:, None])[:, None, None]
+        matrix: Tensor = kernel[:, field[:, None, None], dx, dy]
+        return matrix.view(len(kernel) * rows * columns, -1)
+
+
+def grid_coupling(
+    lattice: Lattice, sector: tuple[int, ...], dtype: torch.dtype, device: torch.device
+) -> Coupling:
+    """Return the coupling between some of the components. Few of the large ones are kept."""
+    is_large = lattice.rows * lattice.columns * len(sector) ** 2 > LARGE_KERNEL_ENTRIES
+    return (_large_coupling if is_large else _small_coupling)(lattice, sector, dtype, device)
+
+
+def _coupling(
+    lattice: Lattice, sector: tuple[int, ...], dtype: torch.dtype, device: torch.device
+) -> Coupling:
+    sides = (lattice.columns, lattice.rows)
+    x, y = (lattice.pitch_radians * _offsets(2 * side - 1) for side in sides)
+    kernel = vacuum_kernel(x[:, None], y, lattice.order, sector)
+    if lattice.ground:
+        reflected = reflected_kernel(lattice.ground, x[:, None].numpy(), y.numpy())
+        kernel += torch.from_numpy(reflected)
+    scales = torch.tensor(lattice.scales(sector), dtype=torch.float64)
+    kernel = kernel.mul_(scales.outer(scales)[..., None, None]).transpose(0, 1)
+    x, y = (_offsets(math.ceil(PRECONDITIONER_PADDING * side)) for side in sides)
     taper = (1 - 2 * x.abs() / len(x))[:, None] * (1 - 2 * y.abs() / len(y))
-    tapered = torch.fft.fft2(taper * _green(x[:, None], y, pitch_radians))
+    tapered = torch.fft.fft2(taper * kernel[..., x.long()[:, None], y.long()])
+    exact = (torch.fft.fft2(each, norm="forward").to(device, dtype) for each in kernel)
     return Coupling(
-        Convolution(exact.to(device, torch.complex64).unbind()), tapered.to(device, torch.complex64)
+        Convolution(tuple(each.contiguous() for each in exact)),
+        tapered.to(device, dtype).contiguous(),
     )
+
+
+_small_coupling, _large_coupling = lru_cache(8)(_coupling), lru_cache(2)(_coupling)
 
 
 def _offsets(at_least: int) -> Tensor:
@@ -79,20 +131,16 @@ def _offsets(at_least: int) -> Tensor:
     return offsets
 
 
-def _green(x: Tensor, y: Tensor, pitch_radians: float) -> Tensor:
-    """Return (Ex, Ey, Z0 Hz) from each of (Px, Py, Mz) at offsets of x and y sites."""
-    sites = torch.hypot(x, y)
-    is_other = sites > 0
-    sites = sites.clamp(min=1)
-    nx, ny, u = x / sites, y / sites, 1 / (pitch_radians * sites)
-    wave = is_other * torch.exp(1j * pitch_radians * sites) * u / (4 * math.pi)
-    across = wave * (1 + 1j * u - u**2)
-    along = wave * (-1 - 3j * u + 3 * u**2)
-    crossed = wave * (1 + 1j * u)
-    return torch.stack(
-        [
-            torch.stack([across + along * nx * nx, along * nx * ny, -crossed * ny]),
-            torch.stack([along * nx * ny, across + along * ny * ny, crossed * nx]),
-            torch.stack([-crossed * ny, crossed * nx, across]),
-        ]
-    )
+def vacuum_kernel(x: Tensor, y: Tensor, order: int, sector: tuple[int, ...]) -> Tensor:
+    """Return each component's field from each other, at offsets in radians. It is 0 at 0."""
+    distance, phi = torch.hypot(x, y), torch.atan2(y, x)
+    inverse = torch.where(distance > 0, 1 / distance, 0)
+    wave = torch.exp(1j * distance) * inverse
+    hankels = [-1j * wave, -(1 + 1j * inverse) * wave]
+    for p in range(1, 2 * order):
+        hankels.append((2 * p + 1) * inverse * hankels[p] - hankels[p - 1])
+    pairs, matrices = translation_terms(order)
+    terms = torch.stack([hankels[p] * torch.exp(1j * m * phi) for p, m in pairs])
+    chosen = torch.from_numpy(matrices[:, sector][:, :, sector])
+    kernel: Tensor = torch.tensordot(chosen, terms, ([0], [0]))
+    return kernel

@@ -1,6 +1,5 @@
 """Restarted GMRES for a batch of independent systems."""
 
-import time
 from collections.abc import Callable
 
 import numpy as np
@@ -18,19 +17,23 @@ STALLED_RATIO = 0.7
 
 
 def gmres(
-    operator: Operator, precondition: Operator, rhs: Tensor, *, tolerance: float, seconds: float
+    operator: Operator,
+    precondition: Operator,
+    rhs: Tensor,
+    *,
+    tolerance: float,
+    is_late: Callable[[], bool],
 ) -> tuple[Tensor, Floats]:
     """Solve operator(x) = rhs, where the first axis counts the systems.
 
     Return x and each system's relative residual, which exceeds `tolerance` if the iteration
-    stalled or used up `seconds` of CPU time. A batch gets one short cycle, in which each system
-    stops at its own iteration. A system that needs more must come alone, which bounds the memory.
+    stalled or `is_late`, which is asked once a step. A batch gets one short cycle, in which each
+    system stops at its own step. One that needs more must come alone, which bounds the memory.
     """
-    deadline = time.thread_time() + seconds
     scale = _norm(rhs)
     longest = min(max(MAX_BASIS_ENTRIES // rhs[0].numel(), FIRST_CYCLE), LONGEST_CYCLE)
     length, goal = FIRST_CYCLE, tolerance * scale
-    solution, left = _cycle(operator, precondition, rhs, goal, length, deadline)
+    solution, left = _cycle(operator, precondition, rhs, goal, length, is_late)
     if (left <= goal).all() or len(rhs) > 1:
         return solution, left / scale
 
@@ -40,10 +43,10 @@ def gmres(
         residual = rhs - operator(solution)
         left = _norm(residual)
         has_stalled = length == longest and not left[0] < STALLED_RATIO * before
-        if left[0] <= goal[0] or has_stalled or time.thread_time() > deadline:
+        if left[0] <= goal[0] or has_stalled or is_late():
             return solution, left / scale
         length, before = min(CYCLE_GROWTH * length, longest), left[0]
-        solution += _cycle(operator, precondition, residual, 0.9 * goal, length, deadline)[0]
+        solution += _cycle(operator, precondition, residual, 0.9 * goal, length, is_late)[0]
 
 
 def _cycle(
@@ -52,7 +55,7 @@ def _cycle(
     residual: Tensor,
     goal: Floats,
     length: int,
-    deadline: float,
+    is_late: Callable[[], bool],
 ) -> tuple[Tensor, Floats]:
     """Return the step that takes each residual's norm towards its goal, and the norm that is left.
 
@@ -83,7 +86,7 @@ def _cycle(
         steps += is_open
         left = start / np.sqrt(np.square(null.view(np.float64)).sum(1))
         is_open &= left > goal
-        if not is_open.any() or time.thread_time() > deadline:
+        if is_late() or not is_open.any():
             break
 
     weights = np.zeros((len(directions), systems), dtype=np.complex128)

@@ -1,67 +1,121 @@
-"""The plane wave that drives an array, and the far field that its dipoles radiate."""
+"""The plane wave that drives an array, and the far field that its multipoles radiate."""
 
 import math
+from functools import lru_cache
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from lightloom.domain.structures import ArraySetup
+from lightloom.domain.arrays import ArraySetup
+from lightloom.domain.values import Complexes, Floats
+from lightloom.physics.array.substrate import arriving_waves, ground_of
+from lightloom.physics.array.waves import plane_waves
 
 
 def incident_field(setup: ArraySetup, columns: int) -> Tensor:
-    """Return (E, Z0 H) of a unit wave along −(sin a, 0, cos a), with shape (6, 1, columns)."""
-    sin, cos = math.sin(math.radians(setup.angle_deg)), math.cos(math.radians(setup.angle_deg))
-    field = [0, 1, 0, cos, 0, -sin] if setup.polarization == "TE" else [-cos, 0, sin, 0, 1, 0]
-    return torch.tensor(field)[:, None, None] * incident_phase(setup, columns)
+    """Return how a unit wave drives each component, with shape (components, 1, columns)."""
+    return torch.from_numpy(_incident_wave(setup))[:, None, None] * incident_phase(setup, columns)
 
 
 def incident_phase(setup: ArraySetup, columns: int) -> Tensor:
     """Return the incident wave's phase factor at each column."""
-    path = math.sin(math.radians(setup.angle_deg)) * _positions_radians(setup, columns)
-    return torch.exp(-1j * path).to(torch.complex64)
+    s = incident_index(setup) * math.sin(math.radians(setup.angle_deg))
+    return torch.exp(-1j * s * positions_radians(setup, columns))
 
 
-class Cut:
-    """The scattering amplitude F in one half-plane. The scattered field is F exp(ikr) / r."""
+def incident_index(setup: ArraySetup) -> float:
+    """Return the refractive index of the medium that the light comes from."""
+    is_below = setup.substrate and setup.substrate.lit_from == "below"
+    return densest_index(setup) if is_below else 1.0
 
-    def __init__(self, setup: ArraySetup, rows: int, columns: int, device: str = "cpu") -> None:
-        theta = torch.tensor(setup.theta_deg, dtype=torch.float64).deg2rad()
-        sin_phi, cos_phi = (f(math.radians(setup.phi_deg)) for f in (math.sin, math.cos))
-        theta_hat = torch.stack([theta.cos() * cos_phi, theta.cos() * sin_phi, -theta.sin()])
-        phi_hat = theta.new_tensor([[-sin_phi], [cos_phi], [0]]).expand_as(theta_hat)
-        # F_θ = θ·P + φ·M and F_φ = φ·P − θ·M, in units of k² / 4π.
-        factors = torch.stack([torch.cat([theta_hat, phi_hat]), torch.cat([phi_hat, -theta_hat])])
-        factors *= math.pi / setup.wavelength_um**2
-        self._factors = factors.to(device, torch.complex64)
 
-        def phases(count: int, direction: float) -> Tensor:
-            path = _positions_radians(setup, count)[:, None] * (direction * theta.sin())
-            return torch.polar(torch.ones_like(path), -path).to(device, torch.complex64)
+def densest_index(setup: ArraySetup) -> float:
+    """Return the index on the lower side, if light can travel there."""
+    ground = ground_of(setup)
+    return (ground and ground.index) or 1.0
 
-        self._column_phases = phases(columns, cos_phi)
-        self._row_phases = None if is_along_x(setup) else phases(rows, sin_phi)
 
-    def __call__(self, dipoles_um3: Tensor) -> Tensor:
-        """Map dipoles (..., 6, N, M) to |F| in µm, with shape (..., angles).
+def positions_radians(setup: ArraySetup, count: int) -> Tensor:
+    sites = torch.arange(count, dtype=torch.float64) - (count - 1) / 2
+    return sites * (2 * math.pi * setup.pitch_um / setup.wavelength_um)
+
+
+class Radiation:
+    """The scattering amplitude F in some directions. The scattered field is F exp(ikr) / r.
+
+    `wavevectors` holds each direction's (kx, ky) in units of the vacuum wavenumber.
+    """
+
+    def __init__(
+        self,
+        setup: ArraySetup,
+        elements: tuple[int, int],
+        theta_deg: Floats,
+        phi_deg: Floats,
+        device: str = "cpu",
+        dtype: torch.dtype = torch.complex64,
+    ) -> None:
+        theta, phi = np.broadcast_arrays(np.radians(theta_deg), np.radians(phi_deg))
+        waves, s = _outgoing_waves(setup, theta, phi)
+        factors = torch.from_numpy(waves) * (math.pi / setup.wavelength_um**2)  # k² / 4π
+        self._factors = factors.to(device, dtype)
+        self.wavevectors = torch.from_numpy(s * np.array([np.cos(phi), np.sin(phi)]))
+
+        def phases(count: int, wavenumbers: Tensor) -> Tensor:
+            path = positions_radians(setup, count)[:, None] * wavenumbers
+            return torch.polar(torch.ones_like(path), -path).to(device, dtype)
+
+        self._column_phases = phases(elements[1], self.wavevectors[0])
+        is_along_x = not np.any(phi_deg % 180)
+        self._row_phases = None if is_along_x else phases(elements[0], self.wavevectors[1])
+
+    def field(self, multipoles_um3: Tensor) -> Tensor:
+        """Map multipoles (..., components, N, M) to (F_θ, F_φ) in µm: (..., 2, directions).
 
         In a cut along x all rows radiate in phase, so any sums of rows may stand in for them.
         """
         if self._row_phases is None:
-            moments = dipoles_um3.sum(-2) @ self._column_phases
+            moments = multipoles_um3.sum(-2) @ self._column_phases
         else:
-            moments = (dipoles_um3 @ self._column_phases * self._row_phases).sum(-2)
-        field = (moments[..., None, :, :] * self._factors).sum(-2)
-        amplitude: Tensor = torch.linalg.vector_norm(
-            torch.view_as_real(field.mT.contiguous()).flatten(-2), dim=-1
-        )
+            moments = (multipoles_um3 @ self._column_phases * self._row_phases).sum(-2)
+        return (moments[..., None, :, :] * self._factors).sum(-2)
+
+    def __call__(self, multipoles_um3: Tensor) -> Tensor:
+        """Return |F| in µm, with shape (..., directions)."""
+        parts = torch.view_as_real(self.field(multipoles_um3).mT.contiguous()).flatten(-2)
+        amplitude: Tensor = torch.linalg.vector_norm(parts, dim=-1)
         return amplitude
 
 
-def is_along_x(setup: ArraySetup) -> bool:
-    """Say whether the observed half-plane is the plane of incidence."""
-    return setup.phi_deg % 180 == 0
+@lru_cache(maxsize=8)
+def cut_of(setup: ArraySetup, elements: tuple[int, int], device: str = "cpu") -> Radiation:
+    """Return the radiation into a set-up's own half-plane."""
+    with torch.inference_mode(False):  # Training shares it, and takes gradients through it.
+        angles = np.array(setup.theta_deg), np.array(setup.phi_deg)
+        return Radiation(setup, elements, *angles, device)
 
 
-def _positions_radians(setup: ArraySetup, count: int) -> Tensor:
-    sites = torch.arange(count, dtype=torch.float64) - (count - 1) / 2
-    return sites * (2 * math.pi * setup.pitch_um / setup.wavelength_um)
+@lru_cache(maxsize=32)
+def _incident_wave(setup: ArraySetup) -> Complexes:
+    angle, phi = np.radians([setup.angle_deg]), np.array([math.pi])
+    if setup.substrate and (ground := ground_of(setup)):
+        s, from_above = incident_index(setup) * np.sin(angle), setup.substrate.lit_from == "above"
+        waves = arriving_waves(ground, s, phi, from_above=from_above)
+    else:
+        waves = plane_waves(math.pi - angle, phi, setup.multipole_order).astype(np.complex128)
+    return np.asarray(-waves[int(setup.polarization == "TE"), :, 0])  # At φ = 180°, φ̂ is −y.
+
+
+def _outgoing_waves(setup: ArraySetup, theta: Floats, phi: Floats) -> tuple[Complexes, Floats]:
+    """Return what each component radiates, (2, components, directions), and sin θ times n."""
+    if (ground := ground_of(setup)) is None:
+        return plane_waves(theta, phi, setup.multipole_order).astype(np.complex128), np.sin(theta)
+    is_above = theta <= math.pi / 2
+    s = np.sin(theta) * np.where(is_above, 1, densest_index(setup))
+    above, below = (
+        arriving_waves(ground, s, phi + math.pi, from_above=side) for side in (True, False)
+    )
+    # By reciprocity it is the field of a wave from that direction, with H reversed.
+    reversal = np.outer([1, -1], [1, 1, 1, -1, -1, -1])[..., None]
+    return reversal * np.where(is_above, above, below * (ground.index is not None)), s

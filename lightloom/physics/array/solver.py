@@ -1,73 +1,184 @@
-"""The dipoles of a batch of arrays, each driven by the incident wave and by all the others."""
+"""The multipoles of a batch of arrays, each driven by the incident wave and by all the others.
 
+A polarizability is diagonal, (layouts, components, N, M), or full, (layouts, 6, 6, N, M).
+The solver works on its device and in its precision.
+"""
+
+import copy
 import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from lightloom.domain.arrays import ArraySetup
 from lightloom.domain.errors import NotConvergedError
-from lightloom.domain.structures import ArraySetup
-from lightloom.physics.array.coupling import SECTOR_SIGNS, SECTORS, Coupling, grid_coupling
-from lightloom.physics.array.gmres import gmres
-from lightloom.physics.array.radiation import incident_field
+from lightloom.physics.array.coupling import Coupling, Lattice, grid_coupling
+from lightloom.physics.array.gmres import Operator, gmres
+from lightloom.physics.array.radiation import incident_field, incident_index
+from lightloom.physics.array.substrate import ground_of
+from lightloom.physics.array.waves import mirror_sectors
 from lightloom.physics.cores import map_on_cores
 
-RESIDUAL = 3e-5  # Leaves a MARE of about 2e-5 in the far field.
-MAX_SECONDS = 10
-# Elements in one task: enough to hide Python's overhead, or to fill a GPU.
-CPU_TASK_ELEMENTS, GPU_TASK_ELEMENTS = 10_000, 640_000
+# Unknowns in one task: enough to hide Python's overhead, or to fill a GPU.
+CPU_TASK_UNKNOWNS, GPU_TASK_UNKNOWNS = 30_000, 2_000_000
+MAX_DIRECT_UNKNOWNS, SECONDS_BEFORE_DIRECT = 6 * 50 * 50, 10
 
 
-def solve_dipoles_um3(setup: ArraySetup, polarizability_um3: Tensor) -> Tensor:
-    """Map diagonal polarizabilities (layouts, 6, N, M) to dipoles (p / eps0, Z0 m) of that shape.
+@dataclass(frozen=True)
+class Effort:
+    """How hard to try. `seconds` is CPU time, and `on_step` can raise to cancel."""
 
-    It runs on the device of its input. If a layout stalls, the error's location is its index.
+    residual: float = 3e-5  # Leaves a MARE of about 2e-5 in the far field.
+    seconds: float = 10
+    may_factorise: bool = False
+    on_step: Callable[[], None] = lambda: None
+
+
+QUICK = Effort()
+
+
+def respond(alpha: Tensor, field: Tensor) -> Tensor:
+    """Return the multipoles that a field drives."""
+    return alpha * field if alpha.ndim == field.ndim else (alpha * field[:, None]).sum(2)
+
+
+class Scattering:
+    """The solved arrays. If a layout stalls, the error's location is its index.
+
+    Gradients pass from `multipoles_um3` to the polarizability, at the cost of one adjoint solve.
     """
-    layouts, _, rows, columns = polarizability_um3.shape
-    device, k_per_um = polarizability_um3.device, 2 * math.pi / setup.wavelength_um
-    coupling = grid_coupling(rows, columns, k_per_um * setup.pitch_um, device)
-    components = torch.tensor(SECTORS, device=device)
-    signs = torch.tensor(SECTOR_SIGNS, device=device)[..., None, None]
-    drives = signs * incident_field(setup, columns).to(device)[components]
-    dipoles_um3 = torch.empty(polarizability_um3.shape, dtype=torch.complex64, device=device)
 
-    def run(task: tuple[slice, int]) -> None:
-        batch, sector = task
-        with torch.inference_mode():
-            alpha_um3 = polarizability_um3[batch, components[sector]].to(torch.complex64)
-            drive = drives[sector].expand_as(alpha_um3).contiguous()
-            field = _local_field(coupling, alpha_um3 * k_per_um**3, drive, batch.start)
-            dipoles_um3[batch, components[sector]] = signs[sector] * alpha_um3 * field
+    def __init__(self, setup: ArraySetup, alpha_um3: Tensor, effort: Effort = QUICK) -> None:
+        self._setup, self._alpha_um3, self._effort = setup, alpha_um3.detach(), effort
+        self._k_per_um, (rows, columns) = 2 * math.pi / setup.wavelength_um, alpha_um3.shape[-2:]
+        pitch_radians, order = self._k_per_um * setup.pitch_um, setup.multipole_order
+        self._lattice = Lattice(rows, columns, pitch_radians, order, ground_of(setup))
+        self._sectors = mirror_sectors(order)
+        if setup.substrate or _mixes(self._alpha_um3, *self._sectors):
+            self._sectors = (tuple(range(6)),)
+        drive = incident_field(setup, columns).to(alpha_um3).expand(len(alpha_um3), -1, rows, -1)
+        self._field = self._solve(drive, is_adjoint=False)
+        self.multipoles_um3 = respond(alpha_um3, self._field)
+        if alpha_um3.requires_grad:
+            # A copy without the multipoles, or they would keep themselves alive through the hook.
+            adjoint = copy.copy(self)
+            del adjoint.multipoles_um3
+            self.multipoles_um3.register_hook(partial(adjoint._solve, is_adjoint=True))
 
-    # The sectors need different numbers of iterations, so each is a task of its own.
-    budget = CPU_TASK_ELEMENTS if device.type == "cpu" else GPU_TASK_ELEMENTS
-    step = max(1, budget // (rows * columns))
-    batches = [slice(start, start + step) for start in range(0, layouts, step)]
-    map_on_cores(run, [(batch, sector) for batch in batches for sector in range(len(SECTORS))])
-    return dipoles_um3
+    def cross_sections_um2(self) -> tuple[Tensor, Tensor]:
+        """Return the power that each array scatters and absorbs, over the incident intensity.
+
+        Neither is a small difference of large numbers, as the extinction's usual form can be.
+        """
+        k, moments = self._k_per_um, self.multipoles_um3.detach() * self._k_per_um**3
+        own = moments.abs().double().square().sum((1, 2, 3)) / (6 * math.pi)
+        work = (self._field.conj().to(torch.complex128) * moments).imag.sum((1, 2, 3))
+        mutual = torch.zeros_like(own)
+        for sector in self._sectors:
+            scaled = moments[:, sector] / self._scales(sector)
+            coupled = self._coupling(sector).exact(scaled).to(torch.complex128)
+            mutual += (scaled.conj() * coupled).imag.sum((1, 2, 3))
+        unit_um2 = 1 / (k**2 * incident_index(self._setup))
+        return (own + mutual) * unit_um2, (work - own).clamp(min=0) * unit_um2
+
+    def _coupling(self, sector: tuple[int, ...]) -> Coupling:
+        return grid_coupling(self._lattice, sector, self._alpha_um3.dtype, self._alpha_um3.device)
+
+    def _scales(self, sector: tuple[int, ...]) -> Tensor:
+        return self._alpha_um3.new_tensor(self._lattice.scales(sector))[:, None, None]
+
+    def _solve(self, drive: Tensor, *, is_adjoint: bool) -> Tensor:
+        """Solve E − G α E = drive, or the same with G and α replaced by their adjoints."""
+        field = self._alpha_um3.new_empty(drive.shape)
+
+        @torch.inference_mode()
+        def run(task: tuple[slice, tuple[int, ...]]) -> None:
+            batch, sector = task
+            coupling, scales = self._coupling(sector), self._scales(sector)
+            alpha = self._alpha_um3[batch, sector]
+            if alpha.ndim > drive.ndim:
+                alpha = alpha[:, :, sector].transpose(1, 2) if is_adjoint else alpha[:, :, sector]
+            alpha = alpha * (self._k_per_um**3 / scales**2)
+            if is_adjoint:
+                coupling, alpha = coupling.adjoint, alpha.conj_physical()
+            own_drive = (drive[batch, sector] * scales).contiguous()
+            solved = _local_field(coupling, alpha, own_drive, self._effort, batch.start)
+            field[batch, sector] = solved * (1 / scales)
+
+        # The sectors need different numbers of iterations, so each is a task of its own.
+        budget = CPU_TASK_UNKNOWNS if drive.device.type == "cpu" else GPU_TASK_UNKNOWNS
+        step = max(1, budget * len(self._sectors) // drive[0].numel())
+        batches = [slice(start, start + step) for start in range(0, len(drive), step)]
+        map_on_cores(run, [(batch, sector) for batch in batches for sector in self._sectors])
+        return field
 
 
-def _local_field(coupling: Coupling, alpha: Tensor, drive: Tensor, first_index: int) -> Tensor:
-    """Solve E − G α E = drive, preconditioned by a uniform array of the mean polarizability."""
-    dressed = coupling.dressed(alpha.mean((-2, -1)))
-    field, residuals = gmres(
-        lambda field: field - coupling.exact(alpha * field),
-        lambda field: field + dressed(alpha * field),
-        drive,
-        tolerance=RESIDUAL,
-        seconds=MAX_SECONDS,
+def _mixes(alpha: Tensor, one: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    """Say whether elements couple the two sectors, as those with no mirror plane in z do."""
+    return alpha.ndim == 5 and bool(
+        alpha[:, one][:, :, other].any() or alpha[:, other][:, :, one].any()
     )
-    for row in np.flatnonzero(~(residuals <= RESIDUAL)).tolist():
-        if len(alpha) == 1:
-            raise NotConvergedError(
-                f"The solver stalled at a residual of {residuals[0]:.1e}, and did not reach "
-                f"{RESIDUAL:.0e} within {MAX_SECONDS} s. That happens when many elements are "
-                "close to a resonance. Move the wavelength or the sizes away from it, "
-                "or use a smaller array.",
-                first_index,
-            )
-        field[row : row + 1] = _local_field(
-            coupling, alpha[row, None], drive[row, None], first_index + row
+
+
+def _local_field(
+    coupling: Coupling, alpha: Tensor, drive: Tensor, effort: Effort, first_index: int
+) -> Tensor:
+    """Precondition by a uniform array of the mean polarizability, or else by the exact inverse."""
+
+    def iterate(precondition: Operator, seconds: float) -> tuple[Tensor, list[int]]:
+        deadline = time.thread_time() + seconds
+
+        def is_late() -> bool:
+            effort.on_step()
+            return time.thread_time() > deadline
+
+        field, residuals = gmres(
+            lambda field: field - coupling.exact(respond(alpha, field)),
+            precondition,
+            drive,
+            tolerance=effort.residual,
+            is_late=is_late,
+        )
+        return field, np.flatnonzero(~(residuals <= effort.residual)).tolist()
+
+    mean = alpha.mean((-2, -1))
+    dressed = coupling.dressed(mean if mean.ndim == 2 else mean.diagonal(0, 1, 2))
+    can_factorise = effort.may_factorise and drive[0].numel() <= MAX_DIRECT_UNKNOWNS
+    seconds = min(effort.seconds, SECONDS_BEFORE_DIRECT if can_factorise else math.inf)
+    field, stalled = iterate(lambda field: field + dressed(respond(alpha, field)), seconds)
+    if len(alpha) > 1:
+        for row in stalled:
+            alone = alpha[row, None], drive[row, None]
+            field[row] = _local_field(coupling, *alone, effort, first_index + row)[0]
+        return field
+    if stalled and can_factorise:
+        field, stalled = iterate(_inverse(coupling, alpha), effort.seconds)
+    if stalled:
+        raise NotConvergedError(
+            f"The solver stalled before a residual of {effort.residual:.0e}, as it does when many "
+            "elements are close to a resonance. Move the wavelength or the sizes away from it. "
+            "A `solve` job tries for longer, and solves up to 50 × 50 dipoles directly.",
+            first_index,
         )
     return field
+
+
+def _inverse(coupling: Coupling, alpha: Tensor) -> Operator:
+    """Factorise I − G α for one layout."""
+    rows, columns = alpha.shape[-2:]
+    matrix = coupling.dense(rows, columns)  # Its transpose is G, in LAPACK's order.
+    by_site = matrix.view(alpha.shape[1], rows * columns, -1)
+    if alpha.ndim == 4:
+        by_site.mul_(-alpha.view(len(by_site), -1, 1))
+    else:
+        for site, tensor in enumerate(alpha[0].flatten(2).unbind(2)):
+            by_site[:, site] = -tensor.T @ by_site[:, site]
+    matrix.diagonal().add_(1)
+    pivots = torch.empty(len(matrix), dtype=torch.int32, device=matrix.device)
+    factors = torch.linalg.lu_factor(matrix.T, out=(matrix.T, pivots))
+    return lambda field: torch.linalg.lu_solve(*factors, field.view(-1, 1)).view_as(field)

@@ -4,26 +4,20 @@ The first wave of parts simulates the samples, and each part of the second train
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
-
-import numpy as np
 
 from lightloom.domain.datasets import Samples
 from lightloom.domain.job_requests import ComponentStudyJob
 from lightloom.domain.jobs import Json
 from lightloom.domain.problems import SpectralProblem
 from lightloom.domain.studies import ComponentStudy, Sweep
-from lightloom.formats.samples_npz import read_shard
-from lightloom.formats.study_figures import figure_names
+from lightloom.formats.figures import figure_links
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.component_study import densities, example_row, run_variant
-from lightloom.workflows.datasets import load_samples, store_shard
-from lightloom.workflows.generation import generate
+from lightloom.workflows.datasets import load_samples
 from lightloom.workflows.jobs.context import Context, Outcome
+from lightloom.workflows.jobs.shards import read_samples, shard_parts, simulate_shard
 from lightloom.workflows.simulators import simulator_for
 from lightloom.workflows.training import check_size
-
-SHARDS = 4
 
 
 def plan(catalog: Catalog, request: ComponentStudyJob) -> list[list[Json]]:
@@ -36,8 +30,7 @@ def plan(catalog: Catalog, request: ComponentStudyJob) -> list[list[Json]]:
         check_size(catalog.dataset(request.dataset).samples)
         return [runs]
     simulator_for(problem)
-    edges = np.linspace(0, request.samples, SHARDS + 1).astype(int).tolist()
-    return [[{"start": start, "stop": stop} for start, stop in pairwise(edges)], runs]
+    return [shard_parts(problem.id, request.samples), runs]
 
 
 def run_part(
@@ -55,9 +48,7 @@ def run_part(
             context.catalog.device,
         )
         return sweep.model_dump(mode="json")
-    rows, problem = range(part["start"], part["stop"]), _problem(context.catalog, request)
-    samples = generate(problem, rows, seed=request.seed, progress=context.monitor.progress)
-    return {"path": store_shard(context.catalog, context.job_id, samples)}
+    return simulate_shard(context, _problem(context.catalog, request), part, request.seed)
 
 
 def run(context: Context, request: ComponentStudyJob, earlier: Sequence[Json]) -> Outcome:
@@ -78,7 +69,7 @@ def run(context: Context, request: ComponentStudyJob, earlier: Sequence[Json]) -
         target=samples.responses[row].tolist(),
         design=dict(zip(problem.names, samples.designs[row].tolist(), strict=True)),
     )
-    links = {name: f"/v1/jobs/{context.job_id}/figures/{name}.png" for name in figure_names(study)}
+    links = figure_links(context.job_id, request.kind, study)
     return Outcome(study.model_dump(mode="json") | {"figures": links})
 
 
@@ -95,7 +86,4 @@ def _samples(
     if request.dataset:
         samples = load_samples(catalog, request.dataset, lambda: context.monitor.progress(0))
         return samples, catalog.dataset(request.dataset).seed
-    shards = [catalog.store.files.read(each["path"]) for each in earlier if "path" in each]
-    return Samples.join(
-        [read_shard(_problem(catalog, request), each) for each in shards]
-    ), request.seed
+    return read_samples(context, _problem(catalog, request), earlier, request.samples), request.seed

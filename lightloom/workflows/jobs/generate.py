@@ -1,40 +1,30 @@
 """The `generate` job. Each part simulates one shard, and the last task registers them all."""
 
-import math
 from collections.abc import Sequence
 
 from lightloom.domain.datasets import MAX_ARRAY_SAMPLES, Dataset
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.job_requests import GenerateJob
 from lightloom.domain.jobs import Json
-from lightloom.domain.values import SEED_LIMIT
+from lightloom.domain.problems import ArrayProblem, Problem
 from lightloom.storage.artifacts import new_id
+from lightloom.workflows.arrays import MAX_ROUTE_COST, check_cost
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.datasets import dataset_artifact, store_shard
-from lightloom.workflows.generation import generate
+from lightloom.workflows.datasets import dataset_artifact
 from lightloom.workflows.jobs.context import Context, Outcome
-
-SHARD_ROWS, MOST_SHARDS = 256, 1000
+from lightloom.workflows.jobs.shards import job_seed, shard_parts, simulate_shard
 
 
 def plan(catalog: Catalog, request: GenerateJob) -> list[list[Json]]:
-    """Divide the rows by their number alone, so that the workers have no say in the result."""
-    if catalog.problem(request.problem).family == "array" and request.samples > MAX_ARRAY_SAMPLES:
+    problem = _problem(catalog, request)
+    if problem.family == "array" and request.samples > MAX_ARRAY_SAMPLES:
         raise InvalidInputError(f"Ask for at most {MAX_ARRAY_SAMPLES:,} of an array.", "samples")
-    rows = SHARD_ROWS * math.ceil(request.samples / (SHARD_ROWS * MOST_SHARDS))
-    starts = range(0, request.samples, rows)
-    return [[{"start": start, "stop": min(start + rows, request.samples)} for start in starts]]
+    return [shard_parts(problem.id, request.samples)]
 
 
-def run_part(context: Context, request: GenerateJob, part: Json) -> Json:
-    samples = generate(
-        context.catalog.problem(request.problem),
-        range(part["start"], part["stop"]),
-        seed=_seed(context, request),
-        device=context.catalog.device,
-        progress=context.monitor.progress,
-    )
-    return {"path": store_shard(context.catalog, context.job_id, samples)}
+def run_part(context: Context, request: GenerateJob, part: Json, _: Sequence[Json]) -> Json:
+    problem = _problem(context.catalog, request)
+    return simulate_shard(context, problem, part, job_seed(context, request.seed))
 
 
 def run(context: Context, request: GenerateJob, shards: Sequence[Json]) -> Outcome:
@@ -43,13 +33,20 @@ def run(context: Context, request: GenerateJob, shards: Sequence[Json]) -> Outco
         problem=request.problem,
         samples=request.samples,
         origin="generated",
-        seed=_seed(context, request),
+        seed=job_seed(context, request.seed),
+        multipole_order=request.multipole_order,
     )
     artifact = dataset_artifact(dataset, [shard["path"] for shard in shards])
     return Outcome({"dataset": dataset.id}, [artifact])
 
 
-def _seed(context: Context, request: GenerateJob) -> int:
-    """A job's id is random, and the same for every shard and attempt."""
-    from_id = int(context.job_id.removeprefix("job-"), 16) % SEED_LIMIT
-    return from_id if request.seed is None else request.seed
+def _problem(catalog: Catalog, request: GenerateJob) -> Problem:
+    problem = catalog.problem(request.problem)
+    if problem.simulator is None:
+        raise InvalidInputError(f"{problem.id} has no solver. Upload its samples.", "problem")
+    if isinstance(problem, ArrayProblem):
+        problem = problem.at_order(request.multipole_order)
+        check_cost(problem.setup, problem.elements, MAX_ROUTE_COST, "multipole_order")
+    elif request.multipole_order:
+        raise InvalidInputError("A grating has no multipoles. Remove it.", "multipole_order")
+    return problem

@@ -5,26 +5,51 @@ Parts come in waves: each wave starts when the one before has ended. `run_part` 
 """
 
 import json
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
 from lightloom.broker import Broker
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.job_requests import (
-    ComponentStudyJob,
-    FinetuneJob,
-    GenerateJob,
     JobRequest,
-    SolveJob,
-    TrainJob,
 )
 from lightloom.domain.jobs import Job, Json
 from lightloom.storage.leases import Lease
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.jobs import component_study, generate, solve, train
+from lightloom.workflows.jobs import (
+    array_design,
+    component_study,
+    generate,
+    similarity_study,
+    solve,
+    train,
+    transfer_study,
+)
 from lightloom.workflows.jobs.context import Context, Outcome
 
 _REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
+
+
+class _Kind(NamedTuple):
+    plan: Callable[[Catalog, Any], list[list[Json]]]
+    run: Callable[[Context, Any, Sequence[Json]], Outcome]
+    run_part: Callable[[Context, Any, Json, Sequence[Json]], Json] | None = None
+
+
+_KINDS = {
+    "generate": _Kind(generate.plan, generate.run, generate.run_part),
+    "train": _Kind(train.plan, train.run),
+    "finetune": _Kind(train.plan, train.run),
+    "solve": _Kind(solve.plan, solve.run),
+    "component-study": _Kind(component_study.plan, component_study.run, component_study.run_part),
+    "transfer-study": _Kind(transfer_study.plan, transfer_study.run, transfer_study.run_part),
+    "similarity-study": _Kind(
+        similarity_study.plan, similarity_study.run, similarity_study.run_part
+    ),
+    "array-design": _Kind(array_design.plan, array_design.run),
+}
 
 
 def submit(catalog: Catalog, broker: Broker, request: JobRequest, key: str | None) -> Job:
@@ -38,37 +63,15 @@ def submit(catalog: Catalog, broker: Broker, request: JobRequest, key: str | Non
         ) from None
     job_id = jobs.with_key(key, body) if key else None
     if job_id is None:
-        waves = _plan(catalog, request)
+        waves = _KINDS[request.kind].plan(catalog, request)
         job_id = jobs.add(body, waves, catalog.stored_ids_used, key)
         broker.publish(job_id)
     return jobs.get(job_id)
 
 
 def run_task(context: Context, lease: Lease) -> Outcome:
-    match request := _REQUEST.validate_python(lease.request):
-        case GenerateJob() if lease.part is not None:
-            return Outcome(generate.run_part(context, request, lease.part))
-        case GenerateJob():
-            return generate.run(context, request, lease.part_results)
-        case TrainJob() | FinetuneJob():
-            return train.run(context, request)
-        case SolveJob():
-            return solve.run(context, request)
-        case ComponentStudyJob() if lease.part is not None:
-            return Outcome(
-                component_study.run_part(context, request, lease.part, lease.part_results)
-            )
-        case ComponentStudyJob():
-            return component_study.run(context, request, lease.part_results)
-
-
-def _plan(catalog: Catalog, request: JobRequest) -> list[list[Json]]:
-    match request:
-        case GenerateJob():
-            return generate.plan(catalog, request)
-        case TrainJob() | FinetuneJob():
-            return train.plan(catalog, request)
-        case SolveJob():
-            return solve.plan(catalog, request)
-        case ComponentStudyJob():
-            return component_study.plan(catalog, request)
+    request = _REQUEST.validate_python(lease.request)
+    kind = _KINDS[request.kind]
+    if kind.run_part and lease.part is not None:
+        return Outcome(kind.run_part(context, request, lease.part, lease.part_results))
+    return kind.run(context, request, lease.part_results)

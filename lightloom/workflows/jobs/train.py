@@ -1,16 +1,26 @@
 """The `train` and `finetune` jobs."""
 
+from collections.abc import Sequence
+
 from lightloom.domain.cards import ModelCard
-from lightloom.domain.errors import InvalidInputError, located
+from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.job_requests import FinetuneJob, TrainJob
 from lightloom.domain.jobs import Json
-from lightloom.domain.recipes import Architecture, SpectralArchitecture, architecture_for
+from lightloom.domain.recipes import Architecture, SpectralArchitecture
 from lightloom.storage.artifacts import new_id
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.datasets import load_samples
 from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.model_files import store_model
-from lightloom.workflows.training import Course, check_parent, draft_card, score, train
+from lightloom.workflows.training import (
+    Course,
+    check_parent,
+    choose_architecture,
+    draft_card,
+    score,
+    split_rows,
+    train,
+)
 
 
 def plan(catalog: Catalog, request: TrainJob | FinetuneJob) -> list[list[Json]]:
@@ -18,7 +28,7 @@ def plan(catalog: Catalog, request: TrainJob | FinetuneJob) -> list[list[Json]]:
     return []
 
 
-def run(context: Context, request: TrainJob | FinetuneJob) -> Outcome:
+def run(context: Context, request: TrainJob | FinetuneJob, _: Sequence[Json]) -> Outcome:
     catalog, monitor = context.catalog, context.monitor
     card = _draft(catalog, request)
     samples = load_samples(catalog, request.dataset, lambda: monitor.progress(0))
@@ -31,7 +41,8 @@ def run(context: Context, request: TrainJob | FinetuneJob) -> Outcome:
         parent, runs = catalog.model(request.model), 2 if request.compare_scratch else 1
         course = course.shared_between(runs)
         model = train(card, samples, course, monitor.part(0, runs), parent)
-        result = {"parent_scores": score(card, samples, parent), "scratch_scores": None}
+        held_out = samples.take(split_rows(card.samples, card.dataset_seed)[0])
+        result = {"parent_scores": score(card, held_out, parent), "scratch_scores": None}
         warnings = _overlap_warnings(card, parent.card)
         if request.compare_scratch:
             scratch = train(card, samples, course, monitor.part(1, runs, "scratch_"))
@@ -44,10 +55,10 @@ def run(context: Context, request: TrainJob | FinetuneJob) -> Outcome:
 def _draft(catalog: Catalog, request: TrainJob | FinetuneJob) -> ModelCard:
     """Return the new model's card before training, or refuse the request."""
     dataset = catalog.dataset(request.dataset)
-    problem = catalog.problem(dataset.problem)
+    problem = catalog.problem_of(dataset)
     if isinstance(request, TrainJob):
-        with located("network"):
-            architecture, parent_id = architecture_for(problem.family, request.network), None
+        architecture = choose_architecture(problem, request.architecture, request.network)
+        parent_id = None
     else:
         parent = catalog.model(request.model)
         check_parent(parent, problem)

@@ -1,39 +1,25 @@
-"""A component study's pictures, numbered as in the paper. They are drawn from its result."""
+"""A component study's pictures."""
 
-import io
-import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from lightloom.domain.studies import ComponentStudy, Sweep, Variant
+from lightloom.formats.figures.canvas import COLOURS, Drawings
 from lightloom.formats.tables import heading
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7")  # Distinct to colour-blind eyes.
-_DRAWING = threading.Lock()  # Matplotlib is not safe on several threads.
 
-
-def figure_names(study: ComponentStudy) -> list[str]:
-    """Name the figures that the study's variants allow."""
-    return [name for name, (_, variants) in _FIGURES.items() if _sweeps(study, variants)]
-
-
-def draw_figure(study: ComponentStudy, name: str) -> bytes:
-    """Return one of the figures as PNG."""
-    from matplotlib.figure import Figure  # It takes half a second, and few requests need it.
-
-    draw, variants = _FIGURES[name]
-    with _DRAWING:
-        figure, picture = Figure(layout="constrained", dpi=110), io.BytesIO()
-        draw(figure, study, _sweeps(study, variants))
-        for axes in figure.axes:
-            axes.spines[["top", "right"]].set_visible(False)
-        figure.savefig(picture, format="png")
-    return picture.getvalue()
+def component_drawings(study: ComponentStudy) -> Drawings:
+    """Return the figures that the study's variants allow."""
+    return {
+        name: partial(draw, study=study, sweeps=sweeps)
+        for name, (draw, variants) in _FIGURES.items()
+        if (sweeps := _sweeps(study, variants))
+    }
 
 
 def _sweeps(study: ComponentStudy, variants: Sequence[Variant]) -> list[Sweep]:
@@ -41,7 +27,7 @@ def _sweeps(study: ComponentStudy, variants: Sequence[Variant]) -> list[Sweep]:
 
 
 def _losses(
-    splits: Sequence[str], figure: "Figure", _: ComponentStudy, sweeps: Sequence[Sweep]
+    splits: Sequence[str], figure: "Figure", study: ComponentStudy, sweeps: Sequence[Sweep]
 ) -> None:
     figure.set_size_inches(1 + 4.5 * len(splits), 3.8)
     panels = figure.subplots(1, len(splits), sharey=True, squeeze=False)[0]
@@ -100,10 +86,9 @@ def _densities(
         panels[0].set_ylabel(f"{sweep.variant}: density")
 
 
-_Drawing = Callable[["Figure", ComponentStudy, Sequence[Sweep]], None]
 _TL1: tuple[Variant, ...] = ("plain", "AE", "TL1", "AE+TL1")
 _TL2: tuple[Variant, ...] = ("plain", "AE", "TL2", "AE+TL2")
-_FIGURES: dict[str, tuple[_Drawing, tuple[Variant, ...]]] = {
+_FIGURES: dict[str, tuple[Callable[..., None], tuple[Variant, ...]]] = {
     "fig3": (partial(_losses, ("training", "validation")), _TL1),
     "fig4": (partial(_losses, ("training", "validation")), _TL2),
     "fig5": (partial(_losses, ("test",)), _TL1),

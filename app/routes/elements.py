@@ -1,0 +1,26 @@
+"""Users' own elements."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, UploadFile
+
+from lightloom.app.services import ServicesDep
+from lightloom.domain.element_files import ElementForm, ElementProblem
+from lightloom.workflows.element_uploads import Upload, upload_elements
+
+router = APIRouter(prefix="/v1/elements", tags=["Problems"])
+
+
+class ElementUpload(ElementForm):
+    """Touchstone files with four ports, or one table of polarizabilities."""
+
+    files: list[UploadFile]
+
+
+@router.post("", status_code=201)
+def add_elements(
+    form: Annotated[ElementUpload, Form(media_type="multipart/form-data")], services: ServicesDep
+) -> ElementProblem:
+    """Make an array problem of your own elements, from S-parameters or polarizabilities."""
+    uploads = [Upload(each.filename or "", each.file) for each in form.files]
+    return upload_elements(services.store, uploads, form)

@@ -1,0 +1,39 @@
+"""The pictures of jobs' results, numbered as in the papers. They are drawn when asked for."""
+
+import io
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from lightloom.domain.jobs import Json
+from lightloom.domain.studies import ComponentStudy
+from lightloom.domain.transfer import SimilarityStudy, TransferStudy
+from lightloom.domain.values import Value
+from lightloom.formats.figures.canvas import Drawings
+from lightloom.formats.figures.components import component_drawings
+from lightloom.formats.figures.transfer import similarity_drawings, transfer_drawings
+
+_KINDS: dict[str, tuple[type[Value], Callable[[Any], Drawings]]] = {
+    "component-study": (ComponentStudy, component_drawings),
+    "transfer-study": (TransferStudy, transfer_drawings),
+    "similarity-study": (SimilarityStudy, similarity_drawings),
+}
+_DRAWING = threading.Lock()  # Matplotlib is not safe on several threads.
+
+
+def figure_links(job_id: str, kind: str, result: Value) -> dict[str, str]:
+    return {name: f"/v1/jobs/{job_id}/figures/{name}.png" for name in _KINDS[kind][1](result)}
+
+
+def draw_figure(kind: str, result: Json, name: str) -> bytes:
+    """Return one of the figures as PNG."""
+    from matplotlib.figure import Figure  # It takes half a second, and few requests need it.
+
+    value, drawings = _KINDS[kind]
+    with _DRAWING:
+        figure, picture = Figure(layout="constrained", dpi=110), io.BytesIO()
+        drawings(value(**result))[name](figure)
+        for axes in figure.axes:
+            axes.spines[["top", "right"]].set_visible(False)
+        figure.savefig(picture, format="png")
+    return picture.getvalue()

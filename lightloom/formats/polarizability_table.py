@@ -1,0 +1,88 @@
+"""A table of polarizabilities: one row for each element, with its sizes and its entries."""
+
+import re
+from typing import IO, NamedTuple
+
+import numpy as np
+
+from lightloom.domain.elements import ENTRY_PLACES
+from lightloom.domain.errors import InvalidInputError
+from lightloom.domain.values import Complexes, Floats
+from lightloom.formats.readers import read_table, split_heading
+
+_UM_PER_UNIT = {"nm": 1e-3, "um": 1.0, "mm": 1e3, "cm": 1e4, "m": 1e6}
+_ENTRY = re.compile(r"(?:alpha|α|a)?(?P<kinds>[em]{1,2})(?P<axes>[xyz]{2})?")
+_PART = re.compile(r"(?<![a-z])(re(?:al)?|im(?:ag)?)(?![a-z])")
+_VOLUME = re.compile(r"(?<![a-z])([nucm]?m)\^?[3³]")
+
+
+class ElementTable(NamedTuple):
+    """`sizes` is (rows, C), with lengths in µm, and `alpha_um3` is (rows, 6, 6), as written."""
+
+    names: list[str]
+    units: list[str]
+    sizes: Floats
+    alpha_um3: Complexes
+    wavelength_um: Floats | None
+
+
+def read_element_table(file: IO[bytes], filename: str) -> ElementTable:
+    table = read_table(file, filename)
+    alpha_um3 = np.zeros((len(table.columns[0]), 6, 6), dtype=np.complex128)
+    sizes: dict[tuple[str, str], Floats] = {}
+    wavelength_um, filled = None, set[tuple[str, complex]]()
+    for heading, column in zip(table.headings, table.columns, strict=True):
+        if not np.isfinite(column).all():
+            raise InvalidInputError(f"{heading!r} has a cell that is not a number. Fill it in.")
+        if entry := _entry(heading):
+            names, part, um3_per_unit = entry
+            if repeated := filled & {(name, part) for name in names}:
+                raise InvalidInputError(f"Two columns give {repeated.pop()[0]}. Remove one.")
+            filled |= {(name, part) for name in names}
+            for name in names:
+                alpha_um3[(..., *ENTRY_PLACES[name])] += part * um3_per_unit * column
+            continue
+        name, unit = _size_heading(heading)
+        values = column.real * _UM_PER_UNIT.get(unit, 1)
+        if name.lower() in ("wavelength", "lambda", "wl", "λ"):
+            wavelength_um = values
+        else:
+            sizes[name, "um" if unit in _UM_PER_UNIT else unit] = values
+    if not filled or not sizes:
+        raise InvalidInputError(
+            "It needs a column for each size, such as `radius (um)`, and for each entry, such as "
+            "`ee_xx` with complex cells, or `ee_xx real` and `ee_xx imag`, in µm³."
+        )
+    names, units = ([*each] for each in zip(*sizes, strict=True))
+    return ElementTable(names, units, np.stack([*sizes.values()], 1), alpha_um3, wavelength_um)
+
+
+def _size_heading(heading: str) -> tuple[str, str]:
+    """A size with no unit is in µm, as every length of an array is."""
+    name, unit = split_heading(heading)
+    if not unit and (suffix := re.fullmatch(r"(.+)_([nucm]?m)", name)):
+        name, unit = suffix.groups()
+    return name, re.sub("[µμ]", "u", unit) or "um"
+
+
+def _entry(heading: str) -> tuple[list[str], complex, float] | None:
+    """Return the entries that a column fills, 1 or i for its part, and its unit in µm³."""
+    text = re.sub("[µμ]", "u", heading.lower())
+    part, volume = _PART.search(text), _VOLUME.search(text)
+    core = re.sub(r"[\W_]", "", _VOLUME.sub("", _PART.sub("", text)))
+    match = _ENTRY.fullmatch(core)
+    # On its own, a column `m` or `e` is more likely a size.
+    if not match or (len(core) == 1 and not part and not volume):
+        if part or core.startswith(("alpha", "α")):
+            raise InvalidInputError(
+                f"{heading!r} names no entry in µm³, nm³ or m³. Head it like `em_xy real (um^3)`, "
+                "with (p / ε0, Z0 m) = α (E, Z0 H)."
+            )
+        return None
+    kinds, axes = (2 * match["kinds"])[:2], [match["axes"]] if match["axes"] else ["xx", "yy", "zz"]
+    factor = 1j if part and part[1].startswith("im") else 1
+    return (
+        [f"{kinds}_{each}" for each in axes],
+        factor,
+        _UM_PER_UNIT[volume[1] if volume else "um"] ** 3,
+    )

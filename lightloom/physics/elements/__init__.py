@@ -1,0 +1,1 @@
+"""The polarizabilities of single elements, which the array solver couples."""

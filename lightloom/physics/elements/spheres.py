@@ -1,0 +1,76 @@
+"""Mie theory: the polarizabilities of spheres, and what the dipole model leaves out."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lightloom.domain.elements import PERFECT_CONDUCTOR, Spheres
+from lightloom.physics.array.waves import components_per_order
+from lightloom.physics.materials import permittivity
+
+
+def sphere_polarizability_um3(
+    spheres: Spheres, wavelength_um: float, radius_um: Tensor, order: int
+) -> Tensor:
+    """Map radii (layouts, N, M) to the diagonal polarizability, (layouts, components, N, M)."""
+    k_per_um, index = 2 * math.pi / wavelength_um, _index(spheres, wavelength_um)
+    coefficients = mie_coefficients(k_per_um * radius_um, index, orders=order).flatten(0, 1)
+    repeats = torch.tensor(components_per_order(order), device=radius_um.device)
+    alpha_um3 = coefficients.movedim(0, 1) * (6j * math.pi / k_per_um**3)
+    return alpha_um3.repeat_interleave(repeats.repeat_interleave(2), dim=1)
+
+
+def omitted_shares(spheres: Spheres, wavelength_um: float, radius_um: Tensor) -> list[float]:
+    """For orders 1 to 3, return the forward amplitude of the terms left out over those kept."""
+    size = 2 * math.pi / wavelength_um * radius_um
+    terms = mie_coefficients(size, _index(spheres, wavelength_um), orders=4).abs().flatten(1).sum(1)
+    kept = (terms * torch.tensor(components_per_order(4))).cumsum(0)
+    shares: list[float] = ((kept[-1] - kept[:-1]) / kept[:-1].clamp(min=1e-300)).tolist()
+    return shares
+
+
+def mie_coefficients(size: Tensor, index: complex | None, *, orders: int) -> Tensor:
+    """Return (a_n, b_n) for n = 1 to `orders`, with shape (orders, 2, ...).
+
+    `size` is the radius times the vacuum wavenumber. A size of 0 scatters nothing.
+    A perfect conductor has no index.
+    """
+    x = size.to(torch.float64).clamp(min=1e-12).to(torch.complex128)
+    slopes = _log_derivatives(torch.stack([x, (index or 1) * x]), orders)
+    outgoing, outgoing_slope = -1j * torch.exp(1j * x), torch.full_like(x, 1j)
+    coefficients = []
+    for order, (outside, inside) in enumerate(slopes, start=1):
+        growth = order / x - outgoing_slope
+        outgoing, outgoing_slope = outgoing * growth, 1 / growth - order / x
+        # The Wronskian gives the regular wave without its unstable upward recurrence.
+        regular_over_outgoing = 1j / (outgoing * outgoing * (outgoing_slope - outside))
+        if index is None:
+            mismatch = torch.stack([outside / outgoing_slope, torch.ones_like(x)])
+        else:
+            surface = x.new_tensor([1 / index, index]).view(2, *[1] * x.ndim) * inside
+            mismatch = (surface - outside) / (surface - outgoing_slope)
+        coefficients.append(regular_over_outgoing * mismatch)
+    return torch.stack(coefficients) * (size > 0)
+
+
+def _log_derivatives(z: Tensor, orders: int) -> list[Tensor]:
+    """Return ψ_n'(z) / ψ_n(z) for n = 1 to `orders`, each by the recurrence that is stable."""
+    inverse = 1 / z
+    downward = [(orders + 9) * inverse]
+    for order in range(orders + 8, 1, -1):
+        step = order * inverse
+        downward.append(step - (downward[-1] + step).reciprocal())
+    upward = [1 / torch.tan(z)]
+    for order in range(1, orders + 1):
+        step = order * inverse
+        upward.append((step - upward[-1]).reciprocal() - step)
+    small = z.abs() < 1.5
+    return [torch.where(small, downward[-n], upward[n]) for n in range(1, orders + 1)]
+
+
+def _index(spheres: Spheres, wavelength_um: float) -> complex | None:
+    if spheres.material == PERFECT_CONDUCTOR:
+        return None
+    return complex(np.sqrt(permittivity(spheres.material, np.array([1000 * wavelength_um]))[0]))

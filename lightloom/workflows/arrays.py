@@ -1,0 +1,75 @@
+"""The array solver, on the sizes of blocks."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lightloom.domain.arrays import ArraySetup
+from lightloom.domain.errors import InvalidInputError
+from lightloom.domain.problems import ArrayProblem
+from lightloom.domain.values import Floats
+from lightloom.physics.array.solver import QUICK, Effort, Scattering
+from lightloom.physics.array.validity import check_layout
+from lightloom.physics.elements.polarizability import polarizability_um3
+
+# The work of one element, by multipole order and over a substrate, in dipoles in vacuum.
+ORDER_COST, SUBSTRATE_COST = {1: 1, 2: 6, 3: 16}, 4
+MAX_ROUTE_COST, MAX_JOB_COST = 256 * 256, 512 * 512
+
+
+def scatter(setup: ArraySetup, sizes: Tensor, block: int, effort: Effort = QUICK) -> Scattering:
+    """Solve layouts of blocks, (layouts, C, N, M), in single precision."""
+    alpha_um3 = polarizability_um3(setup, sizes).to(torch.complex64)
+    if block > 1:
+        alpha_um3 = alpha_um3.repeat_interleave(block, -1).repeat_interleave(block, -2)
+    return Scattering(setup, alpha_um3, effort)
+
+
+def element_cost(setup: ArraySetup) -> int:
+    return SUBSTRATE_COST if setup.substrate else ORDER_COST[setup.multipole_order]
+
+
+def check_cost(setup: ArraySetup, elements: tuple[int, int], limit: int, field: str) -> None:
+    """Refuse an array that is too large, and say where a larger one can go."""
+    count, cost = elements[0] * elements[1], element_cost(setup)
+    if count * cost <= limit:
+        return
+    kind = (
+        "over a substrate" if setup.substrate else f"at `multipole_order` {setup.multipole_order}"
+    )
+    remedy = "Use a smaller array."
+    if limit == MAX_ROUTE_COST and count * cost <= MAX_JOB_COST:
+        remedy = "Send the request to /v1/jobs as a `solve` job."
+    raise InvalidInputError(
+        f"This has {elements[0]} × {elements[1]} elements, but {kind} the limit here is "
+        f"{limit // cost:,}. {remedy}",
+        field,
+    )
+
+
+def check_uniform(
+    setup: ArraySetup,
+    sizes: Floats,
+    elements: tuple[int, int],
+    field: str,
+    *,
+    may_raise_order: bool = False,
+) -> ArraySetup:
+    """Refuse a bound at which an array could not be solved. Return the set-up that it needs."""
+    layout = np.tile(sizes.reshape(-1, 1, 1), [min(side, 2) for side in elements])
+    try:
+        return check_layout(setup, layout, 1, may_raise_order=may_raise_order)[0]
+    except InvalidInputError as error:
+        error.location = (field,) if error.location == ("geometry",) else error.location
+        raise
+
+
+def in_blocks(problem: ArrayProblem, sizes: Floats, block: int) -> Floats | None:
+    """Return sizes, (..., N, M) in blocks of any side, in the problem's own blocks if they fit."""
+    if block == problem.block:
+        return sizes
+    (rows, columns), side = problem.blocks, problem.block
+    elements = sizes.repeat(block, -1).repeat(block, -2)
+    blocks = elements.reshape(*sizes.shape[:-2], rows, side, columns, side)
+    is_even = np.array_equal(blocks.min((-3, -1)), first := blocks.max((-3, -1)))
+    return first if is_even else None

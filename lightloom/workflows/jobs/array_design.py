@@ -1,0 +1,74 @@
+"""The `array-design` job."""
+
+from collections.abc import Sequence
+
+import torch
+
+from lightloom.domain.array_designs import ArrayDesign, ArrayDesignJob
+from lightloom.domain.arrays import SetupChanges
+from lightloom.domain.errors import without_index
+from lightloom.domain.far_fields import FarFieldRequest
+from lightloom.domain.jobs import Json
+from lightloom.physics.array.validity import finest_step_deg
+from lightloom.physics.cores import on_one_core
+from lightloom.search.beams import TargetCut
+from lightloom.workflows.array_design import LayoutSearch
+from lightloom.workflows.batches import answer_all, ignore_progress
+from lightloom.workflows.catalog import Catalog
+from lightloom.workflows.far_fields import far_field_planner
+from lightloom.workflows.jobs.context import Context, Outcome
+from lightloom.workflows.jobs.solve import Heartbeat
+
+FINEST_PATTERN_DEG = 1  # A larger pattern would make each look at the job slow.
+
+
+def plan(catalog: Catalog, request: ArrayDesignJob) -> list[list[Json]]:
+    LayoutSearch(catalog.array_source(request.model, request.problem)[1], request, "cpu")
+    return []
+
+
+@on_one_core()
+@without_index()
+def run(context: Context, request: ArrayDesignJob, _: Sequence[Json]) -> Outcome:
+    catalog, heartbeat = context.catalog, Heartbeat(context.monitor.progress)
+    problem, allowance = (
+        catalog.array_source(request.model, request.problem)[1],
+        heartbeat.allowance,
+    )
+    search = LayoutSearch(problem, request, catalog.device)
+    goal, uniform = search.goal(), search.uniform_sizes()
+    uniform_um = search.amplitude_um(uniform, allowance.effort)
+    plain = int(goal.loss(uniform_um).argmin())
+    # The best uniform array competes too, since nothing beats it at the specular beam.
+    layouts = torch.cat([search.optimise(goal, allowance.effort, heartbeat), uniform[plain, None]])
+    amplitude_um = search.amplitude_um(layouts, allowance.effort)
+    losses = goal.loss(amplitude_um)
+    best = int(losses.argmin())
+
+    source = request.model_dump(include={"model", "problem", "block"})
+    geometry = layouts[best].squeeze(0).tolist()
+    overrides = request.model_dump(include=set(SetupChanges.model_fields))
+    check = FarFieldRequest(
+        **source | overrides | {"multipole_order": search.setup.multipole_order},
+        geometry=geometry,
+        engine="solver",
+        pattern=finest_step_deg(search.setup, max(search.elements)) >= FINEST_PATTERN_DEG,
+        cross_sections=True,
+    )
+    (far_field,) = answer_all(
+        [check], far_field_planner(catalog, [check], allowance), ignore_progress
+    )
+    design = ArrayDesign(
+        geometry=geometry,
+        block=request.block,
+        far_field=far_field,
+        directions=search.describe(amplitude_um[best], uniform_um[plain]),
+        target_error=float(goal.error(amplitude_um[best])) if isinstance(goal, TargetCut) else None,
+        gain=float(goal.merit(amplitude_um[best]) / goal.merit(uniform_um[plain])),
+        uniform_size=uniform[plain].amax((1, 2)).tolist(),
+        start_losses=losses[:-1].tolist(),
+        gds=f"/v1/jobs/{context.job_id}/layout.gds",
+        mask_request=source | {"pitch_um": request.pitch_um},
+        warnings=far_field.warnings,
+    )
+    return Outcome(design.model_dump(mode="json"))

@@ -1,0 +1,62 @@
+"""The whole radiation pattern of a solved array."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lightloom.domain.arrays import ArraySetup
+from lightloom.domain.errors import InvalidInputError
+from lightloom.domain.far_fields import ComplexGrid, Pattern
+from lightloom.physics.array.radiation import Radiation
+from lightloom.physics.array.validity import finest_step_deg
+
+COARSEST_STEP_DEG = 3
+PRODUCTS_AT_ONCE = 2**21
+KEPT_DIGITS = 7
+
+
+def pattern_rings(
+    setup: ArraySetup, elements: tuple[int, int], step_deg: float | None, most_directions: int
+) -> tuple[int, list[str]]:
+    """Return the steps from the pole to the horizon, which by default resolve every beam."""
+    needed = finest_step_deg(setup, max(elements))
+    rings = math.ceil(90 / (step_deg or min(needed, COARSEST_STEP_DEG)) - 1e-9)
+    if (directions := (2 * rings + 1) * 4 * rings) > most_directions:
+        raise InvalidInputError(
+            f"Steps of {90 / rings:.2g}° make {directions:,} directions, and the limit here is "
+            f"{most_directions:,}. Raise `pattern_step_deg`, or use a `solve` job.",
+            "pattern",
+        )
+    warning = f"The pattern's steps can miss beams. Keep `pattern_step_deg` under {needed:.2g}°."
+    return rings, [warning] * (90 / rings > needed)
+
+
+def whole_pattern(
+    setup: ArraySetup, multipoles_um3: Tensor, rings: int, on_step: Callable[[], None]
+) -> Pattern:
+    """Radiate one layout's multipoles, (components, N, M), into all directions."""
+    theta_deg, phi_deg = np.linspace(0, 180, 2 * rings + 1), np.arange(4 * rings) * (90 / rings)
+    components, rows, columns = multipoles_um3.shape
+    directions = np.array(np.meshgrid(theta_deg, phi_deg, indexing="ij")).reshape(2, -1)
+    parts = math.ceil(directions.shape[1] * max(components * rows, columns) / PRODUCTS_AT_ONCE)
+    fields, device = [], str(multipoles_um3.device)
+    for theta, phi in np.array_split(directions, parts, axis=1):
+        on_step()
+        fields.append(Radiation(setup, (rows, columns), theta, phi, device).field(multipoles_um3))
+    field = torch.cat(fields, -1).view(2, len(theta_deg), -1).to(torch.complex128).cpu().numpy()
+    # Single precision has no more digits than these, and short numbers halve the answer.
+    digits = KEPT_DIGITS - math.floor(math.log10(np.abs(field).max() or 1))
+    along_theta, along_phi = (
+        ComplexGrid(real=each.real.tolist(), imag=each.imag.tolist())
+        for each in field.round(digits)
+    )
+    return Pattern(
+        theta_deg=theta_deg.tolist(),
+        phi_deg=phi_deg.tolist(),
+        amplitude_um=np.linalg.norm(field, axis=0).round(digits).tolist(),
+        f_theta_um=along_theta,
+        f_phi_um=along_phi,
+    )

@@ -1,0 +1,70 @@
+"""Stored problems."""
+
+import numpy as np
+
+from lightloom.domain.builtin import PROBLEMS
+from lightloom.domain.errors import ConflictError, InvalidInputError
+from lightloom.domain.problems import (
+    AnyProblem,
+    ArrayProblem,
+    Problem,
+    StoredProblem,
+    named_by_content,
+)
+from lightloom.domain.values import read_stored
+from lightloom.storage.artifacts import Artifact
+from lightloom.storage.store import Store
+from lightloom.workflows.arrays import MAX_ROUTE_COST, check_cost, check_uniform
+
+
+def problem_artifacts(problem: Problem) -> list[Artifact]:
+    """Return what must be stored for a problem to exist here, which is nothing for a built-in."""
+    if problem.id in PROBLEMS:
+        return []
+    card = StoredProblem(problem=problem).model_dump(mode="json")
+    return [Artifact(problem.id, "problem", card, files=[])]
+
+
+def add_problem(store: Store, problem: AnyProblem) -> AnyProblem:
+    problem = named_by_content(problem)
+    store.artifacts.add(problem_artifacts(problem))
+    return problem
+
+
+def add_array_problem(store: Store, problem: ArrayProblem) -> ArrayProblem:
+    """Store a problem whose every layout within the bounds can be solved."""
+    setup, bounds = problem.setup, [(each.low, each.high) for each in problem.parameters]
+    check_cost(setup, problem.elements, MAX_ROUTE_COST, "blocks")
+    if bounds[0][0] <= 0 or min(bounds)[0] < 0:
+        raise InvalidInputError("Give bounds above 0.", "parameters")
+    for sizes in np.transpose(bounds):
+        check_uniform(setup, sizes, problem.elements, "parameters")
+    return add_problem(store, problem)
+
+
+def as_defined(problem: Problem) -> Problem:
+    """Return the problem that a downloaded file names. Refuse one that differs from its name."""
+    variants = [problem]
+    if problem.family == "array" and problem.simulator:  # A dataset can raise the order.
+        variants += map(problem.at_order, range(1, problem.simulator.multipole_order))
+    for each in variants:
+        if each == (PROBLEMS.get(each.id) or named_by_content(each)):
+            return each
+    raise InvalidInputError(f"Its problem has been changed, and is no longer {problem.id[:100]}.")
+
+
+def list_problems(store: Store, offset: int, limit: int) -> tuple[list[Problem], int]:
+    """Return some problems, the built-in ones first, and how many there are in all."""
+    built_in = list(PROBLEMS.values())[offset : offset + limit]
+    skipped, wanted = max(offset - len(PROBLEMS), 0), limit - len(built_in)
+    cards, total = store.artifacts.cards("problem", skipped, wanted)
+    stored = [read_stored(StoredProblem, card).problem for card in cards]
+    return built_in + stored, total + len(PROBLEMS)
+
+
+def delete_problem(store: Store, problem_id: str, *, force: bool) -> None:
+    if problem_id in PROBLEMS:
+        raise ConflictError(
+            f"{problem_id} is built in and its shipped model needs it, so it stays."
+        )
+    store.artifacts.delete("problem", problem_id, force=force)

@@ -1,0 +1,71 @@
+"""What the networks of a spectral problem learn."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from lightloom.domain.datasets import Samples
+from lightloom.domain.recipes import Recipe
+from lightloom.models.spectral import PAPER_GUARD, mixture_loss, spectrum_loss
+from lightloom.workflows.lessons import Lesson, Stage
+from lightloom.workflows.mixtures import component_counts, teach_autoencoder, teach_mixture
+from lightloom.workflows.spectral_models import SpectralModel
+
+
+def spectral_rows(model: SpectralModel, samples: Samples) -> list[Tensor]:
+    points = model.region.scale(samples.designs).astype(np.float32)
+    return [torch.from_numpy(points), torch.from_numpy(samples.responses)]
+
+
+def mixture_nll(
+    model: SpectralModel, points: Tensor, spectra: Tensor, guard: float = 0.0
+) -> Tensor:
+    return mixture_loss(model.network.mixture(model.features(spectra)), points, guard=guard)
+
+
+def spectral_lesson(model: SpectralModel, samples: Samples, *, is_inherited: bool) -> Lesson:
+    """Inherited weights get a lower learning rate, so that they are not thrown away."""
+    surrogate, architecture = model.network.surrogate, model.architecture
+    counts = component_counts(architecture, model.network.mixture.count if is_inherited else None)
+
+    def surrogate_loss(points: Tensor, spectra: Tensor) -> Tensor:
+        return spectrum_loss(surrogate(points), spectra)
+
+    def surrogate_mse(points: Tensor, spectra: Tensor) -> Tensor:
+        return nn.functional.mse_loss(surrogate(points), spectra)
+
+    def recipe(epochs: int, weight_decay: float, rate: float = 1e-2) -> Callable[[int], Recipe]:
+        return lambda rows: Recipe(
+            epochs=epochs,
+            batch_size=min(max(rows // 32, 32), 1024),
+            learning_rate=rate / 20 if is_inherited else rate,
+            weight_decay=weight_decay,
+            patience=epochs // 2,
+        )
+
+    # Growth carries its weights along, so its runs share the epochs of one.
+    epochs = max(200 // len(counts), 20) if architecture.growth else 200
+    stages = {
+        "surrogate": Stage(
+            lambda teacher: teacher.fit(surrogate, surrogate_loss), recipe(300, 0.03)
+        ),
+        "autoencoder": Stage(partial(teach_autoencoder, model), recipe(60, 0.01, rate=3e-3)),
+        "mixture": Stage(partial(teach_mixture, model, counts), recipe(epochs, 0.1)),
+    }
+    return Lesson(
+        rows=spectral_rows(model, samples),
+        stages={name: stages[name] for name in architecture.networks},
+        scores={
+            "surrogate_mse": surrogate_mse,
+            "mixture_nll": partial(mixture_nll, model),
+            "mixture_nll_guarded": partial(mixture_nll, model, guard=PAPER_GUARD),
+        },
+        facts=lambda _: {
+            "architecture": architecture.model_copy(
+                update={"components": model.network.mixture.count}
+            )
+        },
+    )
