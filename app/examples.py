@@ -63,6 +63,13 @@ FAR_FIELDS = _examples(
             "angle_deg": 30,
             "polarization": "TM",
         },
+        "Quadrupoles and octupoles too": {"geometry": BLOCKS, "multipole_order": 3},
+        "Crosses over glass, in all directions": {
+            "geometry": BLOCKS,
+            "model": "crosses-al",
+            "substrate": {"material": {"n": 1.5}, "height_um": 1.2},
+            "pattern": True,
+        },
     }
 )
 YIELDS = _examples(
@@ -77,6 +84,30 @@ YIELDS = _examples(
 LAYOUTS = _examples(
     {"A grating": {"design": DESIGN, "size_um": 50}, "An array": {"geometry": BLOCKS, "block": 5}}
 )
+SUGGESTIONS = _examples({"For some bands, on a grid": {"bands": BANDS, "count": 10, "grid": 5}})
+GOLD_GRATING: dict[str, Any] = {
+    "description": "Gold ridges on alumina over a gold mirror.",
+    "parameters": [
+        {"name": "p", "low": 280, "high": 520},
+        {"name": "w", "low": 90, "high": 210},
+        {"name": "gold", "low": 25, "high": 55},
+        {"name": "pedestal", "low": 20, "high": 60},
+        {"name": "spacer", "low": 20, "high": 60},
+    ],
+    "axis": {"start": 600, "stop": 1200, "points": 101},
+    "simulator": {
+        "period_nm": "p",
+        "width_nm": "w",
+        "layers": [
+            {"shape": "ridge", "material": "main/Au/Johnson", "thickness_nm": "gold"},
+            {"shape": "ridge", "material": "main/Al2O3/Malitson", "thickness_nm": "pedestal"},
+            {"shape": "film", "material": "main/Al2O3/Malitson", "thickness_nm": "spacer"},
+        ],
+        "substrate": "main/Au/Johnson",
+        "polarization": "TM",
+    },
+}
+PROBLEMS = _examples({"Gold on alumina": GOLD_GRATING})
 JOBS = _examples(
     {
         "Simulate a dataset": {"kind": "generate", "problem": "absorber", "samples": 200},
@@ -86,6 +117,7 @@ JOBS = _examples(
             "components": 2,
             "variants": ["plain", "TL1"],
         },
+        "Steer a beam": {"kind": "array-design", "elements": [10, 10], "steps": 20},
         "Solve in the background": {
             "kind": "solve",
             "name": "far-fields",

@@ -22,6 +22,7 @@ from lightloom.app.routes import (
     files,
     health,
     jobs,
+    materials,
     models,
     problems,
     spectra,
@@ -61,7 +62,7 @@ def create_app(settings: Settings) -> FastAPI:
     # The guard checks the key. This only makes /docs ask for it.
     bearer = [Depends(HTTPBearer(auto_error=False))] if settings.api_key else []
     inference = (designs, spectra, far_fields, fabrication)
-    for routes in (*inference, files, jobs, datasets, models, problems, elements):
+    for routes in (*inference, files, jobs, datasets, models, problems, elements, materials):
         app.include_router(routes.router, dependencies=bearer)
     app.include_router(health.router)
     app.add_api_route("/", lambda: RedirectResponse("/docs"), include_in_schema=False)

@@ -12,10 +12,11 @@ from torch import Tensor
 
 MOMENTUM, VARIANCE_DECAY = 0.95, 0.99
 STEPS_PER_BASIS = 40
+LONGEST_SIDE = 1024  # A longer one costs more to diagonalise than that gains.
 
 
 class Soap(torch.optim.Optimizer):
-    """Parameters that are not matrices take plain Adam steps."""
+    """Parameters that are neither matrices nor batches of them take plain Adam steps."""
 
     def __init__(self, parameters: Iterable[Tensor], *, lr: float, weight_decay: float) -> None:
         super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay})
@@ -29,35 +30,47 @@ class Soap(torch.optim.Optimizer):
 
 
 def _direction(gradient: Tensor, state: dict[str, Tensor]) -> Tensor:
-    is_matrix = gradient.ndim == 2
     if not state:
-        state["step"] = torch.zeros(())
-        state["mean"], state["variance"] = torch.zeros_like(gradient), torch.zeros_like(gradient)
-        for side, size in zip(("left", "right"), gradient.shape * is_matrix, strict=False):
-            state[side] = torch.eye(size, device=gradient.device)
-            state[f"{side}_gram"] = gradient.new_zeros(size, size)
+        _start(gradient, state)
     step = int(state["step"].add_(1))
-
-    if is_matrix:
-        state["left_gram"].addmm_(gradient, gradient.T, beta=VARIANCE_DECAY)
-        state["right_gram"].addmm_(gradient.T, gradient, beta=VARIANCE_DECAY)
-        if step % STEPS_PER_BASIS == 0 or step in (5, 15):
-            _turn_bases(state)
-        gradient = state["left"].T @ gradient @ state["right"]
+    for side, factor in (
+        ("left", gradient),
+        ("right", gradient.mT if gradient.ndim > 1 else gradient),
+    ):
+        if side in state:
+            state[f"{side}_gram"].mul_(VARIANCE_DECAY).add_(factor @ factor.mT)
+    if step % STEPS_PER_BASIS == 0 or step in (5, 15):
+        _turn_bases(state)
+    bases = state.get("left"), state.get("right")
+    gradient = _into(gradient, *bases)
     state["mean"].lerp_(gradient, 1 - MOMENTUM)
     state["variance"].lerp_(gradient.square(), 1 - VARIANCE_DECAY)
     direction = state["mean"] * state["variance"].add(1e-24).rsqrt_()
     direction *= (1 - VARIANCE_DECAY**step) ** 0.5 / (1 - MOMENTUM**step)
-    return state["left"] @ direction @ state["right"].T if is_matrix else direction
+    return _into(direction, *(None if basis is None else basis.mT for basis in bases))
+
+
+def _start(gradient: Tensor, state: dict[str, Tensor]) -> None:
+    state["step"] = torch.zeros(())
+    state["mean"], state["variance"] = torch.zeros_like(gradient), torch.zeros_like(gradient)
+    if gradient.ndim in (2, 3) and min(gradient.shape[-2:]) > 1:
+        for side, size in zip(("left", "right"), gradient.shape[-2:], strict=True):
+            if size <= LONGEST_SIDE:
+                state[f"{side}_gram"] = gradient.new_zeros(*gradient.shape[:-2], size, size)
+                state[side] = state[f"{side}_gram"] + torch.eye(size, device=gradient.device)
+
+
+def _into(matrix: Tensor, left: Tensor | None, right: Tensor | None) -> Tensor:
+    matrix = matrix if left is None else left.mT @ matrix
+    return matrix if right is None else matrix @ right
 
 
 def _turn_bases(state: dict[str, Tensor]) -> None:
     """Move to the current eigenvectors, and carry Adam's moments along."""
-    turns = []
-    for side in ("left", "right"):
+    turns: dict[str, Tensor] = {}
+    for side in state.keys() & {"left", "right"}:
         basis = torch.linalg.eigh(state[f"{side}_gram"].double())[1].float().contiguous()
-        turns.append(basis.T @ state[side])
-        state[side] = basis
-    left, right = turns
-    state["mean"] = left @ state["mean"] @ right.T
-    state["variance"] = left.square() @ state["variance"] @ right.square().T
+        turns[side], state[side] = state[side].mT @ basis, basis
+    squares = {side: turn.square() for side, turn in turns.items()}
+    for moment, own in (("mean", turns), ("variance", squares)):
+        state[moment] = _into(state[moment], own.get("left"), own.get("right"))

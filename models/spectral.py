@@ -76,17 +76,17 @@ class MixtureNetwork(nn.Module):
 
 
 class Surrogate(nn.Module):
-    """Turn a design into its spectrum.
+    """Turn a design into its spectrum."""
 
-    Each value is a² / (a² + b² + c²), the share of power in one channel. A resonance is then a
-    zero of b + ic, and a sharp peak needs only smooth outputs: a third of a plain network's error.
-    """
-
-    def __init__(self, architecture: SpectralArchitecture, points: int, parameters: int) -> None:
+    def __init__(
+        self, architecture: SpectralArchitecture, points: int, parameters: int, *, is_fraction: bool
+    ) -> None:
         super().__init__()
-        widths = architecture.surrogate_widths
+        widths, self._is_fraction = architecture.surrogate_widths, is_fraction
         self.trunk = nn.Sequential(*_hidden_layers(parameters, widths, gain=1.6))
-        self.amplitudes = nn.Linear(widths[-1], 3 * points)
+        self.amplitudes = nn.Linear(widths[-1], 3 * points if is_fraction else points)
+        if not is_fraction:
+            return
         # The phase of b + ic starts by winding along the axis, as it does past resonances.
         phase = torch.linspace(0, 6 * math.pi, points)
         with torch.no_grad():
@@ -94,20 +94,31 @@ class Surrogate(nn.Module):
             self.amplitudes.bias[:] = torch.cat([torch.ones(points), phase.cos(), phase.sin()])
 
     def forward(self, designs: Tensor) -> Tensor:
-        """Map (..., parameters) to power fractions, (..., points)."""
-        own, *others = self.amplitudes(self.trunk(2 * designs)).square().chunk(3, dim=-1)
-        fractions: Tensor = own / (own + others[0] + others[1] + 1e-3)
-        return fractions
+        """Map (..., parameters) to power fractions or to standardised values, (..., points)."""
+        outputs: Tensor = self.amplitudes(self.trunk(2 * designs))
+        return power_fraction(outputs) if self._is_fraction else outputs
+
+
+def power_fraction(amplitudes: Tensor) -> Tensor:
+    """Map thirds a, b and c of the last axis to a² / (a² + b² + c²), the power in one channel.
+
+    A resonance is then a zero of b + ic, and a sharp peak needs only smooth outputs: a third of a
+    plain network's error.
+    """
+    own, *others = amplitudes.square().chunk(3, dim=-1)
+    return own / (own + others[0] + others[1] + 1e-3)
 
 
 class SpectralNetworks(nn.Module):
     """The inverse network and the forward surrogate of one model."""
 
-    def __init__(self, architecture: SpectralArchitecture, points: int, parameters: int) -> None:
+    def __init__(
+        self, architecture: SpectralArchitecture, points: int, parameters: int, *, is_fraction: bool
+    ) -> None:
         super().__init__()
         features = LATENT_WIDTH if architecture.autoencoder else points
         self.mixture = MixtureNetwork(architecture, features, parameters)
-        self.surrogate = Surrogate(architecture, points, parameters)
+        self.surrogate = Surrogate(architecture, points, parameters, is_fraction=is_fraction)
         # An encoder and a decoder. Without an autoencoder, both are empty and pass the spectrum on.
         self.autoencoder = nn.Sequential(nn.Sequential(), nn.Sequential())
         if architecture.autoencoder:

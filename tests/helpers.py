@@ -63,7 +63,7 @@ def new_dataset(client, problem="absorber", samples=24, **fields):
     return make(client, "dataset", kind="generate", problem=problem, samples=samples, **fields)
 
 
-SMALL = {"components": 3, "mixture_widths": [32], "surrogate_widths": [32]}
+SMALL = {"members": 0, "components": 3, "mixture_widths": [32], "surrogate_widths": [32]}
 
 
 def new_model(client, dataset):

@@ -1,27 +1,35 @@
 """Stored datasets."""
 
 from functools import partial
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, UploadFile
+from fastapi import APIRouter, File, UploadFile
 from fastapi.responses import StreamingResponse
 
 from lightloom.app.downloads import attachment
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
 from lightloom.app.services import ServicesDep
 from lightloom.domain.datasets import Dataset
+from lightloom.domain.uploads import DatasetForm
 from lightloom.domain.values import read_stored
 from lightloom.formats.samples_csv import csv_chunks
 from lightloom.formats.samples_npz import export_chunks
-from lightloom.workflows.datasets import read_shards, upload_dataset
+from lightloom.workflows.dataset_uploads import upload_dataset
+from lightloom.workflows.datasets import read_shards
 
 router = APIRouter(prefix="/v1/datasets", tags=["Datasets"])
 
 
+class DatasetUpload(DatasetForm):
+    """A sweep as its solver wrote it, layouts with their |E|, or a download from lightloom."""
+
+    file: UploadFile
+
+
 @router.post("", status_code=201)
-def add_dataset(file: UploadFile, services: ServicesDep) -> Dataset:
-    """Upload an NPZ file that was downloaded from this or another instance."""
-    return upload_dataset(services.catalog(), file.file)
+def add_dataset(form: Annotated[DatasetUpload, File()], services: ServicesDep) -> Dataset:
+    """Upload your own simulations. /v1/files/preview shows how they will be read."""
+    return upload_dataset(services.catalog(), form.file.file, form.file.filename or "", form)
 
 
 @router.get("")
@@ -43,7 +51,7 @@ def read_dataset(dataset_id: str, services: ServicesDep) -> Dataset:
 def download_dataset(
     dataset_id: str, services: ServicesDep, format: Literal["npz", "csv"] = "npz"
 ) -> StreamingResponse:
-    """Download all the rows. Only NPZ holds an array's dipoles, and can be uploaded again."""
+    """Download all the rows. Only NPZ holds an array's dipoles, and the problem."""
     catalog = services.catalog()
     dataset, shards = catalog.dataset(dataset_id), partial(read_shards, catalog, dataset_id)
     first = next(shards())  # A failing file store is refused before the answer starts.

@@ -28,6 +28,7 @@ class TargetForm(FileForm):
     curve: str | None = Field(
         None, description="Of several curves: its name, or its place in the preview from 0."
     )
+    response: str | None = Field(None, description="Of a model with several: the one measured.")
     request: str = Field(
         "{}", description="JSON: a request to /v1/designs, without `spectrum` and `axis`."
     )
@@ -50,6 +51,7 @@ async def designs_from_file(form: Annotated[TargetForm, File()], services: Servi
         form,
         curve=form.curve,
         request_json=form.request,
+        target_response=form.response,
     )
     proposal = await infer_one(services, propose_designs, request)
     return proposal.model_copy(update={"warnings": warnings + proposal.warnings})

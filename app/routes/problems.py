@@ -1,13 +1,27 @@
 """What can be simulated and learnt."""
 
-from fastapi import APIRouter
+from typing import Annotated
 
+from fastapi import APIRouter, Body
+
+from lightloom.app.examples import PROBLEMS
+from lightloom.app.inference import infer_one
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
 from lightloom.app.services import ServicesDep
+from lightloom.domain.definitions import ArrayDefinition, Definition, GratingDefinition
 from lightloom.domain.problems import Problem
 from lightloom.workflows import problems
+from lightloom.workflows.definitions import define_problems
 
 router = APIRouter(prefix="/v1/problems", tags=["Problems"])
+
+
+@router.post("", status_code=201)
+async def add_problem(
+    body: Annotated[Definition, Body(openapi_examples=PROBLEMS)], services: ServicesDep
+) -> GratingDefinition | ArrayDefinition:
+    """Define your own grating or array. The same definition always gets the same id."""
+    return await infer_one(services, define_problems, body)
 
 
 @router.get("")

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from lightloom.domain.values import Number, Positive, Value
+from lightloom.domain.values import Bounded, Positive, Value
 
 MAX_BANDS = 50
 
@@ -15,18 +15,15 @@ class Band(Value):
 
     start: Positive
     end: Positive
-    min: Number | None = None
-    max: Number | None = None
+    min: Bounded | None = None
+    max: Bounded | None = None
+    response: str | None = Field(None, description="Its name, if the problem has several.")
 
     @model_validator(mode="after")
     def _check_limits(self) -> Self:
         limits = [limit for limit in (self.min, self.max) if limit is not None]
         if not limits:
             raise ValueError("Give the band a `min`, a `max` or both.")
-        if not all(0 <= limit <= 1 for limit in limits):
-            raise ValueError(
-                "Limits are fractions from 0 to 1. If they are in percent, divide by 100."
-            )
         if limits[0] > limits[-1]:
             raise ValueError(f"`min` ({self.min:g}) is above `max` ({self.max:g}). Swap them.")
         return self
@@ -39,7 +36,12 @@ class Band(Value):
 def _check_agreement(bands: tuple[Band, ...]) -> tuple[Band, ...]:
     for (i, floor), (j, ceiling) in permutations(enumerate(bands), 2):
         low, high = max(floor.span[0], ceiling.span[0]), min(floor.span[1], ceiling.span[1])
-        if floor.min is None or ceiling.max is None or low > high:
+        if (
+            floor.min is None
+            or ceiling.max is None
+            or low > high
+            or floor.response != ceiling.response
+        ):
             continue
         if floor.min > ceiling.max:
             raise ValueError(

@@ -35,7 +35,7 @@ ABSORBER = SpectralProblem(
         ),
         substrate=_ALUMINIUM,
         polarization="TM",
-        mesh_level=0,
+        is_mesh_proven=True,
     ),
 )
 

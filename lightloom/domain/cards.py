@@ -28,6 +28,9 @@ class ModelCard(Stored):
     dataset_seed: int = Field(description="It also decides which rows are held out.")
     samples: int = Field(description="Training, validation and held-out rows together.")
     scores: dict[str, float] = Field({}, description="Measured on the held-out rows.")
+    held_out_values: dict[str, list[float]] = Field(
+        {}, description="For a sweep on a grid, the values whose runs were all held out."
+    )
     warnings: list[str] = []
     typical_layouts: dict[str, tuple[float, float]] = Field(
         {}, description="For an array, the range of each statistic over the training layouts."

@@ -11,6 +11,7 @@ from pydantic import Field
 from lightloom.domain.arrays import MultipoleOrder
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.problems import Problem, SpectralProblem
+from lightloom.domain.sweeps import Dropped
 from lightloom.domain.values import Count, Floats, Positive, Seed, Stored
 
 MAX_ARRAY_SAMPLES = 100_000
@@ -20,10 +21,14 @@ class Dataset(Stored):
     """An immutable set of rows of one problem."""
 
     id: str
+    name: str = ""
     problem: str
     samples: Count
     origin: Literal["generated", "uploaded"]
     seed: Seed
+    extends: str | None = Field(None, description="The dataset whose rows come first in it.")
+    dropped: list[Dropped] = []
+    warnings: list[str] = []
     multipole_order: MultipoleOrder | None = Field(None, description="In place of the problem's.")
     amplitude_scale: Positive | None = Field(
         None, description="An upload's |E| over the solver's |F| in µm. It has been divided out."
@@ -66,13 +71,14 @@ class Samples:
         problem, count = self.problem, len(self.problem.parameters)
         shapes: list[tuple[int, ...]]
         if isinstance(problem, SpectralProblem):
-            shapes, top = [(count,), (len(problem.axis),), ()], 1.0
+            shapes = [(count,), problem.places.shape, ()]
+            low, top = (-np.inf, np.inf) if problem.quantity == "other" else (0, 1)
         else:
             angles, sums = (
                 len(problem.angles_deg),
                 (6, problem.blocks[0], problem.elements[1]),
             )
-            shapes, top = [(count, *problem.blocks), (angles,), sums], np.inf
+            shapes, low, top = [(count, *problem.blocks), (angles,), sums], 0, np.inf
         arrays: dict[str, NDArray[Any] | None] = {
             "designs": self.designs,
             "responses": self.responses,
@@ -89,8 +95,10 @@ class Samples:
                 raise InvalidInputError(
                     f"Some of its {name} are NaN or infinite. Remove those rows."
                 )
-        if self.responses.min() < 0 or self.responses.max() > top:
+        if self.responses.min() < low or self.responses.max() > top:
             raise InvalidInputError(f"Some responses are outside 0 to {top:g}. Check their scale.")
+        if problem.simulator is None:  # Its bounds are on designs. Runs beyond them still teach.
+            return
         for parameter, values in zip(problem.parameters, self.designs.swapaxes(0, 1), strict=True):
             if values.min() < parameter.low or values.max() > parameter.high:
                 raise InvalidInputError(

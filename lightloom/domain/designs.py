@@ -2,13 +2,22 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from lightloom.domain.bands import BandResult, Bands
 from lightloom.domain.measurements import Fit, Measurement
-from lightloom.domain.spectra import SpectralAnswer
+from lightloom.domain.problems import SpectrumValues
+from lightloom.domain.spectra import UNCERTAINTY, SpectralAnswer
 from lightloom.domain.units import AxisUnit
-from lightloom.domain.values import Count, NonNegative, Number, Positive, Value
+from lightloom.domain.values import (
+    Bounded,
+    Count,
+    LightPolarization,
+    NonNegative,
+    Number,
+    Positive,
+    Value,
+)
 from lightloom.domain.yields import FabricationErrors, Yield
 
 NOISE_ALLOWANCE = 0.25
@@ -16,23 +25,13 @@ MAX_POINTS = 10_000
 MOST_COSTLY = 10
 
 
-def _check_fractions(values: list[float]) -> list[float]:
-    low, high = min(values), max(values)
-    if high > 1 + NOISE_ALLOWANCE:
-        raise ValueError(
-            f"The values reach {high:g}, but must be fractions from 0 to 1. "
-            "If they are in percent, divide them by 100."
-        )
-    if low < -NOISE_ALLOWANCE:
-        raise ValueError(
-            f"The values go down to {low:g}, but must be fractions from 0 to 1. "
-            "If they are in dB, convert them to power."
-        )
-    return values
-
-
 _Points = Field(min_length=1, max_length=MAX_POINTS, fail_fast=True)
-Spectrum = Annotated[list[Number], _Points, AfterValidator(_check_fractions)]
+_Curve = Annotated[list[Bounded], _Points]
+Spectrum = Annotated[
+    Annotated[_Curve, Tag("[one]")]
+    | Annotated[dict[str, _Curve], Field(min_length=1), Tag("[each]")],
+    Discriminator(lambda spectrum: "[each]" if isinstance(spectrum, dict) else "[one]"),
+]
 _Step = Annotated[Number, Field(ge=1e-9, le=1e30)]
 Grid = Annotated[
     Annotated[_Step, Tag("[all]")] | Annotated[dict[str, _Step], Tag("[each]")],
@@ -40,10 +39,12 @@ Grid = Annotated[
 ]
 
 
-class DesignRequest(Value):
-    """A target: a curve, bands or both. The rest says where to look, and how hard."""
+class Target(Value):
+    """A curve, bands or both, and where to look."""
 
-    spectrum: Spectrum | None = Field(None, description="One fraction for each point of the axis.")
+    spectrum: Spectrum | None = Field(
+        None, description="One value for each point of the axis, or such a list for each response."
+    )
     axis: Annotated[list[Positive], _Points] | None = Field(
         None, description="The spectrum's own points, in any order. Elsewhere it is free."
     )
@@ -55,14 +56,40 @@ class DesignRequest(Value):
     bounds: dict[str, tuple[Number, Number]] = Field({}, description="Narrows or fixes parameters.")
     grid: Grid | None = Field(None, description="Parameters are multiples of it.")
     model: str = "absorber"
+
+    @property
+    def curves(self) -> dict[str, list[float]]:
+        """The target of each response. A problem's only response has an empty name."""
+        if isinstance(self.spectrum, dict):
+            return self.spectrum
+        return {"": self.spectrum} if self.spectrum else {}
+
+    @model_validator(mode="after")
+    def _check_lengths(self) -> Self:
+        count = len(next(iter(self.curves.values()), ()))
+        if any(len(curve) != count for curve in self.curves.values()):
+            raise ValueError("The responses differ in length. Give them all the same points.")
+        for name, values in (("axis", self.axis), ("weights", self.weights)):
+            if values is not None and len(values) != count:
+                raise ValueError(
+                    f"`{name}` has {len(values)} values, `spectrum` {count}. Give one for each."
+                )
+        return self
+
+
+class DesignRequest(Target):
+    """A target, and how hard to look for designs that reach it."""
+
     top_k: Count = Field(4, le=100, description="The most candidates to return.")
     refine: Literal["none", "surrogate", "solver"] | None = Field(
         None, description="The default is `solver` wherever the problem has one."
     )
-    tolerance: Positive = Field(
-        0.02, description="The RMS error that counts as met. No point may be 5 times that."
+    tolerance: Positive | None = Field(
+        None,
+        description="The RMS error that counts as met. No point may be 5 times that. By default "
+        "0.02, or for an `other` quantity 0.08 of the data's standard deviation.",
     )
-    polarization: Literal["TE", "TM", "unpolarized"] | None = Field(
+    polarization: LightPolarization | None = Field(
         None, description="Of the spectrum. It must be the problem's."
     )
     measurement: Measurement | None = Field(
@@ -75,12 +102,6 @@ class DesignRequest(Value):
     def _check_combination(self) -> Self:
         if self.spectrum is None and not self.bands:
             raise ValueError("There is no target. Give `spectrum`, `bands` or both.")
-        count = len(self.spectrum or ())
-        for name, values in (("axis", self.axis), ("weights", self.weights)):
-            if values is not None and len(values) != count:
-                raise ValueError(
-                    f"`{name}` has {len(values)} values, `spectrum` {count}. Give one for each."
-                )
         if (self.measurement or self.errors) and self.top_k > MOST_COSTLY:
             raise ValueError(f"With `measurement` or `errors`, `top_k` is at most {MOST_COSTLY}.")
         if self.measurement and (self.bands or self.grid):
@@ -97,7 +118,8 @@ class Candidate(Value):
     mu: dict[str, float] | None = Field(None, description="That component's mean, in its units.")
     sigma: dict[str, float] | None = Field(None, description="Its standard deviation.")
     design: dict[str, float] = Field(description="What to build. It obeys every constraint.")
-    spectrum: list[float] = Field(description="On the answer's axis, which is the problem's.")
+    spectrum: SpectrumValues = Field(description="On the answer's axis, which is the problem's.")
+    uncertainty: SpectrumValues | None = Field(None, description=UNCERTAINTY)
     mse: float | None = Field(None, description="Weighted, at the target's own points.")
     max_error: float | None = None
     bands: list[BandResult] = []

@@ -1,19 +1,21 @@
 """Design variables, their bounds, and linear constraints between them."""
 
-from typing import Self
+from collections.abc import Mapping
+from typing import Any, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
-from lightloom.domain.values import Value
+from lightloom.domain.values import Floats, Value
 
 
 class Parameter(Value):
     """One design variable and the closed range that it can take."""
 
-    name: str = Field(min_length=1)
-    unit: str = Field(description="The unit of both bounds, or nothing.")
-    low: float
-    high: float
+    name: str = Field(min_length=1, max_length=200)
+    unit: str = Field("", max_length=50, description="The unit of both bounds, or nothing.")
+    low: float = Field(ge=-1e30)
+    high: float = Field(le=1e30)
 
     @model_validator(mode="after")
     def _check_bounds(self) -> Self:
@@ -30,14 +32,60 @@ class Constraint(Value):
     """A weighted sum of parameters that must reach a minimum."""
 
     weights: dict[str, float] = Field(min_length=1, examples=[{"p": 1, "w": -1}])
-    minimum: float
+    minimum: float = Field(description="A `maximum` may stand in its place.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _turn_maximum(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict) or fields.keys() != {"weights", "maximum"}:
+            return fields
+        turned = cls(weights=fields["weights"], minimum=fields["maximum"])
+        return {"weights": {k: -w for k, w in turned.weights.items()}, "minimum": -turned.minimum}
+
+    @model_validator(mode="after")
+    def _check_weights(self) -> Self:
+        if not 0 < max(map(abs, self.weights.values())) < 1e30:
+            raise ValueError("Give at least one weight that is not 0, and none above 1e30.")
+        return self
 
     def __hash__(self) -> int:
         return hash((frozenset(self.weights.items()), self.minimum))
 
     def __str__(self) -> str:
-        terms = " ".join(
-            f"{'−' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{abs(weight):g} '}{name}"
-            for name, weight in self.weights.items()
+        return f"{_sum_text(self.weights)} ≥ {self.minimum:g}"
+
+
+class Link(Value):
+    """A column of a sweep that was not free. With no weights, it was constant."""
+
+    name: str
+    unit: str = ""
+    weights: dict[str, float] = Field(
+        {}, description="It is this sum of parameters, plus `offset`."
+    )
+    offset: float = 0.0
+    curve: tuple[tuple[float, float], ...] = Field((), description="Maps that sum to its value.")
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.offset))
+
+    def __str__(self) -> str:
+        if self.curve:
+            return f"{self.name} follows {_sum_text(self.weights)}"
+        terms = [_sum_text(self.weights)] * bool(self.weights) + [f"{self.offset:g}"] * bool(
+            self.offset
         )
-        return f"{terms.removeprefix('+ ')} ≥ {self.minimum:g}"
+        return f"{self.name} = {' + '.join(terms).replace('+ -', '− ') or 0}"
+
+    def value(self, design: Mapping[str, float] | Mapping[str, Floats]) -> Floats:
+        curve = np.array(self.curve)
+        total = np.asarray(self.offset + sum(w * design[name] for name, w in self.weights.items()))
+        return np.asarray(np.interp(total, curve[:, 0], curve[:, 1])) if self.curve else total
+
+
+def _sum_text(weights: Mapping[str, float]) -> str:
+    terms = " ".join(
+        f"{'−' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{abs(weight):g} '}{name}"
+        for name, weight in weights.items()
+    )
+    return terms.removeprefix("+ ")

@@ -4,18 +4,22 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Literal, Self, TypeVar, cast
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from lightloom.domain.arrays import ArraySetup, PolarAnglesDeg
 from lightloom.domain.elements import Library
 from lightloom.domain.errors import InvalidInputError
-from lightloom.domain.parameters import Constraint, Parameter
+from lightloom.domain.parameters import Constraint, Link, Parameter
 from lightloom.domain.structures import Grating
+from lightloom.domain.sweeps import Quantity
 from lightloom.domain.units import AxisUnit
-from lightloom.domain.values import Count, Stored, Value
+from lightloom.domain.values import Count, Floats, Indices, Positive, Stored, Value
 
-Quantity = Literal["absorbance", "reflectance", "transmittance"]
-MAX_PARAMETERS = 64
+MAX_PARAMETERS, MAX_VALUES = 64, 4096  # The values of one spectrum, over all its responses.
+LINK_TOLERANCE = 5e-3
+
+SpectrumValues = list[float] | dict[str, list[float]]
 
 
 class _Problem(Value):
@@ -46,25 +50,78 @@ class SpectralProblem(_Problem):
     """A few parameters give a spectrum."""
 
     family: Literal["spectral"] = "spectral"
-    constraints: tuple[Constraint, ...] = ()
-    axis: tuple[float, ...] = Field(min_length=1)
+    constraints: tuple[Constraint, ...] = Field((), max_length=MAX_PARAMETERS)
+    links: tuple[Link, ...] = Field((), description="Values that are fixed, or follow parameters.")
+    axis: tuple[Positive, ...] = Field(min_length=1)
     axis_unit: AxisUnit
     quantity: Quantity
+    responses: tuple[str, ...] = Field((), description="Their names, if there are several.")
     simulator: Grating | None = None
 
     @model_validator(mode="after")
-    def _check_constraints(self) -> Self:
-        for constraint in self.constraints:
-            if unknown := constraint.weights.keys() - self.names:
-                raise ValueError(f"{constraint} names no parameter with {sorted(unknown)}")
+    def _check_parts(self) -> Self:
+        rules: tuple[Constraint | Link, ...] = (*self.constraints, *self.links)
+        for rule in rules:
+            if unknown := sorted(rule.weights.keys() - self.names):
+                raise ValueError(f"{rule} names {unknown[0]!r}. Use {', '.join(self.names)}.")
+        if len(self.axis) * max(len(self.responses), 1) > MAX_VALUES:
+            raise ValueError(f"A spectrum can have {MAX_VALUES:,} values. Shorten the axis.")
+        if len(set(self.axis)) < len(self.axis):
+            raise ValueError("The axis has a point twice. Remove one.")
         return self
+
+    @property
+    def units(self) -> dict[str, str]:
+        """Of each parameter, and then of each link."""
+        return {each.name: each.unit for each in self.parameters} | {
+            each.name: each.unit for each in self.links
+        }
+
+    @property
+    def places(self) -> Floats:
+        """The axis once for each response, shifted so that they follow each other on one line."""
+        return self.placed(
+            np.array(self.axis), np.arange(len(self.responses) or 1)[:, None]
+        ).ravel()
+
+    def placed(self, axis: Floats, response: int | Indices) -> Floats:
+        return np.asarray(axis + 2 * max(self.axis) * response) if self.responses else axis
+
+    def by_response(self, spectrum: Floats) -> SpectrumValues:
+        """Return the values on the problem's own axis, as answers give them."""
+        rows = spectrum[: len(self.axis) * (len(self.responses) or 1)].reshape(-1, len(self.axis))
+        lists: list[list[float]] = rows.tolist()
+        return dict(zip(self.responses, lists, strict=True)) if self.responses else lists[0]
+
+    def response_index(self, name: str | None) -> int:
+        if (name or "") not in (self.responses or [""]):
+            names = " or ".join(self.responses)
+            raise InvalidInputError(f"Name {names}." if names else "There is only one. Name none.")
+        return self.responses.index(name) if name else 0
+
+    def check_names(self, names: Iterable[str]) -> None:
+        for link in self.links:
+            if link.name in names:
+                raise InvalidInputError(f"In this sweep {link}, so it is not free. Leave it out.")
+        super().check_names(names)
+
+    def whole_design(self, values: Iterable[float]) -> dict[str, float]:
+        """Return all that there is to build: the parameters, and the values that follow."""
+        design = dict(zip(self.names, values, strict=True))
+        return design | {link.name: float(link.value(design)) for link in self.links}
 
     def ordered(self, design: Mapping[str, float]) -> list[float]:
         """Return a design's values in the order of the parameters."""
-        self.check_names(design)
+        self.check_names(design.keys() - {link.name for link in self.links})
         for name in self.names:
             if name not in design:
                 raise InvalidInputError(f"{name!r} is missing. Give {', '.join(self.names)}.")
+        for link in self.links:
+            expected = float(link.value(design))
+            if abs(design.get(link.name, expected) - expected) > LINK_TOLERANCE * abs(expected):
+                raise InvalidInputError(
+                    f"In this sweep {link}, so it must be {expected:g}. Leave it out.", link.name
+                )
         return [design[name] for name in self.names]
 
     def violations(self, design: Mapping[str, float]) -> list[str]:

@@ -72,6 +72,10 @@ class SpectralArchitecture(Value):
         0.01, ge=0, le=1, description="Added to the mixture's training spectra."
     )
     surrogate_widths: Widths = (192, 192, 192, 192, 192)
+    members: int = Field(
+        0, ge=0, le=16, description="Of an ensemble. It has 5 with few samples or with no solver."
+    )
+    member_widths: Widths = (96, 96, 96, 96)
 
     @model_validator(mode="before")
     @classmethod
@@ -82,7 +86,8 @@ class SpectralArchitecture(Value):
 
     @property
     def networks(self) -> tuple[str, ...]:
-        return ("surrogate", *["autoencoder"] * self.autoencoder, "mixture")
+        ensemble = ("parent", "ensemble", "ensemble_on_all") * bool(self.members)
+        return (*ensemble, "surrogate", *["autoencoder"] * self.autoencoder, "mixture")
 
 
 class PhysicsArchitecture(Value):

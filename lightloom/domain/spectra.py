@@ -4,12 +4,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from lightloom.domain.problems import Quantity
+from lightloom.domain.problems import SpectrumValues
 from lightloom.domain.requests import ForwardRequest
+from lightloom.domain.sweeps import Quantity
 from lightloom.domain.units import AxisUnit
-from lightloom.domain.values import Number, Polarization, Value
+from lightloom.domain.values import LightPolarization, Number, Value
 
 DEFAULT_ACCURACY = 3e-3
+UNCERTAINTY = "An ensemble's standard deviation, scaled to its error on held-out rows."
 
 
 class SpectrumRequest(ForwardRequest):
@@ -28,12 +30,13 @@ class SpectralAnswer(Value):
     axis: list[float]
     axis_unit: AxisUnit
     quantity: Quantity
-    polarization: Polarization | None
+    polarization: LightPolarization | None
     warnings: list[str] = []
 
 
 class SpectrumAnswer(SpectralAnswer):
     """The spectrum of one design."""
 
-    spectrum: list[float]
+    spectrum: SpectrumValues
+    uncertainty: SpectrumValues | None = Field(None, description=UNCERTAINTY)
     engine: Literal["solver", "surrogate"]

@@ -6,7 +6,7 @@ from lightloom.domain.values import Floats
 
 AxisUnit = Literal["nm", "um", "mm", "m", "Hz", "GHz", "THz", "eV"]
 
-_NM_PER_UNIT = {"nm": 1.0, "um": 1e3, "mm": 1e6, "m": 1e9}
+NM_PER_UNIT: dict[str, float] = {"nm": 1.0, "um": 1e3, "mm": 1e6, "m": 1e9}
 # Wavelength in nm times the frequency or energy: c, or hc, from the exact SI constants.
 _NM_TIMES_UNIT = {
     "Hz": 299_792_458e9,
@@ -18,7 +18,7 @@ _NM_TIMES_UNIT = {
 
 def to_wavelength_nm(axis: Floats, unit: AxisUnit) -> Floats:
     """Return the vacuum wavelength of each point."""
-    return axis * _NM_PER_UNIT[unit] if unit in _NM_PER_UNIT else _NM_TIMES_UNIT[unit] / axis
+    return axis * NM_PER_UNIT[unit] if unit in NM_PER_UNIT else _NM_TIMES_UNIT[unit] / axis
 
 
 def convert_axis(axis: Floats, unit: AxisUnit, new_unit: AxisUnit) -> Floats:
@@ -26,6 +26,6 @@ def convert_axis(axis: Floats, unit: AxisUnit, new_unit: AxisUnit) -> Floats:
     if new_unit == unit:
         return axis
     wavelength_nm = to_wavelength_nm(axis, unit)
-    if new_unit in _NM_PER_UNIT:
-        return wavelength_nm / _NM_PER_UNIT[new_unit]
+    if new_unit in NM_PER_UNIT:
+        return wavelength_nm / NM_PER_UNIT[new_unit]
     return _NM_TIMES_UNIT[new_unit] / wavelength_nm

@@ -19,15 +19,19 @@ def once_each(items: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(dict.fromkeys(items))
 
 
-def _upper_case(text: Any) -> Any:
-    return text.upper() if isinstance(text, str) else text
+def _usual_case(text: Any) -> Any:
+    if not isinstance(text, str):
+        return text
+    return "unpolarized" if text.lower().replace("s", "z") == "unpolarized" else text.upper()
 
 
-Polarization = Annotated[Literal["TE", "TM"], BeforeValidator(_upper_case)]
+Polarization = Annotated[Literal["TE", "TM"], BeforeValidator(_usual_case)]
+LightPolarization = Annotated[Literal["TE", "TM", "unpolarized"], BeforeValidator(_usual_case)]
 # Strict, so that `true` is not read as 1.
 Number = Annotated[float, Field(strict=True)]
 Positive = Annotated[Number, Field(ge=1e-30, le=1e30)]
 NonNegative = Annotated[Number, Field(ge=0, le=1e30)]
+Bounded = Annotated[Number, Field(ge=-1e30, le=1e30)]
 Count = Annotated[int, Field(strict=True, ge=1)]
 SEED_LIMIT = 2**32
 Seed = Annotated[int, Field(strict=True, ge=0, lt=SEED_LIMIT)]

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from lightloom.domain.bands import Bands
+from lightloom.domain.problems import SpectrumValues
 from lightloom.domain.spectra import SpectralAnswer
 from lightloom.domain.units import AxisUnit
 from lightloom.domain.values import Count, NonNegative, Number, Seed, Value
@@ -51,7 +52,9 @@ class YieldAnswer(Yield, SpectralAnswer):
 
     most_important: str | None = Field(description="The parameter whose error matters most.")
     importance: dict[str, float] = Field(description="Each error's share in the margin's variance.")
-    spread: dict[str, list[float]] = Field(description="The 5th, 50th and 95th percentile spectra.")
+    spread: dict[str, SpectrumValues] = Field(
+        description="The 5th, 50th and 95th percentile spectra."
+    )
     beyond_bounds: int = Field(description="Draws outside the surrogate's bounds.")
     solved: int = Field(description="Draws that the solver computed.")
     disagreed: int = Field(description="Those of them where the surrogate's verdict was wrong.")

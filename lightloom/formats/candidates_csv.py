@@ -1,14 +1,19 @@
-"""Candidates as CSV: a row for each, with its parameters, its scores and then its spectrum."""
+"""Designs as CSV: a row for each, with its parameters, then any scores and spectrum."""
+
+from itertools import chain
 
 from lightloom.domain.designs import Candidate, Proposal
 from lightloom.domain.problems import SpectralProblem
+from lightloom.domain.suggestions import Suggestions
 from lightloom.formats.tables import csv_lines, heading
 
 
 def candidates_csv(problem: SpectralProblem, proposal: Proposal) -> str:
-    units = {parameter.name: parameter.unit for parameter in problem.parameters}
+    units = problem.units
     points = [
-        f"{proposal.quantity} at {point:.12g} {proposal.axis_unit}" for point in proposal.axis
+        heading(f"{name} at {point:.12g} {proposal.axis_unit}", "")
+        for name in problem.responses or [proposal.quantity]
+        for point in proposal.axis
     ]
 
     def cells(candidate: Candidate) -> dict[str, object]:
@@ -26,9 +31,20 @@ def candidates_csv(problem: SpectralProblem, proposal: Proposal) -> str:
             row["reduced_chi2"] = candidate.fit.reduced_chi2
         for name, sigma in (candidate.fit.uncertainty if candidate.fit else {}).items():
             row[heading(f"uncertainty of {name}", units[name])] = sigma
-        row["warnings"] = " ".join(proposal.warnings)
-        return row | dict(zip(points, candidate.spectrum, strict=True))
+        row["warnings"] = heading(" ".join(proposal.warnings), "")
+        curves = (
+            candidate.spectrum.values()
+            if isinstance(candidate.spectrum, dict)
+            else [candidate.spectrum]
+        )
+        return row | dict(zip(points, chain(*curves), strict=True))
 
     rows = [cells(candidate) for candidate in proposal.candidates]
     header = list(rows[0]) if rows else [heading(*each) for each in units.items()]
     return csv_lines([header, *(list(row.values()) for row in rows)])
+
+
+def suggestions_csv(suggestions: Suggestions) -> str:
+    """Only the parameters, so that the same table with its spectra added can be uploaded."""
+    header = [heading(name, unit) for name, unit in suggestions.units.items()]
+    return csv_lines([header, *(each.design.values() for each in suggestions.designs)])

@@ -23,7 +23,11 @@ def csv_chunks(problem: Problem, shards: Iterable[Samples]) -> Iterator[str]:
 
 def _header(problem: Problem) -> list[str]:
     if isinstance(problem, SpectralProblem):
-        points = [f"{point:.12g} {problem.axis_unit}" for point in problem.axis]
+        points = [
+            heading(f"{name} {point:.12g} {problem.axis_unit}".strip(), "")
+            for name in problem.responses or [""]
+            for point in problem.axis
+        ]
         return [heading(each.name, each.unit) for each in problem.parameters] + points
     return [
         heading(f"{each.name}[{row}][{column}]", each.unit)

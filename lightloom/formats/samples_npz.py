@@ -6,7 +6,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 import numpy as np
@@ -76,6 +76,7 @@ def export_chunks(
     }
     if isinstance(problem, SpectralProblem):
         labels |= {"axis": problem.axis, "axis_unit": problem.axis_unit}
+        labels |= {"responses": problem.responses} if problem.responses else {}
     else:
         labels |= {"theta_deg": problem.angles_deg, "block": problem.block}
 
@@ -92,6 +93,12 @@ def export_chunks(
                     entry.write(_arrays(shard)[name].tobytes())
                     yield pipe.drain()
     yield pipe.drain()
+
+
+def is_export(file: IO[bytes]) -> bool:
+    with suppress(*_DAMAGE), zipfile.ZipFile(file) as archive:
+        return {"dataset.npy", "definition.npy"} <= set(archive.namelist())
+    return False
 
 
 def read_export(file: IO[bytes]) -> tuple[Dataset, Problem]:

@@ -62,7 +62,7 @@ def descend(
             break
         trial = region.project(points[moving] + step[is_moving] * region.is_free)
         new_cost, new_gradient, new_curvature = _linearise(residuals, trial, moving, region.is_free)
-        is_better = (new_cost < cost[moving]) & region.obeys_constraints(trial)
+        is_better = (new_cost < cost[moving]) & region.allows(trial)
         dampings[moving] *= np.where(is_better, 0.2, 10)
         moved = moving[is_better]
         points[moved], cost[moved] = trial[is_better], new_cost[is_better]

@@ -77,31 +77,33 @@ class Limits:
 
 @dataclass(frozen=True)
 class Goal:
-    """`rows` says which of the curve's targets each spectrum is for."""
+    """`rows` says which of the curve's targets each spectrum is for. Errors count in `span`s."""
 
     curve: Curve | None
     limits: Limits | None
+    span: float = 1.0
 
     def residuals(self, spectra: Floats, rows: Indices) -> Floats:
         """Return smooth terms whose sum of squares is least where the score is best."""
         terms = []
         if self.curve:
             terms.append(self.curve.errors(spectra, rows))
-            terms[0] *= np.sqrt(self.curve.weights)
+            terms[0] *= np.sqrt(self.curve.weights) / self.span
         if self.limits:
             softness = SOFTNESS_BESIDE_CURVE if self.curve else SOFTNESS_ALONE
             # Beside a curve, the pull starts a little inside, so that the limit itself holds.
-            room = self.limits.room(spectra) / softness - (2 if self.curve else 0)
+            room = self.limits.room(spectra) / (softness * self.span) - (2 if self.curve else 0)
             weight = softness * (WEIGHT_BESIDE_CURVE**0.5 if self.curve else 1)
             terms.append(weight * (np.log1p(np.exp(-np.abs(room))) - np.minimum(room, 0)))
         return np.concatenate(terms, axis=-1) if len(terms) > 1 else terms[0]
 
     def score(self, spectra: Floats, rows: Indices) -> Floats:
         """Lower is better: the bands come first, then the curve, or else the margin."""
-        shortfall = -self.limits.worst_margin(spectra) if self.limits else np.zeros(())
+        shortfall = -self.limits.worst_margin(spectra) / self.span if self.limits else np.zeros(())
         if not self.curve:
             return shortfall
-        return self.curve.mse(spectra, rows) + np.where(shortfall > 0, 1 + 100 * shortfall, 0)
+        penalty = np.where(shortfall > 0, 1 + 100 * shortfall, 0)
+        return self.curve.mse(spectra, rows) / self.span**2 + penalty
 
     def is_worth_solving(self, score: Floats, promised: Floats) -> Flags:
         """Say where a promised score is enough of a gain to pay for another solve."""

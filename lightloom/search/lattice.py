@@ -39,7 +39,7 @@ def best_grid_points(score: Callable[[Floats], Floats], points: Floats, region: 
         # Where rounding breaks a constraint, the other parameters may still mend it.
         if (loose := region.holding(region.grid > 0)).is_free.any():
             near = loose.project(near)
-        best = np.where(region.obeys_constraints(near), score(near), np.inf).argmin(1)
+        best = np.where(region.allows(near), score(near), np.inf).argmin(1)
         points = near[np.arange(len(points)), best]
         if not best.any():
             break

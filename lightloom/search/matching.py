@@ -69,7 +69,7 @@ class Search:
             trial = self.onto_grid(trial, rows[live], bias)
             promised = self.goal.score(self.surrogate(trial) + bias, rows[live])
             goes_on = self.goal.is_worth_solving(score[live], promised)
-            goes_on &= self.region.obeys_constraints(trial)
+            goes_on &= self.region.allows(trial)
             live, trial = live[goes_on], trial[goes_on]
             if not len(live):
                 break

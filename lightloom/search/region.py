@@ -8,6 +8,7 @@ import numpy as np
 
 from lightloom.domain.parameters import Constraint, Parameter
 from lightloom.domain.values import Flags, Floats
+from lightloom.search.coverage import Coverage
 
 # Points are put this far inside a constraint, so that it still holds after scaling back.
 MARGIN = 1e-9
@@ -16,7 +17,7 @@ PROJECTION_SWEEPS = 200
 
 
 class Region:
-    """A box cut by half spaces. Points have shape (..., parameters).
+    """A box cut by half spaces, and perhaps to what a sweep covers. Points are (..., parameters).
 
     `low`, `high` and `grid` are in the parameters' units. A grid of 0 allows any value.
     """
@@ -31,6 +32,7 @@ class Region:
         self.half_width: Floats = (self.high - self.low) / 2
         self.floor, self.ceiling = -np.ones(len(parameters)), np.ones(len(parameters))
         self.is_free: Flags = np.ones(len(parameters), dtype=bool)
+        self.coverage: Coverage | None = None
         weights = np.array(
             [[rule.weights.get(each.name, 0.0) for each in parameters] for rule in constraints]
         ).reshape(-1, len(parameters))
@@ -43,6 +45,11 @@ class Region:
         part = copy.copy(self)
         part.low, part.high, part.grid, part.is_free = low, high, grid, low < high
         part.floor, part.ceiling = self.scale(low), self.scale(high)
+        return part
+
+    def within(self, coverage: Coverage) -> Self:
+        part = copy.copy(self)
+        part.coverage = coverage
         return part
 
     def holding(self, is_held: Flags) -> Self:
@@ -69,9 +76,14 @@ class Region:
     def obeys_constraints(self, points: Floats) -> Flags:
         return np.asarray((points @ self._normals.T >= self._offsets - ROUND_OFF).all(-1))
 
+    def allows(self, points: Floats) -> Flags:
+        """Say which points within the bounds may be proposed."""
+        obeys = self.obeys_constraints(points)
+        return obeys & self.coverage.covers(points) if self.coverage else obeys
+
     def contains(self, points: Floats) -> Flags:
         is_inside = (np.abs(points - points.clip(self.floor, self.ceiling)) <= ROUND_OFF).all(-1)
-        return np.asarray(is_inside & self.obeys_constraints(points))
+        return np.asarray(is_inside & self.allows(points))
 
     def walls(self) -> tuple[Floats, Floats]:
         """Return every bound and constraint as normal · point ≥ offset, with unit normals."""
@@ -82,6 +94,9 @@ class Region:
     def project(self, points: Floats) -> Floats:
         """Return feasible points close to the given ones, by projecting on each wall in turn."""
         points = points.clip(self.floor, self.ceiling)
+        if self.coverage:
+            pulled = self.coverage.pull(points).clip(self.floor, self.ceiling)
+            points = np.where(self.is_free, pulled, points)
         for sweep in range(PROJECTION_SWEEPS):
             if self.obeys_constraints(points).all():
                 break

@@ -27,3 +27,11 @@ def sobol_designs(region: Region, rows: range, seed: int) -> Floats:
                 "The constraints leave no room inside the bounds. Loosen one.", "constraints"
             )
     return region.unscale(np.concatenate(kept))
+
+
+def covering_points(region: Region, count: int, seed: int) -> Floats:
+    """Return scaled points spread over a region, however small a part of its box that is."""
+    shares = SobolEngine(len(region.low), scramble=True, seed=seed).draw(4 * count).double().numpy()
+    points = region.floor + shares * (region.ceiling - region.floor)
+    allowed_first = np.argsort(~region.allows(points), kind="stable")
+    return region.project(points[allowed_first[:count]])

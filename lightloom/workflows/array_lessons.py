@@ -18,7 +18,7 @@ from lightloom.models.resnet import mixed_loss
 from lightloom.models.training import Loss
 from lightloom.search.typicality import typical_ranges
 from lightloom.workflows.array_models import ArrayModel, PhysicsModel, ResNetModel
-from lightloom.workflows.lessons import Lesson, Stage
+from lightloom.workflows.lessons import Lesson, Stage, mean_scores
 from lightloom.workflows.teaching import Teacher
 
 FEWEST_STEPS, PHYSICS_EPOCHS, RESNET_EPOCHS = 600, 20, 30
@@ -45,10 +45,11 @@ def array_lesson(model: ArrayModel, samples: Samples, *, is_inherited: bool) -> 
         case ResNetModel():
             recipe = partial(_recipe, "adam", 1e-3 if is_inherited else 3e-3, RESNET_EPOCHS)
             stage = Stage(partial(_teach_resnet, model), recipe)
+    measures = {"mare": score(mare), "pattern_error": score(pattern_error)}
     return Lesson(
         rows,
         stages={"field": stage},
-        scores={"mare": score(mare), "pattern_error": score(pattern_error)},
+        scores=lambda held_out, _: mean_scores(measures, held_out),
         facts=lambda known: {
             "typical_layouts": typical_ranges(model.scale(samples.designs[known]))
         },

@@ -6,18 +6,20 @@ from typing import Literal
 
 import numpy as np
 
-from lightloom.domain.designs import DesignRequest
+from lightloom.domain.designs import NOISE_ALLOWANCE, DesignRequest, Target
 from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.problems import SpectralProblem
 from lightloom.domain.values import Floats
 from lightloom.search.goal import Curve, Goal, Interpolation
 from lightloom.search.lattice import range_on_grid
 from lightloom.search.region import Region
-from lightloom.workflows.probing import Probes
+from lightloom.search.sampling import covering_points
+from lightloom.workflows.probing import NOWHERE, Probes, locate, range_text
 from lightloom.workflows.spectral_models import SpectralModel
 
 # A curve is whole if it leaves no longer stretch of the axis without a point.
 WIDEST_GAP_SHARE = 0.06
+DEFAULT_TOLERANCE = 0.02
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,13 @@ class Brief:
     is_whole: bool
     warnings: list[str]
 
+    @property
+    def tolerance(self) -> float:
+        return self.request.tolerance or DEFAULT_TOLERANCE * self.model.span
+
 
 def read_brief(model: SpectralModel, request: DesignRequest) -> Brief:
-    problem, warnings = model.problem, []
+    problem, warnings = model.problem, list[str]()
     refine = request.refine or ("solver" if problem.simulator else "surrogate")
     if refine == "solver" and not problem.simulator:
         raise InvalidInputError(f"{problem.id} has no solver. Use `surrogate`.", "refine")
@@ -51,42 +57,70 @@ def read_brief(model: SpectralModel, request: DesignRequest) -> Brief:
     with located("errors"):
         problem.check_names(request.errors or {})
 
-    given_axis = None if request.axis is None else np.array(request.axis)
-    probes = Probes(model, request.axis_unit, request.bands, given_axis)
-    axis = probes.own if given_axis is None else probes.in_own_unit(given_axis)
-    target = np.array(request.spectrum or [])
-    if request.spectrum is None:
-        axis = axis[:0]
-    elif len(target) != len(axis):
+    places, target, weights, is_whole = _read_curves(model, request, warnings)
+    if refine == "none" and not is_whole:
+        whole = f"a whole spectrum, from {range_text(problem, request.axis_unit)}"
+        raise InvalidInputError(f"`none` needs {whole}. Use another level.", "refine")
+    probes = Probes(model, request.axis_unit, request.bands, places if request.axis else NOWHERE)
+    region = (
+        narrow(model, model.region, request) if request.bounds or request.grid else model.region
+    )
+    return Brief(
+        request, model, refine, region, probes, places, target, weights, is_whole, warnings
+    )
+
+
+def _read_curves(
+    model: SpectralModel, request: DesignRequest, warnings: list[str]
+) -> tuple[Floats, Floats, Floats, bool]:
+    """Return the places, values and weights of the points that count, and if they are whole."""
+    problem, curves = model.problem, request.curves
+    if not curves:
+        return NOWHERE, NOWHERE, NOWHERE, False
+    with located("spectrum"):
+        responses = np.array([[problem.response_index(name)] for name in curves])
+        target, own = np.array(list(curves.values())), np.array(problem.axis)
+        if model.is_fraction:
+            _check_fractions(target)
+    axis, is_covered = own, np.full(len(own), True)
+    if request.axis:
+        axis, is_covered = locate(problem, np.array(request.axis), request.axis_unit)
+    weights = np.array(request.weights) if request.weights else np.ones(target.shape[1])
+    if len(weights) != len(axis):
         raise InvalidInputError(
-            f"There are {len(target)} values. Give {len(axis)}, one for each point, in order from "
-            f"{probes.range_text}, or give their own `axis`.",
+            f"There are {len(weights)} values. Give {len(axis)}, one for each point, in order from "
+            f"{range_text(problem, request.axis_unit)}, or give their own `axis`.",
             "spectrum",
         )
-    weights = np.ones(len(axis)) if request.weights is None else np.array(request.weights)
-    is_covered = probes.covers(axis)
-    counts = is_covered & (weights > 0)
-    if request.spectrum and not counts.any():
+    if not (counts := is_covered & (weights > 0)).any():
         raise InvalidInputError(
-            f"No point with a weight lies within the model's {probes.range_text}. "
-            "Check `axis_unit`.",
+            f"No point with a weight lies within the model's "
+            f"{range_text(problem, request.axis_unit)}. Check `axis_unit`.",
             "axis",
         )
-    if not is_covered.all():
-        warnings.append(
-            f"{(~is_covered).sum()} points are outside {probes.range_text}, and are left out."
-        )
+    if outside := (~is_covered).sum():
+        covered = range_text(problem, request.axis_unit)
+        warnings.append(f"{outside} points are outside {covered}, and are left out.")
+    is_whole = (axis is own and counts.all()) or _has_no_wide_gap(axis[counts], own)
+    return (
+        problem.placed(axis[counts], responses).ravel(),
+        target[:, counts].ravel(),
+        np.concatenate([weights[counts] / weights[counts].max()] * len(curves)),
+        bool(is_whole and len(curves) >= len(problem.responses)),
+    )
 
-    is_complete = given_axis is None and len(axis) > 0 and counts.all()
-    is_whole = bool(is_complete) or _has_no_wide_gap(axis[counts], probes.own)
-    if refine == "none" and not is_whole:
+
+def _check_fractions(values: Floats) -> None:
+    if (high := values.max()) > 1 + NOISE_ALLOWANCE:
         raise InvalidInputError(
-            f"`none` needs a whole spectrum, from {probes.range_text}. Use another level.",
-            "refine",
+            f"The values reach {high:g}, but must be fractions from 0 to 1. "
+            "If they are in percent, divide them by 100."
         )
-    region = _narrow(model, request) if request.bounds or request.grid else model.region
-    curve = axis[counts], target[counts], weights[counts] / weights[counts].max(initial=1e-300)
-    return Brief(request, model, refine, region, probes, *curve, is_whole, warnings)
+    if (low := values.min()) < -NOISE_ALLOWANCE:
+        raise InvalidInputError(
+            f"The values go down to {low:g}, but must be fractions from 0 to 1. "
+            "If they are in dB, convert them to power."
+        )
 
 
 def shared_goal(briefs: Sequence[Brief]) -> Goal:
@@ -96,7 +130,7 @@ def shared_goal(briefs: Sequence[Brief]) -> Goal:
         targets = np.array([brief.target for brief in briefs])
         at_points = Interpolation.between(first.probes.axis, first.axis)
         curve = Curve(at_points, targets, first.weights / first.weights.mean())
-    return Goal(curve, first.probes.limits)
+    return Goal(curve, first.probes.limits, first.model.span)
 
 
 def _has_no_wide_gap(axis: Floats, own: Floats) -> bool:
@@ -108,15 +142,19 @@ def _has_no_wide_gap(axis: Floats, own: Floats) -> bool:
 def _check_polarization(problem: SpectralProblem, request: DesignRequest) -> None:
     own = problem.simulator.polarization if problem.simulator else None
     if own and request.polarization not in (None, own):
-        field = "across" if own == "TM" else "along"
+        light = {
+            "TM": "a polarizer with E across the ridges",
+            "TE": "a polarizer with E along the ridges",
+        }
         raise InvalidInputError(
-            f"The spectrum is {request.polarization}, but {problem.id} is {own}. Measure through a "
-            f"polarizer with the electric field {field} the ridges, or use a model of that light.",
+            f"The spectrum is {request.polarization}, but {problem.id} is {own}. Measure through "
+            f"{light.get(own, 'no polarizer')}, or use a model of that light.",
             "polarization",
         )
 
 
-def _narrow(model: SpectralModel, request: DesignRequest) -> Region:
+def narrow(model: SpectralModel, whole: Region, request: Target) -> Region:
+    """Return the part of a region that a request's bounds and grid leave."""
     problem = model.problem
     steps = (
         request.grid
@@ -128,8 +166,8 @@ def _narrow(model: SpectralModel, request: DesignRequest) -> Region:
             problem.check_names(names)
 
     ranges = []
-    for parameter in problem.parameters:
-        name = parameter.name
+    for own, *ends in zip(problem.parameters, whole.low, whole.high, strict=True):
+        name, parameter = own.name, own.model_copy(update={"low": ends[0], "high": ends[1]})
         low, high = request.bounds.get(name, (parameter.low, parameter.high))
         if low > high:
             raise InvalidInputError(f"{low:g} is above {high:g}. Give [low, high].", "bounds", name)
@@ -143,7 +181,15 @@ def _narrow(model: SpectralModel, request: DesignRequest) -> Region:
         with located("grid", name):
             ranges.append((*range_on_grid(low, high, step), step))
 
-    region = model.region.narrowed(*np.array(ranges).T)
+    region = whole.narrowed(*np.array(ranges).T)
+    if region.coverage and not region.allows(covering_points(region, 64, seed=0)).any():
+        raise InvalidInputError(
+            "No run of the sweep lies near these values, or they break a constraint. Widen them, "
+            "or extend the dataset there.",
+            "bounds",
+        )
+    if region.coverage:
+        return region
     if not region.obeys_constraints(region.project((region.floor + region.ceiling) / 2)):
         involved = [
             f"{name} from {low:g} to {high:g}"

@@ -20,8 +20,9 @@ from lightloom.workflows.monitor import Monitor
 from lightloom.workflows.simulators import simulator_for
 from lightloom.workflows.spectral_lessons import mixture_nll, spectral_rows
 from lightloom.workflows.spectral_models import SpectralModel
+from lightloom.workflows.splits import split_rows
 from lightloom.workflows.teaching import Teacher
-from lightloom.workflows.training import scaling_of, split_rows
+from lightloom.workflows.training import scaling_of
 
 # The paper gives the optimiser, its rate and the epochs. The batch and the patience are ours.
 PAPER_RECIPE = Recipe(

@@ -1,17 +1,12 @@
-"""Stored datasets: reading their rows, downloading and uploading."""
+"""Stored datasets: writing and reading their rows."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import IO
 
 from lightloom.domain.builtin import PROBLEMS
 from lightloom.domain.datasets import Dataset, Samples
-from lightloom.domain.errors import InvalidInputError, located
-from lightloom.formats.samples_npz import export_shards, read_export, read_shard, write_shard
-from lightloom.storage.artifacts import Artifact, new_id
+from lightloom.formats.samples_npz import read_shard, write_shard
+from lightloom.storage.artifacts import Artifact
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.problems import as_defined, problem_artifacts
-
-UPLOAD_SHARD_ROWS = 1024
 
 
 def dataset_artifact(dataset: Dataset, shard_paths: Sequence[str]) -> Artifact:
@@ -38,21 +33,3 @@ def load_samples(catalog: Catalog, dataset_id: str, on_shard: Callable[[], None]
         on_shard()
         shards.append(shard)
     return Samples.join(shards)
-
-
-def upload_dataset(catalog: Catalog, file: IO[bytes]) -> Dataset:
-    """Store a dataset that was downloaded from this or another instance, under a new id."""
-    store = catalog.store
-    with located("file"), store.artifacts.upload_folder() as folder:
-        exported, problem = read_export(file)
-        definition = problem_artifacts(as_defined(problem))
-        paths, rows = [], 0
-        for shard in export_shards(file, problem, UPLOAD_SHARD_ROWS):
-            paths.append(store_shard(catalog, folder, shard))
-            rows += len(shard)
-        if not rows:
-            raise InvalidInputError("It has no rows. Send a file from /v1/datasets/{id}/download.")
-        facts = {"id": new_id("dataset"), "problem": problem.id, "samples": rows}
-        dataset = exported.model_copy(update=facts | {"origin": "uploaded"})
-        store.artifacts.add([*definition, dataset_artifact(dataset, paths)], folder)
-    return dataset

@@ -10,6 +10,7 @@ from lightloom.domain.values import Floats, Indices
 from lightloom.search.descent import SAME_POINT, distinct
 from lightloom.search.goal import Goal, Interpolation
 from lightloom.search.matching import Search
+from lightloom.search.sampling import covering_points
 from lightloom.workflows.briefs import Brief
 
 NO_COMPONENT = -1
@@ -67,7 +68,7 @@ class DesignSearch:
         brief, search = self._brief, self._search
         if brief.refine == "none":
             trials = self._means(most)
-            return trials, search.surrogate(trials.points)
+            return trials, brief.probes.check(trials.points)
 
         trials, score = self._descend()
         if brief.region.grid.any():
@@ -75,7 +76,7 @@ class DesignSearch:
             no_bias = np.zeros((len(trials.points), 1))
             trials = trials._replace(points=search.onto_grid(trials.points, trials.target, no_bias))
             score = self._goal.score(search.surrogate(trials.points), trials.target)
-        if brief.refine == "surrogate":
+        if brief.refine == "surrogate" and not brief.model.ensemble:
             trials = trials.take(self._best(trials, score, most))
             return trials, search.surrogate(trials.points)
 
@@ -83,8 +84,12 @@ class DesignSearch:
 
     def _confirm(self, trials: Trials, most: int) -> tuple[Trials, Floats]:
         def solver(points: Floats) -> Floats:
+            if self._brief.refine == "surrogate":
+                return self._brief.probes.check(points)
             return self._brief.probes.simulator(self._brief.region.unscale(points))
 
+        if not len(trials.points):
+            return trials, self._search.surrogate(trials.points)
         first = solver(trials.points)
         points, spectra = self._search.correct(solver, trials.points, first, trials.target)
         corrected = trials._replace(points=points)
@@ -102,7 +107,7 @@ class DesignSearch:
     def _means(self, most: int) -> Trials:
         trials, region = self._components(), self._brief.region
         trials = trials._replace(points=region.scale(region.unscale(trials.points)))
-        is_broken = ~region.obeys_constraints(trials.points)
+        is_broken = ~region.allows(trials.points)
         self.filtered = np.bincount(trials.target[is_broken], minlength=self._count)
         return trials.take(self._best(trials, trials.component.astype(float), most))
 
@@ -116,7 +121,8 @@ class DesignSearch:
             trials = trials._replace(points=points)
             if not self._is_loose:
                 is_close = (
-                    score.reshape(-1, rivals).min(1) <= (self._brief.request.tolerance / 2) ** 2
+                    score.reshape(-1, rivals).min(1)
+                    <= (self._brief.tolerance / self._goal.span / 2) ** 2
                 )
                 unsure = unsure[~is_close]
         if not len(unsure):
@@ -133,9 +139,7 @@ class DesignSearch:
         region, model = self._brief.region, self._brief.model
         points, spectra = model.screen
         if region is not model.region:
-            points = region.project(
-                region.floor + (points + 1) / 2 * (region.ceiling - region.floor)
-            )
+            points = covering_points(region, len(points), seed=1)
             spectra = model.predict(points)
         parts = np.split(
             self._brief.probes.from_own(spectra), range(SCREEN_ROWS, len(points), SCREEN_ROWS)
@@ -152,7 +156,7 @@ class DesignSearch:
 
     def _best(self, trials: Trials, score: Floats, most: int) -> Indices:
         """Return the rows of each target's best distinct, feasible candidates, best first."""
-        is_usable = np.isfinite(score) & self._brief.region.obeys_constraints(trials.points)
+        is_usable = np.isfinite(score) & self._brief.region.allows(trials.points)
         order = np.lexsort((score, trials.target))
         order = order[is_usable[order]]
         edges = trials.target[order].searchsorted(np.arange(self._count + 1)).tolist()

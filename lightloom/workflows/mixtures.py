@@ -26,9 +26,8 @@ def teach_autoencoder(model: SpectralModel, teacher: Teacher) -> Run:
     autoencoder = model.network.autoencoder
 
     def loss(_: Tensor, spectra: Tensor) -> Tensor:
-        noisy = spectra + autoencoder.training * model.architecture.input_noise * torch.randn_like(
-            spectra
-        )
+        noise = autoencoder.training * model.architecture.input_noise * model.span
+        noisy = spectra + noise * torch.randn_like(spectra)
         return torch.nn.functional.mse_loss(
             autoencoder(model.standardise(noisy)), model.standardise(spectra)
         )
@@ -46,7 +45,11 @@ def sweep_components(
     architecture, networks = model.architecture, model.network
     guard = PAPER_GUARD if architecture.loss == "paper" else 0.0
     # The features are worked out once. An autoencoder has already learnt to remove noise.
-    noise = 0 if architecture.autoencoder else architecture.input_noise / model.card.scaling.spread
+    noise = (
+        0
+        if architecture.autoencoder
+        else architecture.input_noise * model.span / model.card.scaling.spread
+    )
     with torch.no_grad():
         training, validation = (
             [rows[0], model.features(rows[1])] for rows in (teacher.training, teacher.validation)

@@ -15,6 +15,7 @@ from lightloom.domain.units import AxisUnit, convert_axis
 from lightloom.domain.values import Floats, Value, parse
 from lightloom.formats.readers import Reading, survey_upload
 from lightloom.workflows.catalog import Catalog
+from lightloom.workflows.probing import locate, range_text
 
 PREVIEW_CURVES = 20
 # One curve: its reading, its run and its response's name.
@@ -121,6 +122,7 @@ def request_from_file(
     *,
     curve: str | None,
     request_json: str,
+    target_response: str | None,
 ) -> tuple[DesignRequest, list[str]]:
     """Return the request with a file's curve as its spectrum, and the warnings of reading it."""
     with located("request"):
@@ -134,18 +136,16 @@ def request_from_file(
         raise InvalidInputError("It holds far fields. Send a spectrum.", "file")
 
     # A spectrometer's noise is worst at the ends of its range, which the model may not need.
-    own_axis = convert_axis(sweep.axis, sweep.axis_unit, problem.axis_unit)
-    low, high = min(problem.axis), max(problem.axis)
-    is_inside = (own_axis >= low * (1 - 1e-9)) & (own_axis <= high * (1 + 1e-9))
+    own_axis, is_inside = locate(problem, sweep.axis, sweep.axis_unit)
     values, warnings = sweep.responses[response][run, is_inside], list(sweep.warnings)
-    model_range = f"the model's {low:g} to {high:g} {problem.axis_unit}"
+    model_range = f"the model's {range_text(problem, None)}"
     if not len(values):
         raise InvalidInputError(
             f"Its axis runs from {sweep.axis[0]:g} to {sweep.axis[-1]:g} {sweep.axis_unit}, "
             f"outside {model_range}. Check `axis_unit`, or use another model.",
             "file",
         )
-    if values.min() < -NOISE_ALLOWANCE or values.max() > 1 + NOISE_ALLOWANCE:
+    if problem.quantity != "other" and np.abs(values - 0.5).max() > 0.5 + NOISE_ALLOWANCE:
         raise InvalidInputError(
             f"Its {sweep.quantity} runs from {values.min():.4g} to {values.max():.4g}, far "
             "outside 0 to 1. Check `scale`, and the measurement's baseline.",
@@ -157,7 +157,10 @@ def request_from_file(
         own_axis[is_inside], problem.axis_unit, target.axis_unit or problem.axis_unit
     )
     with located("request"):
-        curve_fields = {"spectrum": values.tolist(), "axis": axis.tolist()}
+        named = (
+            {target_response or response: values.tolist()} if problem.responses else values.tolist()
+        )
+        curve_fields = {"spectrum": named, "axis": axis.tolist()}
         return parse(DesignRequest, fields | curve_fields), warnings
 
 

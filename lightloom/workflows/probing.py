@@ -1,12 +1,13 @@
 """Where on the axis a request needs the response, and the forward functions that give it there."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from lightloom.domain.bands import Band
-from lightloom.domain.errors import InvalidInputError
+from lightloom.domain.errors import InvalidInputError, located
+from lightloom.domain.problems import SpectralProblem
 from lightloom.domain.units import AxisUnit, convert_axis
 from lightloom.domain.values import Flags, Floats
 from lightloom.search.goal import Interpolation, Limits
@@ -15,13 +16,28 @@ from lightloom.workflows.spectral_models import SpectralModel
 
 FINE_STEPS = 3  # The checks in each step of the problem's axis.
 SAME_PLACE = 1e-6  # Of the axis's values: what rounding in another unit can do to a point.
+MOST_DENSE_POINTS = 256
+NOWHERE = np.empty(0)
 MOST_COVERINGS = 4  # How many times over the bands' limits may cover the axis.
+
+
+def locate(problem: SpectralProblem, axis: Floats, unit: AxisUnit | None) -> tuple[Floats, Flags]:
+    """Return points in the problem's unit, and which of them its axis covers."""
+    own = convert_axis(axis, unit or problem.axis_unit, problem.axis_unit)
+    low, high = min(problem.axis), max(problem.axis)
+    return own, (own >= low - SAME_PLACE * high) & (own <= high + SAME_PLACE * high)
+
+
+def range_text(problem: SpectralProblem, unit: AxisUnit | None) -> str:
+    """Describe the problem's axis, from its first point to its last."""
+    axis = convert_axis(np.array(problem.axis), problem.axis_unit, unit or problem.axis_unit)
+    return f"{axis[0]:.7g} to {axis[-1]:.7g} {unit or problem.axis_unit}"
 
 
 class Probes:
     """The problem's own axis, and then the further points that a curve or some bands need.
 
-    `curve_axis` and the bands are in `unit`. The probes themselves are in the problem's unit.
+    The bands are in `unit`. The probes and a curve's points are the problem's `places`.
     """
 
     def __init__(
@@ -29,46 +45,32 @@ class Probes:
         model: SpectralModel,
         unit: AxisUnit | None,
         bands: Sequence[Band],
-        curve_axis: Floats | None = None,
+        curve_places: Floats = NOWHERE,
     ) -> None:
-        self._model, self.unit = model, unit or model.problem.axis_unit
-        self.own = own = np.array(model.problem.axis)
-        self._slack = SAME_PLACE * own.max()
+        self._model, self._unit = model, unit
+        self.own = own = model.problem.places
+        self._slack = SAME_PLACE * max(model.problem.axis)
         spans = [self._span(index, band) for index, band in enumerate(bands)]
         self.axis = own
-        if spans or curve_axis is not None:
-            fine = np.interp(
-                np.arange(0, len(own) - 0.9, 1 / FINE_STEPS), np.arange(len(own)), np.sort(own)
-            )
+        if spans or len(curve_places):
+            steps = np.arange(0, len(own) - 0.9, 1 / FINE_STEPS)
+            fine = np.interp(steps, np.arange(len(own)), np.sort(own))
             wanted = [np.append(span, fine[self._within(fine, *span)]) for span in spans]
-            if curve_axis is not None:
-                points = self.in_own_unit(curve_axis)
-                points = points[self.covers(points)]
-                # A spectrometer's thousands of points are read off the fine axis.
-                wanted.append(points if len(points) <= len(fine) else fine)
-            more = np.unique(np.concatenate(wanted))
-            is_new = np.abs(more[:, None] - own).min(1) > self._slack
+            # A spectrometer's thousands of points are read off the fine axis.
+            wanted.append(curve_places if len(curve_places) <= len(fine) else fine)
+            more, known = np.unique(np.concatenate(wanted)), np.sort(own)
+            is_new = known.searchsorted(more - self._slack) == known.searchsorted(
+                more + self._slack
+            )
             self.axis = np.append(own, more[is_new])
         self.limits = self._limits(bands, spans) if bands else None
-
-    def in_own_unit(self, axis: Floats) -> Floats:
-        return convert_axis(axis, self.unit, self._model.problem.axis_unit)
-
-    def covers(self, points: Floats) -> Flags:
-        return self._within(points, self.own.min(), self.own.max())
-
-    @property
-    def range_text(self) -> str:
-        """The problem's axis, from its first point to its last."""
-        axis = convert_axis(self.own, self._model.problem.axis_unit, self.unit)
-        return f"{axis[0]:.7g} to {axis[-1]:.7g} {self.unit}"
 
     def surrogate(self, points: Floats) -> Floats:
         """Map scaled designs to the surrogate's spectra, interpolated to the probes."""
         return self.from_own(self._model.predict(points))
 
     def from_own(self, spectra: Floats) -> Floats:
-        return spectra if len(self.axis) == len(self.own) else spectra @ self._interpolation
+        return spectra if len(self.axis) == len(self.own) else self._interpolate(spectra)
 
     @cached_property
     def simulator(self) -> SpectrumSimulator:
@@ -76,23 +78,37 @@ class Probes:
             return simulator_for(self._model.problem)
         return SpectrumSimulator(self._model.problem, self.axis)
 
+    def check(self, points: Floats) -> Floats:
+        """Map scaled designs to spectra from the ensemble, which is slower and better."""
+        return self.from_own(self._model.estimate(points)[0])
+
     @cached_property
-    def _interpolation(self) -> Floats:
-        return Interpolation.between(self.own, self.axis)(np.eye(len(self.own)))
+    def _interpolate(self) -> Callable[[Floats], Floats]:
+        interpolation = Interpolation.between(self.own, self.axis)
+        if len(self.own) > MOST_DENSE_POINTS:
+            return interpolation
+        return interpolation(np.eye(len(self.own))).__rmatmul__  # Faster, for a short axis.
 
     def _within(self, points: Floats, low: float, high: float) -> Flags:
         return np.asarray((low - self._slack <= points) & (points <= high + self._slack))
 
     def _span(self, index: int, band: Band) -> Floats:
-        span = np.sort(self.in_own_unit(np.array(band.span)))
-        if not self.covers(span).all():
-            raise InvalidInputError(
-                f"It runs from {band.start:g} to {band.end:g}, but the model covers "
-                f"{self.range_text}. Keep it inside, or set `axis_unit`.",
-                "bands",
-                index,
-            )
-        return span
+        problem = self._model.problem
+        span, is_covered = locate(problem, np.array(band.span), self._unit)
+        with located("bands", index):
+            if not is_covered.all():
+                raise InvalidInputError(
+                    f"It runs from {band.start:g} to {band.end:g}, but the model covers "
+                    f"{range_text(problem, self._unit)}. Keep it inside, or set `axis_unit`."
+                )
+            if self._model.is_fraction and not all(
+                0 <= (x or 0) <= 1 for x in (band.min, band.max)
+            ):
+                raise InvalidInputError(
+                    "Limits are fractions from 0 to 1. If they are in percent, divide by 100."
+                )
+            with located("response"):
+                return problem.placed(np.sort(span), problem.response_index(band.response))
 
     def _limits(self, bands: Sequence[Band], spans: Sequence[Floats]) -> Limits:
         terms: list[tuple[int, float, float]] = []

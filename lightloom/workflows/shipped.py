@@ -11,7 +11,7 @@ from lightloom.workflows.batches import Progress
 from lightloom.workflows.generation import generate
 from lightloom.workflows.models import build_model
 from lightloom.workflows.monitor import Monitor
-from lightloom.workflows.training import Course, choose_architecture, draft_card, train
+from lightloom.workflows.training import Course, Training, choose_architecture, draft_card
 
 SAMPLES = {
     "absorber": 40_000,
@@ -39,9 +39,11 @@ def rebuild(model_id: str, folder: Path, device: str, progress: Progress) -> Mod
     dataset = Dataset(
         id=model_id, problem=model_id, samples=len(samples), origin="generated", seed=SEED
     )
-    card = draft_card(model_id, problem, choose_architecture(problem, None, {}), dataset, SEED)
+    card = draft_card(
+        model_id, problem, choose_architecture(problem, len(samples), None, {}), dataset, SEED
+    )
     parent = build_model(*read_shipped(SPHERES_SI.id)) if problem in TARGET_TASKS else None
     card = card.model_copy(update={"parent": parent and parent.card.id})
-    model = train(card, samples, Course(device=device), monitor.part(1, 2), parent)
+    model = Training(card, samples, parent).run(Course(device=device), monitor.part(1, 2))
     write_shipped(folder, model.card, model.network.state_dict())
     return model.card

@@ -10,7 +10,7 @@ from lightloom.domain.problems import SpectralProblem
 from lightloom.domain.structures import Material
 from lightloom.domain.units import to_wavelength_nm
 from lightloom.domain.values import Flags, Floats
-from lightloom.physics.grating.solver import QUANTITIES, Dimensions, GratingSolver
+from lightloom.physics.grating.solver import MAX_LEVEL, QUANTITIES, Dimensions, GratingSolver
 from lightloom.physics.materials import Shift
 
 
@@ -28,23 +28,34 @@ class SpectrumSimulator:
         axis = np.array(problem.axis) if axis is None else axis
         self.wavelength_nm = to_wavelength_nm(axis, problem.axis_unit)
         self.materials = problem.simulator.materials
-        self._solver = GratingSolver(problem.simulator, self.wavelength_nm, shifts)
+        light = problem.simulator.polarization
+        self._solvers = [
+            GratingSolver(
+                problem.simulator.model_copy(update={"polarization": each}),
+                self.wavelength_nm,
+                shifts,
+            )
+            for each in (("TE", "TM") if light == "unpolarized" else (light,))
+        ]
         self._names, self._level = problem.names, problem.simulator.mesh_level
         self._column = QUANTITIES.index(problem.quantity)
 
     def __call__(self, designs: Floats, finer_by: int = 0) -> Floats:
         """Map designs within bounds, (designs, parameters), to spectra at the default accuracy."""
         dimensions = [self.dimensions(design) for design in designs]
-        return self._solver.solve(dimensions, self._level + finer_by)[..., self._column]
+        level = min(self._level + finer_by, MAX_LEVEL)
+        spectra = [each.solve(dimensions, level)[..., self._column] for each in self._solvers]
+        return np.asarray(np.mean(spectra, axis=0))
 
     def refine(self, design: Sequence[float] | Floats, accuracy: float) -> tuple[Floats, Flags]:
         """Return the spectrum of any design, and which of its points reached the accuracy."""
-        fractions, converged = self._solver.refine(self.dimensions(design), accuracy)
-        return fractions[:, self._column], converged
+        refined = [each.refine(self.dimensions(design), accuracy) for each in self._solvers]
+        fractions, converged = zip(*refined, strict=True)
+        return np.mean(fractions, axis=0)[:, self._column], np.logical_and.reduce(converged)
 
     def dimensions(self, design: Sequence[float] | Floats) -> Dimensions:
         """Return a design's lengths, or refuse those that the solver cannot take."""
-        return self._solver.dimensions(dict(zip(self._names, design, strict=True)))
+        return self._solvers[0].dimensions(dict(zip(self._names, design, strict=True)))
 
 
 @lru_cache(maxsize=32)

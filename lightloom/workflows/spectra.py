@@ -10,11 +10,13 @@ from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.problems import SpectralProblem
 from lightloom.domain.spectra import DEFAULT_ACCURACY, SpectrumAnswer, SpectrumRequest
 from lightloom.domain.units import AxisUnit, convert_axis
-from lightloom.domain.values import Flags, Floats
+from lightloom.domain.values import Floats
 from lightloom.workflows.batches import Plan, Progress, answer_all, ignore_progress
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.simulators import SpectrumSimulator, simulator_for
 from lightloom.workflows.spectral_models import SpectralModel
+
+NOT_COVERED = "No run of the sweep lies near this design, so the spectrum may be far off."
 
 
 class _Item(NamedTuple):
@@ -54,22 +56,34 @@ def plan_spectrum(catalog: Catalog, request: SpectrumRequest) -> Plan[_Item, Spe
         if violations:
             raise InvalidInputError(
                 f"The surrogate does not extrapolate, and {'; '.join(violations)}. "
-                "Change the design, or use the solver `engine`.",
+                f"Change the design{', or use the solver `engine`' * bool(problem.simulator)}.",
                 "design",
             )
-        return Plan(item, model, partial(_predict, model), most_at_once=1024, seconds=1e-4)
+        return Plan(item, model, partial(_predict, model), most_at_once=128, seconds=1e-4)
 
     simulator = simulator_for(problem)
     with located("design"):
         simulator.dimensions(item.design)
-    if violations or request.accuracy < DEFAULT_ACCURACY:
+    is_proven = problem.simulator and problem.simulator.is_mesh_proven
+    if violations or not is_proven or request.accuracy < DEFAULT_ACCURACY:
         return Plan(item, (simulator, "refine"), partial(_refine, simulator), 1, seconds=0.1)
     return Plan(item, simulator, partial(_solve, simulator), most_at_once=64, seconds=0.01)
 
 
 def _predict(model: SpectralModel, items: Sequence[_Item]) -> list[SpectrumAnswer]:
-    spectra = model.predict(model.region.scale(np.array([item.design for item in items])))
-    return [_answer(*pair, engine="surrogate") for pair in zip(items, spectra, strict=True)]
+    points = model.region.scale(np.array([item.design for item in items]))
+    (spectra, doubts), problem = model.estimate(points), model.problem
+    is_covered = model.region.contains(points) | bool(problem.simulator)
+    return [
+        _answer(
+            item,
+            spectra[row],
+            engine="surrogate",
+            uncertainty=None if doubts is None else problem.by_response(doubts[row]),
+            warnings=[] if is_covered[row] else [NOT_COVERED],
+        )
+        for row, item in enumerate(items)
+    ]
 
 
 def _solve(simulator: SpectrumSimulator, items: Sequence[_Item]) -> list[SpectrumAnswer]:
@@ -80,20 +94,25 @@ def _solve(simulator: SpectrumSimulator, items: Sequence[_Item]) -> list[Spectru
 def _refine(simulator: SpectrumSimulator, items: Sequence[_Item]) -> list[SpectrumAnswer]:
     (item,) = items
     spectrum, converged = simulator.refine(item.design, item.request.accuracy)
-    return [_answer(item, spectrum, engine="solver", warnings=_unconverged(item, converged))]
+    points, request = np.array(item.problem.axis)[~converged], item.request
+    warnings = unconverged_warnings(item.problem, points, request.axis_unit, request.accuracy)
+    return [_answer(item, spectrum, engine="solver", warnings=warnings)]
 
 
-def _unconverged(item: _Item, converged: Flags) -> list[str]:
-    if converged.all():
-        return []
-    axis = describe_axis(item.problem, item.request.axis_unit)
-    points = ", ".join(f"{point:g}" for point in np.array(axis["axis"])[~converged])
+def unconverged_warnings(
+    problem: SpectralProblem,
+    points: Floats,
+    unit: AxisUnit | None,
+    accuracy: float = DEFAULT_ACCURACY,
+) -> list[str]:
+    unit = unit or problem.axis_unit
+    named = ", ".join(f"{x:g}" for x in np.unique(convert_axis(points, problem.axis_unit, unit)))
     return [
-        f"The finest meshes still disagree beyond the accuracy of {item.request.accuracy:g} at "
-        f"{points} {axis['axis_unit']}. The values there may be further off."
-    ]
+        f"The finest meshes still disagree beyond the accuracy of {accuracy:g} at {named} {unit}. "
+        "The values there may be further off, and never count as met."
+    ] * bool(len(points))
 
 
 def _answer(item: _Item, spectrum: Floats, **fields: Any) -> SpectrumAnswer:
     axis = describe_axis(item.problem, item.request.axis_unit)
-    return SpectrumAnswer(spectrum=spectrum.tolist(), **axis, **fields)
+    return SpectrumAnswer(spectrum=item.problem.by_response(spectrum), **axis, **fields)

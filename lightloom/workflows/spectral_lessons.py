@@ -5,18 +5,20 @@ from functools import partial
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from lightloom.domain.datasets import Samples
 from lightloom.domain.recipes import Recipe
 from lightloom.models.spectral import PAPER_GUARD, mixture_loss, spectrum_loss
-from lightloom.workflows.lessons import Lesson, Stage
+from lightloom.models.training import Loss, Rows
+from lightloom.search.region import Region
+from lightloom.workflows.lessons import Lesson, Stage, mean_scores
 from lightloom.workflows.mixtures import component_counts, teach_autoencoder, teach_mixture
 from lightloom.workflows.spectral_models import SpectralModel
 
 
 def spectral_rows(model: SpectralModel, samples: Samples) -> list[Tensor]:
-    points = model.region.scale(samples.designs).astype(np.float32)
+    points = Region(model.problem.parameters).scale(samples.designs).astype(np.float32)
     return [torch.from_numpy(points), torch.from_numpy(samples.responses)]
 
 
@@ -26,16 +28,33 @@ def mixture_nll(
     return mixture_loss(model.network.mixture(model.features(spectra)), points, guard=guard)
 
 
+def spectrum_scores(predicted: Tensor, held_out: Rows, training: Rows) -> dict[str, float]:
+    """Score spectra beside the baseline of copying the nearest training design's."""
+    nearest = torch.cat([torch.cdist(x, training[0]).argmin(1) for x in held_out[0].split(64)])
+    guesses = {"surrogate": predicted, "nearest_neighbour": training[1][nearest]}
+    return {
+        f"{name}_{kind}": float((guess.double() - held_out[1]).abs().pow(power).mean())
+        for name, guess in guesses.items()
+        for kind, power in (("mae", 1), ("mse", 2))
+    }
+
+
 def spectral_lesson(model: SpectralModel, samples: Samples, *, is_inherited: bool) -> Lesson:
     """Inherited weights get a lower learning rate, so that they are not thrown away."""
     surrogate, architecture = model.network.surrogate, model.architecture
     counts = component_counts(architecture, model.network.mixture.count if is_inherited else None)
 
     def surrogate_loss(points: Tensor, spectra: Tensor) -> Tensor:
-        return spectrum_loss(surrogate(points), spectra)
+        return spectrum_loss(model.sketches(points) / model.span, spectra / model.span)
 
-    def surrogate_mse(points: Tensor, spectra: Tensor) -> Tensor:
-        return nn.functional.mse_loss(surrogate(points), spectra)
+    @torch.no_grad()
+    def scores(held_out: Rows, training: Rows) -> dict[str, float]:
+        likelihoods: dict[str, Loss] = {
+            "mixture_nll": partial(mixture_nll, model),
+            "mixture_nll_guarded": partial(mixture_nll, model, guard=PAPER_GUARD),
+        }
+        errors = spectrum_scores(model.sketches(held_out[0]), held_out, training)
+        return errors | mean_scores(likelihoods, held_out)
 
     def recipe(epochs: int, weight_decay: float, rate: float = 1e-2) -> Callable[[int], Recipe]:
         return lambda rows: Recipe(
@@ -57,12 +76,8 @@ def spectral_lesson(model: SpectralModel, samples: Samples, *, is_inherited: boo
     }
     return Lesson(
         rows=spectral_rows(model, samples),
-        stages={name: stages[name] for name in architecture.networks},
-        scores={
-            "surrogate_mse": surrogate_mse,
-            "mixture_nll": partial(mixture_nll, model),
-            "mixture_nll_guarded": partial(mixture_nll, model, guard=PAPER_GUARD),
-        },
+        stages={name: stages[name] for name in architecture.networks if name in stages},
+        scores=scores,
         facts=lambda _: {
             "architecture": architecture.model_copy(
                 update={"components": model.network.mixture.count}

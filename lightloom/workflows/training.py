@@ -1,7 +1,7 @@
 """Train a model on samples, and score it on rows that it never saw."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -18,9 +18,12 @@ from lightloom.domain.recipes import (
     ArchitectureName,
     Recipe,
     RecipeChanges,
+    SpectralArchitecture,
     architecture_for,
 )
-from lightloom.models.training import Rows, mean_over
+from lightloom.domain.values import parse
+from lightloom.models.training import Rows
+from lightloom.workflows.adaptation import Forward, adapted, is_same_shape
 from lightloom.workflows.array_lessons import array_lesson, array_scaling
 from lightloom.workflows.array_models import (
     ArrayModel,
@@ -28,14 +31,16 @@ from lightloom.workflows.array_models import (
     check_array_fit,
     suits_physics,
 )
-from lightloom.workflows.lessons import Lesson
+from lightloom.workflows.ensemble_lessons import ensemble_lesson
 from lightloom.workflows.models import Model, build_model
 from lightloom.workflows.monitor import Monitor
-from lightloom.workflows.spectral_lessons import spectral_lesson
+from lightloom.workflows.spectral_lessons import spectral_lesson, spectrum_scores
+from lightloom.workflows.spectral_models import SpectralModel
+from lightloom.workflows.splits import Splits, split_samples
 from lightloom.workflows.teaching import Teacher
 
-FEWEST_SAMPLES = 20
-HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 2000
+FEWEST_SAMPLES = {"spectral": 10, "array": 20}
+MANY_SAMPLES, MEMBERS = 2000, 5  # With fewer spectra, an ensemble learns them point by point.
 
 
 @dataclass(frozen=True)
@@ -61,24 +66,37 @@ class Course:
 
 
 def choose_architecture(
-    problem: Problem, name: ArchitectureName | None, changes: Mapping[str, Any]
+    problem: Problem, samples: int, name: ArchitectureName | None, changes: Mapping[str, Any]
 ) -> Architecture:
-    """Return the named architecture, or the one that suits a problem, with some changes."""
+    """Return the named architecture, or the one that suits the data, with some changes."""
     if name and (name == "mixture") != (problem.family == "spectral"):
         raise InvalidInputError(f"It does not suit the {problem.family} family.", "architecture")
-    with located("network"):
-        if not isinstance(problem, ArrayProblem):
-            return architecture_for("mixture", changes)
+    if isinstance(problem, ArrayProblem):
         default: ArchitectureName = "physics" if suits_physics(problem) else "resnet"
-        architecture = architecture_for(name or default, changes)
-    check_architecture(problem, architecture)
-    return architecture
-
-
-def check_size(samples: int) -> None:
-    if samples < FEWEST_SAMPLES:
+        with located("network"):
+            architecture = architecture_for(name or default, changes)
+        check_architecture(problem, architecture)
+        return architecture
+    suited: dict[str, Any] = {}
+    if samples < MANY_SAMPLES or problem.simulator is None:
+        suited = {"members": MEMBERS, "surrogate_widths": (128,) * 3, "mixture_widths": (128,) * 3}
+        suited |= {"member_widths": (160,) * 4} if samples >= MANY_SAMPLES else {}
+    with located("network"):
+        spectral = parse(SpectralArchitecture, suited | dict(changes))
+    if spectral.members == 1 or not (spectral.members or problem.simulator):
         raise InvalidInputError(
-            f"It has {samples} samples. Training needs at least {FEWEST_SAMPLES}.", "dataset"
+            "An uncertainty needs at least 2. Only a problem with a solver may have 0.",
+            "network",
+            "members",
+        )
+    return spectral
+
+
+def check_size(samples: int, family: str = "array") -> None:
+    if samples < FEWEST_SAMPLES[family]:
+        raise InvalidInputError(
+            f"It has {samples} samples. Training needs at least {FEWEST_SAMPLES[family]}.",
+            "dataset",
         )
 
 
@@ -86,7 +104,7 @@ def draft_card(
     model_id: str, problem: Problem, architecture: Architecture, dataset: Dataset, seed: int
 ) -> ModelCard:
     """Return what is known of a model before it is trained."""
-    check_size(dataset.samples)
+    check_size(dataset.samples, problem.family)
     return ModelCard(
         id=model_id,
         problem=problem,
@@ -111,83 +129,97 @@ def check_parent(parent: Model, problem: Problem) -> None:
         check_array_fit(parent.card.architecture, parent.problem, problem)
 
 
-def train(
-    card: ModelCard,
-    samples: Samples,
-    course: Course,
-    monitor: Monitor,
-    parent: Model | None = None,
-    splits: Sequence[NDArray[np.int64]] | None = None,
-) -> Model:
-    """Return the model that a draft card describes, trained from a parent or from scratch."""
-    splits = splits or split_rows(card.samples, card.dataset_seed)
-    torch.manual_seed(card.seed)
-    scale = scaling_of if card.problem.family == "spectral" else array_scaling
-    card = card.model_copy(update={"scaling": scale(samples.responses[splits[-1]])})
-    model = _inherit(card, parent) if parent else build_model(card)
-    model.network.to(course.device)
-    lesson = _lesson(model, samples, is_inherited=parent is not None)
-    test, validation, training = (_take(lesson, each, course.device) for each in splits)
-
-    course, recipes, warnings = course.shared_between(len(lesson.stages)), {}, []
-    rows = len(splits[-1])
-    for index, (name, stage) in enumerate(lesson.stages.items()):
-        recipes[name] = course.recipe(name, stage.recipe(rows), rows)
-        part = monitor.part(index, len(lesson.stages))
-        if not stage.teach(
-            Teacher(name, training, validation, recipes[name], card.seed, part)
-        ).best_epoch:
-            warnings.append(
-                f"No epoch improved the {name} network, so it keeps its starting weights. "
-                "It needs more data or time, or a lower learning rate."
-            )
-
-    facts = lesson.facts(splits[-1])
-    facts |= {"recipes": recipes, "scores": _scores(lesson, test), "warnings": warnings}
-    return build_model(model.card.model_copy(update=facts), model.network.state_dict())
+def can_inherit(parent: Model, problem: Problem) -> bool:
+    """Say whether a parent's weights serve as they are. If not, its spectra are learnt."""
+    if isinstance(parent, ArrayModel) or isinstance(problem, ArrayProblem):
+        return True
+    return is_same_shape(parent.problem, problem) and bool(parent.ensemble or problem.simulator)
 
 
-def score(card: ModelCard, held_out: Samples, parent: Model) -> dict[str, float]:
-    """Return the scores of a parent's own weights on rows of a card's problem."""
-    card = card.model_copy(update={"scaling": parent.card.scaling})
-    lesson = _lesson(_inherit(card, parent), held_out, is_inherited=True)
-    return _scores(lesson, lesson.rows)
+class Training:
+    """The model that a draft card describes, from a parent or from scratch."""
 
+    def __init__(
+        self,
+        card: ModelCard,
+        samples: Samples,
+        parent: Model | None = None,
+        splits: Splits | None = None,
+    ) -> None:
+        splits, held = (splits, {}) if splits else split_samples(samples, card.dataset_seed)
+        scale = scaling_of if card.problem.family == "spectral" else array_scaling
+        facts = {"scaling": scale(samples.responses[splits[-1]]), "held_out_values": held}
+        card, self._splits = card.model_copy(update=facts), splits
+        self._guess: Forward | None = None
+        torch.manual_seed(card.seed)
+        is_inherited = parent is not None and can_inherit(parent, card.problem)
+        self._model = model = (
+            _inherit(card, parent) if parent and is_inherited else build_model(card)
+        )
+        if isinstance(model, ArrayModel):
+            self._lesson = array_lesson(model, samples, is_inherited=is_inherited)
+        elif model.ensemble is None:
+            self._lesson = spectral_lesson(model, samples, is_inherited=is_inherited)
+        else:
+            if isinstance(parent, SpectralModel) and not is_inherited:
+                self._guess = adapted(parent, model.problem, card.scaling)
+            self._lesson = ensemble_lesson(model, samples, self._guess)
 
-def split_rows(samples: int, dataset_seed: int) -> list[NDArray[np.int64]]:
-    """Return the held-out, validation and training rows. All models of a dataset share them."""
-    order = np.random.default_rng(dataset_seed).permutation(samples)
-    held_out = min(round(HELD_OUT_SHARE * samples), MOST_HELD_OUT)
-    return np.split(order, [held_out, 2 * held_out])
+    def starting_scores(self) -> dict[str, float]:
+        """Return the scores of a parent on the held-out rows. Ask before `run`."""
+        held_out, _, training = self._rows("cpu")
+        if self._guess is None:
+            return _finite(self._lesson.scores(held_out, training))
+        guesses = torch.from_numpy(self._guess(held_out[0].double().numpy()))
+        return spectrum_scores(guesses, held_out, training)
+
+    def run(self, course: Course, monitor: Monitor, *, only_to_score: bool = False) -> Model:
+        model, lesson = self._model, self._lesson
+        model.network.to(course.device)
+        held_out, validation, training = self._rows(course.device)
+        stages = lesson.stages | ({} if only_to_score else lesson.finishing)
+        course, recipes, warnings, scores = course.shared_between(len(stages)), {}, [], {}
+        for index, (name, stage) in enumerate(stages.items()):
+            rows = stage.rows or len(training[0])
+            recipes[name] = course.recipe(name, stage.recipe(rows), rows)
+            part = monitor.part(index, len(stages))
+            teacher = Teacher(name, training, validation, recipes[name], model.card.seed, part)
+            if not stage.teach(teacher).best_epoch:
+                warnings.append(
+                    f"No epoch improved the {name} network, so it keeps its starting weights. "
+                    "It needs more data or time, or a lower learning rate."
+                )
+            if index == len(lesson.stages) - 1:
+                scores = _finite(lesson.scores(held_out, training))
+        if scores.get("surrogate_mae", 0) > scores.get("nearest_neighbour_mae", math.inf):
+            warnings.append("It does no better than copying the nearest run. It needs more runs.")
+        facts = {"recipes": recipes, "scores": scores, "warnings": warnings}
+        card = model.card.model_copy(update=lesson.facts(self._splits[-1]) | facts)
+        return build_model(card, model.network.state_dict())
+
+    def _rows(self, device: str) -> list[Rows]:
+        return [[each[rows].to(device) for each in self._lesson.rows] for rows in self._splits]
 
 
 def scaling_of(spectra: NDArray[np.float32]) -> Scaling:
-    return Scaling(mean=float(spectra.mean()), spread=float(spectra.std()) or 1)
+    values = spectra[:: 1 + len(spectra) // 10_000].astype(np.float64)  # Squares of m² underflow.
+    return Scaling(mean=float(values.mean()), spread=float(values.std()) or 1)
 
 
 def _inherit(card: ModelCard, parent: Model) -> Model:
     """Return the card's model with a copy of the parent's networks, which may have a smaller K."""
     if card.problem.family == "spectral":  # The mixture has learnt to read spectra on this scale.
         card = card.model_copy(update={"scaling": parent.card.scaling})
-    model = build_model(card)
-    for name, network in build_model(parent.card).network.named_children():
+    model, copied = build_model(card), build_model(parent.card, parent.network.state_dict())
+    if isinstance(model, ArrayModel):
+        model.network.load_state_dict(copied.network.state_dict())
+        return model
+    for name, network in copied.network.named_children():
         model.network.register_module(name, network)
-    model.network.load_state_dict(parent.network.state_dict())
     return model
 
 
-def _lesson(model: Model, samples: Samples, *, is_inherited: bool) -> Lesson:
-    if isinstance(model, ArrayModel):
-        return array_lesson(model, samples, is_inherited=is_inherited)
-    return spectral_lesson(model, samples, is_inherited=is_inherited)
-
-
-def _take(lesson: Lesson, rows: NDArray[np.int64], device: str) -> Rows:
-    return [each[rows].to(device) for each in lesson.rows]
-
-
-def _scores(lesson: Lesson, rows: Rows) -> dict[str, float]:
-    scores = {name: mean_over(measure, rows) for name, measure in lesson.scores.items()}
+def _finite(scores: dict[str, float]) -> dict[str, float]:
     if not all(map(math.isfinite, scores.values())):
         raise InvalidInputError(
             "The held-out error is not finite. Remove rows that are all 0.", "dataset"

@@ -14,7 +14,7 @@ from lightloom.workflows.batches import Progress, ignore_progress
 from lightloom.workflows.briefs import Brief
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.probing import Probes
-from lightloom.workflows.spectra import describe_axis
+from lightloom.workflows.spectra import describe_axis, unconverged_warnings
 from lightloom.workflows.spectral_models import SpectralModel
 
 CANDIDATE_DRAWS, IMPORTANCE_DRAWS, SOLVED_IMPORTANCE_DRAWS, SPREAD_DRAWS = 2000, 1000, 24, 2000
@@ -72,7 +72,9 @@ class _Production:
         if not self._is_known or len(inside) < SOLVED_IMPORTANCE_DRAWS:
             forward, inside = self._solve, points[:SOLVED_IMPORTANCE_DRAWS]
         return importance(
-            lambda each: self._limits.worst_margin(forward(each)), inside, self._nominal
+            lambda each: self._limits.worst_margin(forward(each)) / self._model.span,
+            inside,
+            self._nominal,
         )
 
     def _guess(self, points: Floats) -> Floats:
@@ -84,7 +86,7 @@ class _Production:
         spectra = np.full((len(flat), len(self._probes.axis)), np.nan)
         if not self._has_solver:
             is_inside = region.contains(flat)
-            spectra[is_inside] = self._guess(flat[is_inside])
+            spectra[is_inside] = self._probes.check(flat[is_inside])
             return spectra.reshape(*points.shape[:-1], -1)
         designs, simulator, rows = region.physical(flat), self._probes.simulator, []
         for row, design in enumerate(designs):
@@ -143,23 +145,32 @@ def _answer(catalog: Catalog, request: YieldRequest, progress: Progress) -> Yiel
         raise InvalidInputError(
             "They are so large that no device can be computed. Check their unit.", "errors"
         )
-    spread = np.percentile(spectra[exists], PERCENTILES, axis=0).tolist()
+    spread = np.percentile(spectra[exists], PERCENTILES, axis=0)
     cause = (
         "cannot exist, as with a negative thickness"
         if problem.simulator
-        else "are beyond the model's bounds"
+        else "are beyond what the sweep covers"
     )
+    warnings = [f"About {1 - exists.mean():.0%} of the devices {cause}, and fail."] * (
+        not exists.all()
+    )
+    if problem.simulator and probes.limits:
+        used = probes.axis[probes.limits.probes]
+        warnings += unconverged_warnings(
+            problem, used[np.isin(used, problem.simulator.unconverged)], request.axis_unit
+        )
     return YieldAnswer(
         share=estimate.share,
         interval=estimate.interval,
         most_important=max(shares, key=shares.__getitem__) if any(shares.values()) else None,
         importance=shares,
-        spread={f"p{rank}": values for rank, values in zip(PERCENTILES, spread, strict=True)},
+        spread={
+            f"p{rank}": problem.by_response(values)
+            for rank, values in zip(PERCENTILES, spread, strict=True)
+        },
         beyond_bounds=int((~model.region.contains(points)).sum()),
         solved=estimate.solved if problem.simulator else 0,
         disagreed=estimate.disagreed if problem.simulator else 0,
-        warnings=[]
-        if exists.all()
-        else [f"About {1 - exists.mean():.0%} of the devices {cause}, and fail."],
+        warnings=warnings,
         **describe_axis(problem, request.axis_unit),
     )

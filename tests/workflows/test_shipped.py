@@ -16,7 +16,7 @@ from lightloom.workflows.training import choose_architecture
 def test_each_shipped_card_is_of_todays_problem_and_defaults(model_id):
     card, _ = read_shipped(model_id)
     assert card.problem == PROBLEMS[model_id]
-    assert card.architecture == choose_architecture(card.problem, None, {})
+    assert card.architecture == choose_architecture(card.problem, card.samples, None, {})
     assert (card.samples, card.dataset_seed) == (shipped.SAMPLES[model_id], shipped.SEED)
 
 

@@ -52,7 +52,7 @@ class _Task(NamedTuple):
 
 
 class GratingSolver:
-    """One stack of materials at one set of wavelengths, ready for any dimensions."""
+    """One stack in TE or TM at one set of wavelengths, ready for any dimensions."""
 
     def __init__(
         self,
@@ -81,7 +81,7 @@ class GratingSolver:
                 for row, layer in zip(rows, grating.layers, strict=True)
             ),
             substrate=materials.index(grating.substrate),
-            polarization=grating.polarization,
+            polarization="TE" if grating.polarization == "TE" else "TM",
         )
 
     def dimensions(self, parameters_nm: Mapping[str, float]) -> Dimensions:

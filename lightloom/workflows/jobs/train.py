@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from lightloom.domain.cards import ModelCard
+from lightloom.domain.datasets import Samples
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.job_requests import FinetuneJob, TrainJob
 from lightloom.domain.jobs import Json
@@ -12,14 +13,16 @@ from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.datasets import load_samples
 from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.model_files import store_model
+from lightloom.workflows.models import Model
+from lightloom.workflows.spectral_models import SpectralModel
 from lightloom.workflows.training import (
+    MEMBERS,
     Course,
+    Training,
+    can_inherit,
     check_parent,
     choose_architecture,
     draft_card,
-    score,
-    split_rows,
-    train,
 )
 
 
@@ -36,16 +39,16 @@ def run(context: Context, request: TrainJob | FinetuneJob, _: Sequence[Json]) ->
     result: Json = {}
     warnings: list[str] = []
     if isinstance(request, TrainJob):
-        model = train(card, samples, course, monitor)
+        model = Training(card, samples).run(course, monitor)
     else:
         parent, runs = catalog.model(request.model), 2 if request.compare_scratch else 1
-        course = course.shared_between(runs)
-        model = train(card, samples, course, monitor.part(0, runs), parent)
-        held_out = samples.take(split_rows(card.samples, card.dataset_seed)[0])
-        result = {"parent_scores": score(card, held_out, parent), "scratch_scores": None}
-        warnings = _overlap_warnings(card, parent.card)
+        course, training = course.shared_between(runs), Training(card, samples, parent)
+        result = {"parent_scores": training.starting_scores(), "scratch_scores": None}
+        model = training.run(course, monitor.part(0, runs))
+        warnings = _overlap_warnings(card, samples, parent)
         if request.compare_scratch:
-            scratch = train(card, samples, course, monitor.part(1, runs, "scratch_"))
+            part = monitor.part(1, runs, "scratch_")
+            scratch = Training(card, samples).run(course, part, only_to_score=True)
             result["scratch_scores"] = scratch.card.scores
     artifact = store_model(catalog.store, model, context.job_id, needs=catalog.stored_ids_used)
     result["warnings"] = model.card.warnings + warnings
@@ -57,12 +60,19 @@ def _draft(catalog: Catalog, request: TrainJob | FinetuneJob) -> ModelCard:
     dataset = catalog.dataset(request.dataset)
     problem = catalog.problem_of(dataset)
     if isinstance(request, TrainJob):
-        architecture = choose_architecture(problem, request.architecture, request.network)
+        architecture = choose_architecture(
+            problem, dataset.samples, request.architecture, request.network
+        )
         parent_id = None
     else:
         parent = catalog.model(request.model)
         check_parent(parent, problem)
         architecture, parent_id = _grown(parent.card.architecture, request), parent.card.id
+        if not can_inherit(parent, problem):
+            changes = {"members": MEMBERS} | request.model_dump(
+                include={"components"}, exclude_none=True
+            )
+            architecture = choose_architecture(problem, dataset.samples, None, changes)
     for name in request.recipes.keys() - architecture.networks:
         known = " and ".join(architecture.networks)
         raise InvalidInputError(f"There is no network {name!r}. This model has {known}.", "recipes")
@@ -87,12 +97,14 @@ def _grown(architecture: Architecture, request: FinetuneJob) -> Architecture:
     )
 
 
-def _overlap_warnings(card: ModelCard, parent: ModelCard) -> list[str]:
+def _overlap_warnings(card: ModelCard, samples: Samples, parent: Model) -> list[str]:
     """One seed gives the same designs, but only the same number of them gives the same split."""
-    is_same_sequence = (card.problem, card.dataset_seed) == (parent.problem, parent.dataset_seed)
-    if not is_same_sequence or card.samples == parent.samples:
-        return []
+    known = parent.card
+    has_seen = (card.problem, card.dataset_seed) == (known.problem, known.dataset_seed)
+    has_seen &= card.samples != known.samples
+    if isinstance(parent, SpectralModel) and parent.ensemble:  # It has learnt all its rows.
+        has_seen = not set(map(bytes, parent.runs)).isdisjoint(map(bytes, samples.designs))
     return [
-        "The parent learnt from a dataset with the same seed, so it has seen some of the held-out "
-        "rows, and the scores flatter it and this model. Generate a dataset with a new seed."
-    ]
+        "The parent has learnt from some of these designs, perhaps held-out ones, so the scores "
+        "flatter it and this model. Compare on a dataset with a new seed or other runs."
+    ] * has_seen

@@ -10,6 +10,7 @@ from itertools import product
 
 import numpy as np
 import safetensors.torch
+import torch
 
 from lightloom.domain.builtin import SPHERES_SI
 from lightloom.domain.cards import ModelCard
@@ -20,6 +21,7 @@ from lightloom.domain.problems import Problem
 from lightloom.domain.recipes import Architecture
 from lightloom.domain.transfer import SCHEMES, TransferStudy, TransferStudyJob
 from lightloom.formats.figures import figure_links
+from lightloom.models.array import mare
 from lightloom.storage.artifacts import Artifact, new_id
 from lightloom.workflows.array_models import check_array_fit
 from lightloom.workflows.catalog import Catalog
@@ -27,7 +29,7 @@ from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.jobs.shards import job_seed, read_samples, shard_parts, simulate_shard
 from lightloom.workflows.model_files import store_model
 from lightloom.workflows.models import Model, build_model
-from lightloom.workflows.training import Course, choose_architecture, draft_card, score, train
+from lightloom.workflows.training import Course, Training, choose_architecture, draft_card
 from lightloom.workflows.transfer_gains import summarise_task
 
 
@@ -39,7 +41,9 @@ def plan(catalog: Catalog, request: TransferStudyJob) -> list[list[Json]]:
         if request.architecture not in (None, architecture.name):
             raise InvalidInputError(f"{base_id} is {architecture.name}. Remove it.", "architecture")
     else:
-        architecture = choose_architecture(SPHERES_SI, request.architecture, request.network)
+        architecture = choose_architecture(
+            SPHERES_SI, request.base_samples, request.architecture, request.network
+        )
     rows = dict.fromkeys(request.problems, request.test_samples + max(request.sizes))
     for index, name in enumerate(request.problems):
         with located("problems", index):
@@ -82,12 +86,19 @@ def run_part(
 
 def run(context: Context, request: TransferStudyJob, earlier: Sequence[Json]) -> Outcome:
     base, tasks = _base(context, request, earlier), {}
+    weights = base.network.state_dict()
     for name in request.problems:
         problem = context.catalog.problem(name)
         test = read_samples(context, problem, earlier, request.test_samples)
-        card = base.card.model_copy(update={"problem": problem})
+        unchanged = build_model(base.card.model_copy(update={"problem": problem}), weights)
+        guesses = [
+            unchanged.predict(part) for part in np.array_split(test.designs, len(test) // 256 + 1)
+        ]
+        base_mare = mare(
+            torch.from_numpy(np.concatenate(guesses)), torch.from_numpy(test.responses)
+        )
         runs = [each for each in earlier if "repeat" in each and each["problem"] == name]
-        tasks[name] = summarise_task(request, score(card, test, base)["mare"], runs)
+        tasks[name] = summarise_task(request, float(base_mare), runs)
     study = TransferStudy(
         model=base.card.id,
         base_problem=base.problem.id,
@@ -123,12 +134,14 @@ def _base(context: Context, request: TransferStudyJob, earlier: Sequence[Json]) 
 def _train_base(
     context: Context, request: TransferStudyJob, model_id: str, earlier: Sequence[Json]
 ) -> Json:
-    architecture = choose_architecture(SPHERES_SI, request.architecture, request.network)
+    architecture = choose_architecture(
+        SPHERES_SI, request.base_samples, request.architecture, request.network
+    )
     samples = read_samples(context, SPHERES_SI, earlier, request.base_samples)
     seed = job_seed(context, request.seed) ^ 1
     card = _card(model_id, context, SPHERES_SI, architecture, len(samples), seed)
     course = Course(request.recipe, device=context.catalog.device)
-    model = train(card, samples, course, context.monitor.part(0, 1, "base_"))
+    model = Training(card, samples).run(course, context.monitor.part(0, 1, "base_"))
     stored = store_model(context.catalog.store, model, context.job_id)
     return {"id": stored.id, "card": stored.card, "files": stored.files}
 
@@ -159,7 +172,7 @@ def _run(
     monitor = replace(context.monitor, show_losses=curves.__setitem__)  # Too many to show.
     course = Course(request.recipe.model_copy(update=changes), device=context.catalog.device)
     parent = base if part["scheme"] == "transfer" else None
-    trained = train(card, samples, course, monitor, parent, splits).card
+    trained = Training(card, samples, parent, splits).run(course, monitor).card
     (recipe,), (curve,) = trained.recipes.values(), curves.values()
     if "trial" in part:
         return {"validation_loss": min(curve.validation)}

@@ -1,0 +1,46 @@
+"""Optical constants."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, File, Query, UploadFile
+from pydantic import Field
+
+from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
+from lightloom.domain.definitions import MaterialPage
+from lightloom.domain.errors import located
+from lightloom.domain.structures import MaterialTable
+from lightloom.domain.units import AxisUnit
+from lightloom.domain.values import Value, parse
+from lightloom.formats.readers import read_optical_constants
+from lightloom.physics.material_pages import search_materials
+
+router = APIRouter(prefix="/v1/materials", tags=["Problems"])
+
+
+class MaterialForm(Value):
+    """A table of n and k."""
+
+    file: UploadFile
+    axis_unit: AxisUnit | None = Field(None, description="If the file does not say it.")
+
+
+@router.get("")
+def list_materials(
+    search: Annotated[str, Query(max_length=200, examples=["gold Johnson"])] = "",
+    wavelength_um: Annotated[float | None, Query(gt=0, description="It must be covered.")] = None,
+    offset: Offset = 0,
+    limit: Limit = PAGE_SIZE,
+) -> Page[MaterialPage]:
+    """Search the refractiveindex.info database by formula, common name or author."""
+    pages = search_materials(search, wavelength_um)
+    return Page[MaterialPage](items=pages[offset : offset + limit], total=len(pages))
+
+
+@router.post("")
+def read_material(form: Annotated[MaterialForm, File()]) -> MaterialTable:
+    """Read your own n and k. Nothing is stored: put the answer in a layer, as its `material`."""
+    name = form.file.filename or "table"
+    with located("file"):
+        columns = read_optical_constants(form.file.file, name, form.axis_unit)
+        rows = dict(zip(("wavelength_nm", "n", "k"), (c.tolist() for c in columns), strict=True))
+        return parse(MaterialTable, rows | {"name": name[:200]})

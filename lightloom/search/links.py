@@ -1,0 +1,60 @@
+"""Tell the columns of a sweep that are free from those that are constant or follow others."""
+
+import numpy as np
+
+from lightloom.domain.parameters import Link, Parameter
+from lightloom.domain.values import Floats
+
+CONSTANT = 1e-9  # Of a column's size: float noise.
+LINEAR = 2e-3  # Of a column's range: what rounding in a file leaves.
+FEWEST_FOR_A_CURVE, MOST_CURVE_POINTS = 8, 200
+
+
+def find_links(
+    names: tuple[str, ...], units: tuple[str, ...], table: Floats
+) -> tuple[list[Parameter], list[Link]]:
+    """Take the columns in order. Each is free unless the free ones before it settle its value."""
+    free: dict[str, Floats] = {}
+    parameters, links = [], []
+    for name, unit, column in zip(names, units, table.T, strict=True):
+        if (rule := _constant(column) or _linear(free, column) or _curve(free, column)) is None:
+            free[name] = column
+            parameters.append(Parameter(name=name, unit=unit, low=column.min(), high=column.max()))
+        else:
+            links.append(Link.model_validate({"name": name, "unit": unit, **rule}))
+    return parameters, links
+
+
+def _constant(column: Floats) -> dict[str, object] | None:
+    is_constant = np.ptp(column) <= CONSTANT * np.abs(column).max()
+    return {"offset": float(f"{np.median(column):.12g}")} if is_constant else None
+
+
+def _linear(free: dict[str, Floats], column: Floats) -> dict[str, object] | None:
+    """Prefer one other column, and take several only if there are rows enough to tell."""
+    for sources in [*([name] for name in free), list(free)][: len(free) + (len(free) > 1)]:
+        values = np.stack([free[name] for name in sources], 1)
+        if len(np.unique(values, axis=0)) < len(sources) + 2 and len(sources) > 1:
+            continue
+        centre, span = values.mean(0), np.ptp(values, axis=0)
+        slopes = np.linalg.lstsq((values - centre) / span, column - column.mean())[0]
+        weights = np.where(np.abs(slopes) > LINEAR * np.ptp(column), slopes / span, 0)
+        rest = column - values @ weights
+        if np.ptp(rest) <= 2 * LINEAR * np.ptp(column):
+            kept = {name: float(f"{w:.7g}") for name, w in zip(sources, weights, strict=True) if w}
+            offset = rest.mean() * (abs(rest.mean()) > CONSTANT * np.abs(column).max())
+            return {"weights": kept, "offset": float(f"{offset:.7g}")}
+    return None
+
+
+def _curve(free: dict[str, Floats], column: Floats) -> dict[str, object] | None:
+    """A column that only rises or only falls with another follows it, as an area does a side."""
+    for name, source in free.items():
+        pairs = np.unique(np.stack([source, column], 1), axis=0)
+        runs, rises = np.diff(pairs, axis=0).T
+        is_monotonic = (rises >= 0).all() or (rises <= 0).all()
+        is_certain = len(pairs) >= FEWEST_FOR_A_CURVE or 2 < len(pairs) <= len(column) / 2
+        if runs.all() and is_monotonic and is_certain:
+            picks = np.unique(np.linspace(0, len(pairs) - 1, MOST_CURVE_POINTS).round().astype(int))
+            return {"weights": {name: 1}, "curve": pairs[picks].tolist()}
+    return None

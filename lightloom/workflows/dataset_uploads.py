@@ -1,0 +1,125 @@
+"""Store an uploaded file as a dataset, with its problem. A refusal leaves nothing behind."""
+
+import zlib
+from collections.abc import Iterable
+from typing import IO, Any
+
+from lightloom.domain.datasets import Dataset, Samples
+from lightloom.domain.errors import InvalidInputError, located
+from lightloom.domain.problems import ArrayProblem, Problem, SpectralProblem
+from lightloom.domain.sweeps import Patterns, Sweep
+from lightloom.domain.uploads import DatasetForm
+from lightloom.formats.readers import read_upload
+from lightloom.formats.samples_npz import export_shards, is_export, read_export
+from lightloom.physics.cores import on_one_core
+from lightloom.storage.artifacts import new_id
+from lightloom.workflows.catalog import Catalog
+from lightloom.workflows.datasets import dataset_artifact, load_samples, store_shard
+from lightloom.workflows.pattern_uploads import conform_patterns, derive_patterns
+from lightloom.workflows.problems import as_defined, problem_artifacts
+from lightloom.workflows.sweep_uploads import (
+    conform_samples,
+    derive_samples,
+    fits,
+    in_terms_of,
+    joined,
+)
+from lightloom.workflows.training import FEWEST_SAMPLES
+
+SHARD_ROWS = 1024
+
+
+@on_one_core()
+def upload_dataset(catalog: Catalog, file: IO[bytes], filename: str, form: DatasetForm) -> Dataset:
+    base = catalog.dataset(form.extends) if form.extends else None
+    known = (
+        catalog.problem_of(base)
+        if base
+        else catalog.problem(form.problem)
+        if form.problem
+        else None
+    )
+    name = form.name or filename[:200]
+    if not (base or form.bounds or form.constraints) and is_export(file):
+        with located("file"):
+            exported, problem = read_export(file)
+            if known is None or known.id == problem.id:
+                facts = dict(exported) | {"name": form.name or exported.name, "extends": None}
+                return _store(catalog, problem, export_shards(file, problem, SHARD_ROWS), facts)
+
+    answers = form
+    if isinstance(known, SpectralProblem):  # The problem says which quantity is wanted.
+        answers = form.model_copy(update={"quantity": form.quantity or known.quantity})
+    runs = read_upload(file, filename, answers)
+    earlier = load_samples(catalog, base.id, lambda: None) if base else None
+    if isinstance(runs, Sweep) and not isinstance(known, ArrayProblem):
+        samples, facts = _spectra(runs, form, known, earlier)
+    elif isinstance(runs, Patterns) and not isinstance(known, SpectralProblem):
+        with located("file"):
+            samples, facts = _patterns(runs, form, known, earlier)
+    else:
+        raise InvalidInputError("The file is of the other family. Leave out `problem`.", "file")
+    with located("file"):
+        samples.check()
+    if len(samples) < (fewest := FEWEST_SAMPLES[samples.problem.family]):
+        facts["warnings"] = [*facts["warnings"], f"Training needs {fewest} runs. Extend it first."]
+    # The same rows get the same split, on every instance.
+    facts |= {"name": name, "extends": form.extends, "seed": zlib.crc32(samples.designs.tobytes())}
+    facts |= {"multipole_order": base.multipole_order} if base else {}
+    shards = (samples.take(slice(at, at + SHARD_ROWS)) for at in range(0, len(samples), SHARD_ROWS))
+    return _store(catalog, samples.problem, shards, facts)
+
+
+def _spectra(
+    sweep: Sweep, form: DatasetForm, known: SpectralProblem | None, earlier: Samples | None
+) -> tuple[Samples, dict[str, Any]]:
+    if known is None:
+        samples, sweep = derive_samples(sweep, form)
+    elif earlier is None:
+        samples, sweep = conform_samples(sweep, known)
+    else:
+        whole = joined(earlier, known, in_terms_of(known, sweep))
+        has_limits = form.bounds or form.constraints is not None
+        if known.simulator and has_limits:
+            raise InvalidInputError("Its problem has its own bounds and constraints.", "extends")
+        # A derived problem grows to hold what is new. A defined one stays as it is.
+        if known.simulator or (not has_limits and fits(known, whole).all()):
+            samples, sweep = conform_samples(whole, known)
+        else:
+            samples, sweep = derive_samples(whole, form, known)
+    return samples, {"dropped": sweep.dropped, "warnings": sweep.warnings}
+
+
+def _patterns(
+    patterns: Patterns, form: DatasetForm, known: ArrayProblem | None, earlier: Samples | None
+) -> tuple[Samples, dict[str, Any]]:
+    if form.bounds or form.constraints:
+        raise InvalidInputError("An array takes no `bounds` or `constraints`. Remove them.")
+    samples, scale, warnings = (
+        conform_patterns(patterns, known) if known else (derive_patterns(patterns), None, [])
+    )
+    facts = {"dropped": patterns.dropped, "warnings": patterns.warnings + warnings}
+    return Samples.join([earlier, samples]) if earlier else samples, facts | {
+        "amplitude_scale": scale
+    }
+
+
+def _store(
+    catalog: Catalog, problem: Problem, shards: Iterable[Samples], facts: dict[str, Any]
+) -> Dataset:
+    definition, paths, rows = problem_artifacts(as_defined(problem)), [], 0
+    with catalog.store.artifacts.upload_folder() as folder:
+        for shard in shards:
+            paths.append(store_shard(catalog, folder, shard))
+            rows += len(shard)
+        if not rows:
+            raise InvalidInputError("It has no rows. Send a file from /v1/datasets/{id}/download.")
+        own = {
+            "id": new_id("dataset"),
+            "problem": problem.id,
+            "samples": rows,
+            "origin": "uploaded",
+        }
+        dataset = Dataset(**facts | own)
+        catalog.store.artifacts.add([*definition, dataset_artifact(dataset, paths)], folder)
+    return dataset

@@ -1,0 +1,121 @@
+"""What a model with an ensemble learns.
+
+The ensemble learns the training rows, and is scored. With so few rows none can be spared, so it
+then goes on to learn them all. Last, it supplies as many rows as the other networks need.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lightloom.domain.datasets import Samples
+from lightloom.domain.recipes import Recipe
+from lightloom.models.checkpoints import Run
+from lightloom.models.training import Rows
+from lightloom.search.sampling import covering_points
+from lightloom.workflows.adaptation import Forward
+from lightloom.workflows.lessons import Lesson, Stage
+from lightloom.workflows.spectral_lessons import spectral_lesson, spectral_rows, spectrum_scores
+from lightloom.workflows.spectral_models import SpectralModel
+from lightloom.workflows.teaching import Teacher
+
+BATCH_VALUES, RATE, DECAY = 512, 1e-2, 0.1
+FEWEST_STEPS, MOST_STEPS, PASSES = 800, 12_000, 45
+STEPS_PER_EPOCH = 100
+EPOCH_VALUES = STEPS_PER_EPOCH * BATCH_VALUES
+VALIDATED_ROWS, MADE_VALIDATED = 64, 128
+PARENT_ROWS, SKETCH_ROWS = 2000, 4096
+SKETCH_EPOCHS = {"surrogate": 40, "autoencoder": 10, "mixture": 15}
+
+
+def ensemble_lesson(model: SpectralModel, samples: Samples, parent: Forward | None) -> Lesson:
+    """With a `parent` whose weights do not fit, the ensemble first learns that parent's spectra."""
+    model.network.get_buffer("runs").copy_(torch.from_numpy(samples.designs))
+    rows = spectral_rows(model, samples)
+    steps = np.clip(PASSES * samples.responses.size // BATCH_VALUES, FEWEST_STEPS, MOST_STEPS)
+
+    def stage(source: Callable[[Teacher], Teacher], rate: float, share: float) -> Stage:
+        epochs = round(share * steps / STEPS_PER_EPOCH)
+        recipe = Recipe(
+            epochs=epochs,
+            batch_size=BATCH_VALUES,
+            learning_rate=rate,
+            weight_decay=DECAY,
+            patience=epochs,
+        )
+        return Stage(lambda teacher: _teach(model, source(teacher)), lambda _: recipe, EPOCH_VALUES)
+
+    def parents_rows(forward: Forward, teacher: Teacher) -> Teacher:
+        points = covering_points(model.open_region, PARENT_ROWS, teacher.seed)
+        return _with_rows(teacher, [torch.tensor(x).float() for x in (points, forward(points))])
+
+    def all_rows(teacher: Teacher) -> Teacher:
+        everything = [each.to(teacher.training[0].device) for each in rows]
+        return replace(teacher, training=everything, validation=everything)
+
+    @cache
+    def sketch_rows(seed: int, device: torch.device) -> Rows:
+        points = torch.tensor(covering_points(model.open_region, SKETCH_ROWS, seed), device=device)
+        with torch.no_grad():
+            return [points.float(), model.members(points.float(), model.sketched).mean(0)]
+
+    def sketching(name: str, own: Stage) -> Stage:
+        def teach(teacher: Teacher) -> Run:
+            return own.teach(
+                _with_rows(teacher, sketch_rows(teacher.seed, teacher.training[0].device))
+            )
+
+        epochs = {"epochs": SKETCH_EPOCHS[name], "patience": SKETCH_EPOCHS[name]}
+        return Stage(
+            teach, lambda _: own.recipe(SKETCH_ROWS).model_copy(update=epochs), SKETCH_ROWS
+        )
+
+    sketch = spectral_lesson(model, samples, is_inherited=False)
+    first = {"parent": stage(partial(parents_rows, parent), RATE, 0.4)} if parent else {}
+    return Lesson(
+        rows,
+        stages=first | {"ensemble": stage(lambda teacher: teacher, RATE, 0.6)},
+        scores=partial(_scores, model),
+        facts=sketch.facts,
+        finishing={
+            "ensemble_on_all": stage(all_rows, RATE, 0.6),
+            **{name: sketching(name, each) for name, each in sketch.stages.items()},
+        },
+    )
+
+
+def _with_rows(teacher: Teacher, rows: Rows) -> Teacher:
+    rows = [each.to(teacher.training[0].device) for each in rows]
+    training, validation = (
+        [x[at] for x in rows] for at in (slice(MADE_VALIDATED, None), slice(MADE_VALIDATED))
+    )
+    return replace(teacher, training=training, validation=validation)
+
+
+def _teach(model: SpectralModel, teacher: Teacher) -> Run:
+    """Each step draws its own pairs of a row and a point, so an epoch is a set number of them."""
+    count, (points, spectra) = len(model.problem.axis), teacher.training
+    values, network = spectra.view(len(spectra), -1, count), model.network.get_submodule("ensemble")
+    checked_points, checked = (each[:VALIDATED_ROWS] for each in teacher.validation)
+
+    def loss(slots: Tensor) -> Tensor:
+        if not network.training:
+            return (model.members(checked_points).mean(0) - checked).abs().mean() / model.span
+        rows, columns = (torch.randint_like(slots, size) for size in (len(points), count))
+        errors = model.member_values(points[rows], columns) - values[rows, :, columns]
+        return errors.abs().mean() / model.span
+
+    slots = torch.zeros(EPOCH_VALUES, dtype=torch.long, device=points.device)
+    return replace(teacher, training=[slots], validation=[slots[:1]]).fit(network, loss)
+
+
+@torch.no_grad()
+def _scores(model: SpectralModel, held_out: Rows, training: Rows) -> dict[str, float]:
+    members = model.members(held_out[0]).double()
+    scores = spectrum_scores(members.mean(0), held_out, training)
+    spread = float(members.var(0).mean().sqrt())
+    return scores | {"error_over_spread": scores["surrogate_mse"] ** 0.5 / (spread or 1)}

@@ -1,0 +1,61 @@
+"""What to simulate next."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lightloom.domain.designs import DesignRequest
+from lightloom.domain.errors import located
+from lightloom.domain.suggestions import Suggestion, SuggestionRequest, Suggestions
+from lightloom.domain.values import Floats
+from lightloom.search.acquisition import promising, spread_out
+from lightloom.search.sampling import covering_points
+from lightloom.workflows.batches import Progress
+from lightloom.workflows.briefs import narrow, read_brief, shared_goal
+from lightloom.workflows.catalog import Catalog
+from lightloom.workflows.spectral_models import SpectralModel
+
+POOL, ROWS_AT_ONCE = 2048, 256
+
+
+def suggest(
+    catalog: Catalog, requests: Sequence[SuggestionRequest], progress: Progress
+) -> list[Suggestions]:
+    with located(0):
+        return [_suggest(catalog.spectral_model(each.model), each) for each in requests]
+
+
+def _suggest(model: SpectralModel, request: SuggestionRequest) -> Suggestions:
+    """Unlike a design, a suggestion may lie where the sweep has not been."""
+    region, warnings = narrow(model, model.open_region, request), []
+    points = covering_points(region, POOL, request.seed)
+    if request.spectrum or request.bands:
+        target = request.model_dump(include={"spectrum", "axis", "axis_unit", "weights", "bands"})
+        brief = read_brief(model, DesignRequest(**target))
+        goal, warnings = shared_goal([brief]), brief.warnings
+
+        def score(points: Floats) -> Floats:
+            parts = np.split(points, range(ROWS_AT_ONCE, len(points), ROWS_AT_ONCE))
+            only = np.zeros(1, dtype=np.intp)
+            return np.concatenate([goal.score(brief.probes.surrogate(x), only) for x in parts])
+
+        points, worth = promising(score, points, region, request.count, request.seed)
+    else:
+        worth = model.doubt(points) if model.ensemble else np.ones(len(points))
+    points = region.scale(region.unscale(points))
+    is_allowed = region.allows(points)
+    points, worth = points[is_allowed], worth[is_allowed]
+    chosen = points[spread_out(points, worth, region.scale(model.runs), request.count)]
+    if len(chosen) < request.count:
+        warnings = [*warnings, f"Only {len(chosen)} new designs were found. Use a finer `grid`."]
+    doubts = (
+        model.doubt(chosen).tolist() if model.ensemble and len(chosen) else [None] * len(chosen)
+    )
+    return Suggestions(
+        designs=[
+            Suggestion(design=model.problem.whole_design(design), uncertainty=doubt)
+            for design, doubt in zip(region.unscale(chosen).tolist(), doubts, strict=True)
+        ],
+        units=model.problem.units,
+        warnings=warnings,
+    )

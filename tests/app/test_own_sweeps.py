@@ -1,0 +1,285 @@
+import io
+
+import numpy as np
+import pytest
+
+from lightloom.workflows import ensemble_lessons
+from tests.helpers import answer, download, mare, refusal, run_job
+
+AXIS_NM = np.linspace(500, 900, 21)
+QUICK = {
+    "network": {"members": 2, "member_widths": [32] * 3, "surrogate_widths": [48] * 2}
+    | {"mixture_widths": [32], "components": 3},
+    "recipe": {"steps": 200},
+}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _few_made_rows():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ensemble_lessons, "SKETCH_ROWS", 1024)
+        yield
+
+
+def peak(w, h, axis_nm=AXIS_NM):
+    """A resonance that moves with w and grows with h."""
+    return (
+        np.asarray(h)[..., None]
+        / 100
+        / (1 + ((axis_nm - 400 - 2 * np.asarray(w)[..., None]) / 90) ** 2)
+    )
+
+
+def csv(columns, spectra, axis=AXIS_NM):
+    header = [*columns, *(f"{name} {x:g} nm".strip() for name in spectra for x in axis)]
+    rows = np.column_stack([*columns.values(), *spectra.values()])
+    return "\n".join([",".join(header), *(",".join(f"{x:.9g}" for x in row) for row in rows)])
+
+
+def upload(client, content, status=201, filename="sweep.csv", **form):
+    response = client.post("/v1/datasets", files={"file": (filename, content)}, data=form)
+    assert response.status_code == status, response.text
+    return response.json()
+
+
+def problem_of(client, dataset):
+    return client.get(f"/v1/problems/{dataset['problem']}").json()
+
+
+def train(client, dataset, **request):
+    job = run_job(client, **{"kind": "train", "dataset": dataset["id"]} | request)
+    assert job["state"] == "succeeded", job["error"]
+    return job["result"]
+
+
+def l_shaped(count=150):
+    """The runs leave out the corner where both w and h are large."""
+    w, h = np.random.default_rng(0).uniform([60, 20], [240, 95], (3 * count, 2)).T
+    kept = np.flatnonzero((w < 150) | (h < 50))[:count]
+    return w[kept], h[kept]
+
+
+@pytest.fixture(scope="module")
+def sweep(client):
+    w, h = l_shaped()
+    columns = {"w (nm)": w, "t (nm)": 0 * w + 30, "h (nm)": h, "gap (nm)": 400 - w, "area": w * w}
+    return upload(
+        client, csv(columns, {"TE": peak(w, h), "TM": peak(w, h) / 2}), quantity="absorbance"
+    )
+
+
+@pytest.fixture(scope="module")
+def model(client, sweep):
+    return train(client, sweep, **QUICK)["model"]
+
+
+def test_the_problem_is_derived_from_the_file(client, sweep):
+    problem = problem_of(client, sweep)
+    assert [each["name"] for each in problem["parameters"]] == ["w", "h"]
+    assert (problem["responses"], problem["simulator"]) == (["TE", "TM"], None)
+    assert [each["name"] for each in problem["links"]] == ["t", "gap", "area"]
+    assert [each[13:26] for each in sweep["warnings"][-2:]] == ["gap = − w + 4", "area follows "]
+
+
+def test_the_card_sets_the_error_beside_the_nearest_neighbours(client, model):
+    scores = client.get(f"/v1/models/{model}").json()["scores"]
+    assert scores["surrogate_mae"] < 0.6 * scores["nearest_neighbour_mae"]
+
+
+def test_a_design_is_found_and_keeps_its_links(client, model):
+    target = {"TE": peak(110, 70).tolist(), "TM": (peak(110, 70) / 2).tolist()}
+    best = answer(client, "/v1/designs", model=model, spectrum=target)["candidates"][0]
+    design = best["design"]
+    assert (best["checked_by"], best["met"]) == ("surrogate", True)
+    assert (design["w"], design["h"]) == pytest.approx((110, 70), abs=2)
+    assert (design["t"], design["gap"]) == pytest.approx((30, 400 - design["w"]))
+    assert design["area"] == pytest.approx(design["w"] ** 2, rel=1e-3)
+    again = answer(client, "/v1/spectra", model=model, design=design)
+    for name in ("spectrum", "uncertainty"):
+        np.testing.assert_allclose(again[name]["TM"], best[name]["TM"], atol=1e-5)
+    assert 0 < np.mean(best["uncertainty"]["TE"]) < 0.03
+    assert (
+        "TM at 900 nm"
+        in client.post("/v1/designs?format=csv", json={"model": model, "spectrum": target}).text
+    )
+
+
+@pytest.mark.parametrize("refine", ["none", "surrogate"])
+def test_no_design_comes_from_where_the_sweep_never_went(client, model, refine):
+    target = {"TE": peak(215, 85).tolist(), "TM": (peak(215, 85) / 2).tolist()}
+    found = answer(client, "/v1/designs", model=model, spectrum=target, refine=refine)
+    assert found["candidates"] or refine == "none"
+    for each in found["candidates"]:
+        assert each["design"]["w"] < 168 or each["design"]["h"] < 58
+        assert not each["met"]
+    inside_hull = {"w": 175, "h": 62}
+    assert "No run" in answer(client, "/v1/spectra", model=model, design=inside_hull)["warnings"][0]
+
+
+def test_bands_and_yield_name_their_response(client, model):
+    bands = [{"start": 600, "end": 640, "min": 0.6, "response": "TE"}]
+    bands.append({"start": 600, "end": 640, "max": 0.4, "response": "TM"})
+    best = answer(client, "/v1/designs", model=model, bands=bands, grid=1)["candidates"][0]
+    true = peak(best["design"]["w"], best["design"]["h"], np.linspace(600, 640, 9))
+    assert best["met"]
+    assert 0.6 < true.min() < true.max() < 0.8
+    errors = {"h": {"absolute": 6}}
+    found = answer(
+        client, "/v1/yield", model=model, design=best["design"], bands=bands, errors=errors
+    )
+    heights = best["design"]["h"] + 6 * np.random.default_rng(0).normal(size=5000)
+    made = peak(best["design"]["w"], heights, np.linspace(600, 640, 9))
+    assert found["share"] == pytest.approx(
+        ((made.min(1) > 0.6) & (made.max(1) < 0.8)).mean(), abs=0.08
+    )
+    assert (found["solved"], set(found["spread"]["p50"])) == (0, {"TE", "TM"})
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "expected"),
+    [
+        ("designs", {"spectrum": [0.5] * 21}, "spectrum: Name TE or TM"),
+        ("designs", {"bands": [{"start": 600, "end": 610, "min": 0.5}]}, "bands[0].response"),
+        ("designs", {"spectrum": {"TE": [0.5] * 21}, "refine": "solver"}, "has no solver"),
+        ("designs", {"spectrum": {"TE": [0.5] * 21}, "bounds": {"gap": [1, 2]}}, "not free"),
+        (
+            "designs",
+            {"spectrum": {"TE": [0.5] * 21}, "bounds": {"w": [200, 230], "h": [80, 90]}},
+            "No run",
+        ),
+        ("spectra", {"design": {"w": 100, "h": 40, "t": 35}}, "t = 30, so it must be 30"),
+        ("spectra", {"design": {"w": 300, "h": 40}}, "does not extrapolate"),
+        ("spectra", {"design": {"w": 100, "h": 40}, "engine": "solver"}, "has no solver"),
+        ("layouts", {"design": {"w": 100, "h": 40}}, "no geometry"),
+    ],
+)
+def test_what_the_sweep_cannot_answer_is_refused(client, model, path, body, expected):
+    assert expected in refusal(client, f"/v1/{path}", model=model, **body)
+
+
+def test_suggestions_extend_a_dataset(client, sweep, model):
+    body = {"model": model, "count": 12, "spectrum": {"TE": peak(90, 40).tolist()}}
+    header, *lines = client.post("/v1/suggestions?format=csv", json=body).text.splitlines()
+    table = np.loadtxt(lines, delimiter=",")
+    assert len(np.unique(table, axis=0)) == 12
+    assert np.abs(table[:, :2] - [90, 40]).max() < 25
+    spectra = {"TM": peak(*table.T[:2]) / 2, "TE": peak(*table.T[:2])}
+    more = upload(
+        client,
+        csv(dict(zip(header.split(","), table.T, strict=True)), spectra),
+        extends=sweep["id"],
+    )
+    assert (more["samples"], more["problem"], more["extends"]) == (
+        162,
+        sweep["problem"],
+        sweep["id"],
+    )
+    np.testing.assert_allclose(
+        download(client, more["id"])["spectra"][150:, :21], spectra["TE"], 1e-6
+    )
+
+    spectra = {name: peak([260], [30]) for name in ("TE", "TM")}
+    wider = upload(client, csv({"w (um)": [0.26], "h": [30]}, spectra), extends=sweep["id"])
+    assert problem_of(client, wider)["parameters"][0]["high"] == 260
+
+
+def test_suggestions_with_no_target_go_where_the_runs_are_few(client, model):
+    designs = [each["design"] for each in answer(client, "/v1/suggestions", model=model)["designs"]]
+    assert all(each["w"] > 150 and each["h"] > 50 for each in designs[:2])
+
+
+def test_a_model_is_fine_tuned_to_other_parameters_and_another_axis(client, model):
+    w, h, d = np.random.default_rng(1).uniform([70, 25, 0], [140, 90, 1], (14, 3)).T
+    axis_nm = np.linspace(520, 800, 15)
+    text = csv(
+        {"d": d, "h (um)": h / 1000, "w (nm)": w}, {"": peak(w + 4 * d, h, axis_nm)}, axis_nm
+    )
+    dataset = upload(client, text, quantity="absorbance")
+    result = train(client, dataset, kind="finetune", model=model, recipe={"steps": 60})
+    assert result["parent_scores"]["surrogate_mae"] < 0.025
+    assert result["scores"]["surrogate_mae"] < result["scratch_scores"]["surrogate_mae"]
+
+
+def test_a_grid_holds_out_whole_values_of_any_quantity(client):
+    w, h = (each.ravel() for each in np.meshgrid(np.geomspace(80, 220, 9), [20, 50, 90]))
+    form = {"quantity": "other", "constraints": '[{"weights": {"w": 1, "h": 1}, "maximum": 250}]'}
+    dataset = upload(client, csv({"w": w, "h": h}, {"": 3e-14 * peak(w, h)}), **form)
+    model = train(client, dataset, **QUICK)["model"]
+    ((value,),) = client.get(f"/v1/models/{model}").json()["held_out_values"].values()
+    assert np.isclose(w[1:8], value).any()
+    found = answer(client, "/v1/designs", model=model, spectrum=(3e-14 * peak(120, 70)).tolist())
+    assert found["candidates"][0]["met"]
+    assert found["candidates"][0]["design"] == pytest.approx({"w": 120, "h": 70}, abs=4)
+    beyond = answer(client, "/v1/designs", model=model, spectrum=(3e-14 * peak(210, 85)).tolist())
+    assert all(sum(each["design"].values()) <= 250 for each in beyond["candidates"])
+
+
+def test_runs_of_a_known_problem_are_converted_and_checked(client, spectra):
+    rows = download(client, spectra)
+    designs = rows["designs"] / 1000
+    designs[3, 0] = 0.5
+    columns = {
+        f"{name.upper()} (um)": x for name, x in zip(rows["parameters"], designs.T, strict=True)
+    }
+    text = csv(dict(reversed(columns.items())), {"": rows["spectra"]}, rows["axis"])
+    dataset = upload(client, text, problem="absorber")
+    assert (dataset["problem"], dataset["dropped"][0]["runs"]) == ("absorber", [3])
+    np.testing.assert_allclose(
+        download(client, dataset["id"])["designs"][:3], rows["designs"][:3], 1e-8
+    )
+
+
+@pytest.mark.parametrize(
+    ("w", "form", "expected"),
+    [
+        ([80, 90, 100], {}, "3 distinct runs"),
+        ([80, 90, 100, 110], {"quantity": None}, "quantity"),
+        ([80, 90, 100, 110], {"bounds": '{"x": [1, 2]}'}, "bounds: 'x' is not a parameter"),
+        ([80, 90, 100, 110], {"bounds": '{"w": [1, 2]}'}, "No run obeys"),
+        ([80, 90, 100, 110], {"bounds": "w=1"}, "bounds"),
+        ([80, 90, 100, 110], {"problem": "absorber"}, "It lacks 'p'"),
+        ([80, 90, 100, 110], {"problem": "spheres-si"}, "other family"),
+    ],
+)
+def test_a_refused_sweep_leaves_nothing(client, w, form, expected):
+    before = [client.get(f"/v1/{kind}").json()["total"] for kind in ("problems", "datasets")]
+    form = {name: value for name, value in ({"quantity": "absorbance"} | form).items() if value}
+    assert (
+        expected
+        in upload(client, csv({"w": w}, {"": peak(w, [50] * len(w))}), 422, **form)["detail"]
+    )
+    assert [
+        client.get(f"/v1/{kind}").json()["total"] for kind in ("problems", "datasets")
+    ] == before
+
+
+def patterns_file(rows, scale):
+    content = io.BytesIO()
+    geometry = rows["geometry"][:, 0].repeat(5, 1).repeat(5, 2).astype(np.float32)
+    np.savez(content, geometry=geometry, amplitude=scale * rows["amplitude"])
+    return content.getvalue()
+
+
+def test_the_physics_network_learns_amplitudes_on_any_scale(client, arrays):
+    rows = download(client, arrays)
+    dataset = upload(client, patterns_file(rows, 2e-7), filename="e.npz", problem="spheres-si")
+    assert (dataset["amplitude_scale"], dataset["warnings"]) == (pytest.approx(2e-7, rel=1e-3), [])
+    result = train(client, dataset, recipe={"steps": 40})
+    assert client.get(f"/v1/models/{result['model']}").json()["architecture"]["name"] == "physics"
+    assert result["scores"]["mare"] < 0.25
+    unlike = upload(client, patterns_file(rows, 1), filename="e.npz", problem="spheres-si-30deg")
+    assert "differs from the solver" in unlike["warnings"][0]
+
+
+def test_the_resnet_learns_amplitudes_of_no_known_problem(client, arrays):
+    rows = download(client, arrays)
+    dataset = upload(client, patterns_file(rows, 1e4), filename="e.npz")
+    assert [problem_of(client, dataset)[name] for name in ("blocks", "block")] == [[10, 10], 5]
+    model = train(client, dataset, network={"channels": [4]}, recipe={"epochs": 2})["model"]
+    body = {"model": model, "geometry": rows["geometry"][0].clip(0.46, 1.09).tolist(), "block": 5}
+    found = answer(client, "/v1/far-fields", **body)
+    assert mare(found["amplitude_um"], 1e4 * rows["amplitude"][0]) < 1
+    assert "has no solver" in refusal(client, "/v1/far-fields", **body, engine="solver")
+    assert "Use `resnet`" in refusal(
+        client, "/v1/jobs", kind="train", dataset=dataset["id"], architecture="physics"
+    )
