@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: run test lint benchmarks models
+.PHONY: run test lint benchmarks models crosses
 
 run: .venv/installed
 	$(BIN)/lightloom serve $(ARGS)
@@ -20,8 +20,12 @@ benchmarks: .venv/installed-benchmarks
 	$(BIN)/python -m benchmarks $(ARGS)
 
 models: .venv/installed
-	$(BIN)/lightloom rebuild absorber --out models/pretrained
-	$(BIN)/lightloom rebuild spheres-si --out models/pretrained
+	for model in absorber spheres-si spheres-si-0deg spheres-si-30deg spheres-si-tm spheres-pec crosses-al; do \
+		$(BIN)/lightloom rebuild $$model --out models/pretrained || exit; \
+	done
+
+crosses: .venv/installed
+	$(BIN)/python -m lightloom.physics.elements.crosses
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

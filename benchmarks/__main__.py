@@ -30,5 +30,6 @@ def main() -> None:
         pages[name].write_text(text[:start] + "".join(rows) + text[end:], "utf-8")
 
 
-with on_one_core():  # As the service calls the solvers.
-    main()
+if __name__ == "__main__":
+    with on_one_core():  # As the service calls the solvers.
+        main()

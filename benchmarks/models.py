@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.layouts import ordered_layouts
 from benchmarks.report import Row, mare
 from benchmarks.targets import empty_catalog
-from lightloom.domain.builtin import ABSORBER
+from lightloom.domain.builtin import ABSORBER, TARGET_TASKS
 from lightloom.domain.designs import DesignRequest
 from lightloom.domain.far_fields import FarFieldRequest
 from lightloom.domain.values import Floats
@@ -19,6 +19,7 @@ from lightloom.workflows.generation import sample_designs
 from lightloom.workflows.simulators import simulator_for
 
 TARGETS, RANDOM_LAYOUTS, ORDERED_LAYOUTS = 300, 2000, 100
+TASK_LAYOUTS = 500
 SEED = 77
 
 
@@ -42,10 +43,14 @@ def _measure(catalog: Catalog) -> Iterator[Row]:
         )
 
     def far_fields(
-        layouts: Sequence[Floats], engine: Literal["auto", "solver", "surrogate"]
+        layouts: Sequence[Floats],
+        engine: Literal["auto", "solver", "surrogate"],
+        model: str = "spheres-si",
     ) -> tuple[Floats, float]:
         requests = [
-            FarFieldRequest(geometry=each.tolist(), block=50 // len(each), engine=engine)
+            FarFieldRequest(
+                geometry=each.tolist(), block=50 // len(each), engine=engine, model=model
+            )
             for each in layouts
         ]
         answers = compute_far_fields(catalog, requests)
@@ -56,10 +61,19 @@ def _measure(catalog: Catalog) -> Iterator[Row]:
     true, predicted = far_fields(layouts, "solver")[0], far_fields(layouts, "surrogate")[0]
     pattern_error = (np.abs(predicted - true).sum(1) / true.sum(1)).mean()
     yield Row(
-        f"Far-field surrogate, {RANDOM_LAYOUTS} random layouts",
+        f"`spheres-si`, {RANDOM_LAYOUTS} random layouts",
         f"MARE {mare(predicted, true):.2%}, pattern error {pattern_error:.2%}",
     )
-    yield Row("Those that `auto` gives to the surrogate", f"{far_fields(layouts, 'auto')[1]:.1%}")
+    for task in TARGET_TASKS:
+        some = layouts[:TASK_LAYOUTS]
+        error = mare(
+            far_fields(some, "surrogate", task.id)[0], far_fields(some, "solver", task.id)[0]
+        )
+        yield Row(f"`{task.id}`, {TASK_LAYOUTS} of them", f"MARE {error:.2%}")
+    yield Row(
+        "Those that `auto` gives to the surrogate of `spheres-si`",
+        f"{far_fields(layouts, 'auto')[1]:.1%}",
+    )
     for kind, layouts in ordered_layouts(ORDERED_LAYOUTS, SEED).items():
         (predicted, share), true = far_fields(layouts, "auto"), far_fields(layouts, "solver")[0]
         yield Row(

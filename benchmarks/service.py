@@ -1,7 +1,9 @@
 """The real service and its workers, as processes of their own."""
 
+import json
 import os
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -49,6 +51,24 @@ def wait_for_job(
         return job if job.get("state") in states else None
 
     return wait_until(reached)
+
+
+def result_of(client: httpx.Client, job_id: str) -> dict[str, Any]:
+    """Wait for a job, however long it takes, without taking much from its cores."""
+    while not (job := client.get(f"/v1/jobs/{job_id}").json())["finished_at"]:
+        time.sleep(1)
+    if job["state"] != "succeeded":
+        raise RuntimeError(job["error"] or job["state"])
+    return dict(job["result"])
+
+
+def upload(client: httpx.Client, filename: str, content: bytes, **form: object) -> str:
+    """Return the new dataset's id."""
+    fields = {
+        name: each if isinstance(each, str) else json.dumps(each) for name, each in form.items()
+    }
+    answer = client.post("/v1/datasets", files={"file": (filename, content)}, data=fields)
+    return str(answer.raise_for_status().json()["id"])
 
 
 def wait_for_workers(client: httpx.Client, count: int) -> None:

@@ -2,15 +2,11 @@
 
 import statistics
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-
-import httpx
 
 from benchmarks.report import Row
-from benchmarks.service import connect, service, submit
+from benchmarks.service import connect, result_of, service, submit
 from lightloom.domain.studies import ComponentStudy
 
 FIGURES = Path(__file__).parents[1] / "docs" / "figures"
@@ -24,7 +20,9 @@ def run() -> Iterator[Row]:
         service(Path(folder), workers=2) as api,
         connect(api) as client,
     ):
-        study = ComponentStudy(**_result(client, submit(client, kind="component-study", repeats=5)))
+        study = ComponentStudy(
+            **result_of(client, submit(client, kind="component-study", repeats=5))
+        )
         FIGURES.mkdir(exist_ok=True)
         for name in SHOWN:
             (FIGURES / f"{name}.png").write_bytes(client.get(study.figures[name]).content)
@@ -42,12 +40,3 @@ def run() -> Iterator[Row]:
             f"{statistics.mean(tests):.2f} ± {statistics.stdev(tests):.2f} | "
             f"{', '.join(f'{each:.2f}' for each in tests)} | {errors[0]:.1e} | {errors[1]:.1e}",
         )
-
-
-def _result(client: httpx.Client, job_id: str) -> dict[str, Any]:
-    while client.get("/v1/jobs").json()["items"][0]["finished_at"] is None:
-        time.sleep(2)
-    job = client.get(f"/v1/jobs/{job_id}").json()
-    if job["error"]:
-        raise RuntimeError(job["error"])
-    return dict(job["result"])

@@ -3,7 +3,6 @@
 They take hours on a CPU, so their data folder is kept. A second run goes on where the first ended.
 """
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any
 import httpx
 
 from benchmarks.report import Row
-from benchmarks.service import connect, service
+from benchmarks.service import connect, result_of, service
 from lightloom.domain.transfer import Estimate, SimilarityStudy, TransferStudy
 
 ROOT = Path(__file__).parents[1]
@@ -69,13 +68,9 @@ def trained(client: httpx.Client, samples: int, network: str) -> dict[str, Any]:
 
 def finished(client: httpx.Client, key: str, **request: Any) -> tuple[str, dict[str, Any]]:
     """Return a job's id and result. Its key makes the service run it only once."""
-    while True:
-        answer = client.post("/v1/jobs", json=request, headers={"Idempotency-Key": key})
-        if (job := answer.raise_for_status().json())["state"] == "succeeded":
-            return job["id"], job["result"]
-        if job["finished_at"]:
-            raise RuntimeError(job["error"])
-        time.sleep(5)
+    answer = client.post("/v1/jobs", json=request, headers={"Idempotency-Key": key})
+    job_id = answer.raise_for_status().json()["id"]
+    return job_id, result_of(client, job_id)
 
 
 def _text(estimate: Estimate, style: str) -> str:

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from lightloom.domain.recipes import PhysicsArchitecture
 
 COMPONENTS = 6
+DARK = 1e-7  # Of the largest amplitude. Less is round-off, as behind a metal.
 
 
 class PhysicsNetwork(nn.Module):
@@ -124,7 +125,7 @@ def dipole_loss(predicted: Tensor, true: Tensor) -> Tensor:
 
 def mare(predicted: Tensor, true: Tensor) -> Tensor:
     """Return the mean absolute relative error over all angles and layouts. Nulls dominate it."""
-    return ((predicted - true).abs() / true)[true > 0].mean()
+    return ((predicted - true).abs() / true)[true > DARK * true.max()].mean()
 
 
 def pattern_error(predicted: Tensor, true: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from lightloom.domain.recipes import SpectralArchitecture
 from lightloom.models.spectral import power_fraction
 
-FIRST_GAIN, GAIN = 1.0, 1.4
+FIRST_GAIN, GAIN = 0.7, 1.4
 
 
 class Ensemble(nn.Module):
@@ -35,7 +35,7 @@ class Ensemble(nn.Module):
             for (before, after), gain in zip(pairwise(widths), gains, strict=True)
         )
         biases = [torch.zeros(members, 1, width) for width in widths[1:]]
-        biases[-1] += is_fraction * torch.randn_like(biases[-1]).sign()
+        biases[-1][::2] += is_fraction * torch.randn_like(biases[-1][::2]).sign()
         self.biases = nn.ParameterList(biases)
 
     def forward(self, features: Tensor) -> Tensor:
@@ -43,4 +43,8 @@ class Ensemble(nn.Module):
         state = features.expand(len(self.weights[0]), -1, -1)
         for depth, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             state = torch.baddbmm(bias, nn.functional.silu(state) if depth else state, weight)
-        return power_fraction(state) if self._is_fraction else state
+        if not self._is_fraction:
+            return state
+        # Broad features suit a plain output and sharp ones a ratio, and the two err differently.
+        plain = 0.5 + state[1::2].chunk(3, dim=-1)[0] / 4
+        return torch.cat([power_fraction(state[::2]), plain])

@@ -34,9 +34,10 @@ class GratingDefinition(SpectralProblem):
     @field_validator("axis", mode="before", json_schema_input_type=list[float] | AxisRange)
     @classmethod
     def _spread_range(cls, axis: Any) -> Any:
-        if not isinstance(axis, dict):
+        # By now a lone object has become a list of one.
+        if not (isinstance(axis, list) and len(axis) == 1 and isinstance(axis[0], dict)):
             return axis
-        even = AxisRange(**axis)
+        even = AxisRange(**axis[0])
         return [float(f"{x:.12g}") for x in np.linspace(even.start, even.stop, even.points)]
 
     @model_validator(mode="before")

@@ -4,10 +4,11 @@ import math
 from itertools import pairwise, product
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from lightloom.domain.structures import LengthUm, Material
-from lightloom.domain.values import Value
+from lightloom.domain.values import Floats, Value
 
 PERFECT_CONDUCTOR = "pec"
 MAX_ELEMENT_PARAMETERS, MAX_LIBRARY_ELEMENTS = 4, 4096
@@ -17,7 +18,12 @@ ENTRY_PLACES = {
     for row, column in product(range(6), repeat=2)
 }
 
-SizeMeaning = Literal["radius", "diameter", "side"]
+# The first three are of the first size alone. The others are of the first two, along x and y.
+SizeMeaning = Literal["radius", "diameter", "side", "semi-axes", "sides"]
+
+
+def size_names(count: int) -> list[str]:
+    return ["size"] if count == 1 else [f"size{index + 1}" for index in range(count)]
 
 
 class Spheres(Value):
@@ -52,7 +58,7 @@ class Library(Value):
     sizes: tuple[tuple[float, ...], ...] = Field(min_length=1, max_length=MAX_ELEMENT_PARAMETERS)
     entries: tuple[Entry, ...] = Field(min_length=1, max_length=36, description="Others are 0.")
     size_means: SizeMeaning | None = Field(
-        None, description="For masks and overlaps: a disc's radius or diameter, or a square's side."
+        None, description="For masks and overlaps: the outline that the sizes give."
     )
 
     @model_validator(mode="after")
@@ -66,6 +72,12 @@ class Library(Value):
         if any({len(each.real_um3), len(each.imag_um3)} != {count} for each in self.entries):
             raise ValueError(f"Give each entry {count} values, one for each element.")
         return self
+
+    def half_widths_um(self, sizes: Floats) -> Floats:
+        """Map sizes, (C, ...), to how far the outline reaches along x and y: 0 if it is unknown."""
+        share = 1 if self.size_means in ("radius", "semi-axes") else 0.5 * bool(self.size_means)
+        has_two = self.size_means in ("semi-axes", "sides") and len(sizes) > 1
+        return np.asarray(share * sizes[[0, int(has_two)]] * (sizes[0] > 0))
 
 
 Elements = Annotated[Spheres | Crosses | Library, Field(discriminator="kind")]

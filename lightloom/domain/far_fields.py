@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import AfterValidator, Discriminator, Field, Tag
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
 from lightloom.domain.arrays import SetupChanges
 from lightloom.domain.errors import InvalidInputError
@@ -32,6 +32,15 @@ def _nesting(geometry: Any) -> str:
     return "[C × N × M]" if depth > 2 else "[N × M]"
 
 
+def _lone_size(geometry: Any) -> Any:
+    """Any longer flat list could be a row or a column."""
+    if not (isinstance(geometry, list) and geometry and isinstance(geometry[0], int | float)):
+        return geometry
+    if len(geometry) > 1:
+        raise ValueError("Give a list of rows: [[a, b]] is one row, and [[a], [b]] one column.")
+    return [geometry]
+
+
 def _check_grids(grids: list[list[list[float]]]) -> list[list[list[float]]]:
     _check_rectangle([grid[0] for grid in _check_rectangle(grids)])
     return grids
@@ -44,6 +53,7 @@ _Grids = Annotated[list[_Grid], _Items, AfterValidator(_check_grids)]
 Geometry = Annotated[
     Annotated[_Grid, Tag("[N × M]")] | Annotated[_Grids, Tag("[C × N × M]")],
     Discriminator(_nesting),
+    BeforeValidator(_lone_size),
 ]
 
 

@@ -1,12 +1,15 @@
 """Design variables, their bounds, and linear constraints between them."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from lightloom.domain.values import Floats, Value
+from lightloom.domain.values import Flags, Floats, Value
+
+LINK_TOLERANCE = 5e-3
 
 
 class Parameter(Value):
@@ -64,23 +67,34 @@ class Link(Value):
         {}, description="It is this sum of parameters, plus `offset`."
     )
     offset: float = 0.0
+    is_product: bool = Field(False, description="Then it is `offset` times powers by `weights`.")
+    span: float = Field(0.0, description="Its range in the sweep.")
     curve: tuple[tuple[float, float], ...] = Field((), description="Maps that sum to its value.")
 
     def __hash__(self) -> int:
         return hash((self.name, self.offset))
 
     def __str__(self) -> str:
-        if self.curve:
-            return f"{self.name} follows {_sum_text(self.weights)}"
+        if self.curve or self.is_product:
+            return f"{self.name} follows {' and '.join(self.weights)}"
         terms = [_sum_text(self.weights)] * bool(self.weights) + [f"{self.offset:g}"] * bool(
             self.offset
         )
         return f"{self.name} = {' + '.join(terms).replace('+ -', '− ') or 0}"
 
     def value(self, design: Mapping[str, float] | Mapping[str, Floats]) -> Floats:
+        if self.is_product:
+            powers = (np.abs(design[name]) ** power for name, power in self.weights.items())
+            return np.asarray(self.offset * math.prod(powers))
         curve = np.array(self.curve)
         total = np.asarray(self.offset + sum(w * design[name] for name, w in self.weights.items()))
         return np.asarray(np.interp(total, curve[:, 0], curve[:, 1])) if self.curve else total
+
+    def agrees(self, given: Floats | float, expected: Floats) -> Flags:
+        """Allow for the rounding in a file."""
+        return np.asarray(
+            np.abs(given - expected) <= LINK_TOLERANCE * (self.span or np.abs(expected))
+        )
 
 
 def _sum_text(weights: Mapping[str, float]) -> str:

@@ -17,7 +17,6 @@ from lightloom.domain.units import AxisUnit
 from lightloom.domain.values import Count, Floats, Indices, Positive, Stored, Value
 
 MAX_PARAMETERS, MAX_VALUES = 64, 4096  # The values of one spectrum, over all its responses.
-LINK_TOLERANCE = 5e-3
 
 SpectrumValues = list[float] | dict[str, list[float]]
 
@@ -105,10 +104,16 @@ class SpectralProblem(_Problem):
                 raise InvalidInputError(f"In this sweep {link}, so it is not free. Leave it out.")
         super().check_names(names)
 
-    def whole_design(self, values: Iterable[float]) -> dict[str, float]:
+    def whole_table(self, designs: Floats) -> Floats:
+        """Add each link's column to designs, (rows, parameters)."""
+        named = dict(zip(self.names, designs.T, strict=True))
+        linked = (np.broadcast_to(link.value(named), len(designs)) for link in self.links)
+        return np.column_stack([designs, *linked])
+
+    def whole_designs(self, designs: Floats) -> list[dict[str, float]]:
         """Return all that there is to build: the parameters, and the values that follow."""
-        design = dict(zip(self.names, values, strict=True))
-        return design | {link.name: float(link.value(design)) for link in self.links}
+        names = list(self.units)
+        return [dict(zip(names, row, strict=True)) for row in self.whole_table(designs).tolist()]
 
     def ordered(self, design: Mapping[str, float]) -> list[float]:
         """Return a design's values in the order of the parameters."""
@@ -117,8 +122,8 @@ class SpectralProblem(_Problem):
             if name not in design:
                 raise InvalidInputError(f"{name!r} is missing. Give {', '.join(self.names)}.")
         for link in self.links:
-            expected = float(link.value(design))
-            if abs(design.get(link.name, expected) - expected) > LINK_TOLERANCE * abs(expected):
+            expected = link.value(design)
+            if link.name in design and not link.agrees(design[link.name], expected):
                 raise InvalidInputError(
                     f"In this sweep {link}, so it must be {expected:g}. Leave it out.", link.name
                 )

@@ -73,7 +73,7 @@ class SpectralArchitecture(Value):
     )
     surrogate_widths: Widths = (192, 192, 192, 192, 192)
     members: int = Field(
-        0, ge=0, le=16, description="Of an ensemble. It has 5 with few samples or with no solver."
+        0, ge=0, le=16, description="Of an ensemble. It has 6 with few samples or with no solver."
     )
     member_widths: Widths = (96, 96, 96, 96)
 

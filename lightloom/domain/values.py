@@ -1,11 +1,13 @@
 """The base of every domain value, and the plain types that the layers exchange."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from functools import cache
+from types import UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from lightloom.domain.errors import InvalidInputError
 
@@ -17,6 +19,11 @@ Flags = NDArray[np.bool_]
 
 def once_each(items: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(dict.fromkeys(items))
+
+
+def _whole(number: Any) -> Any:
+    """MATLAB writes a million as 1.0E+6."""
+    return int(number) if isinstance(number, float) and number.is_integer() else number
 
 
 def _usual_case(text: Any) -> Any:
@@ -32,15 +39,53 @@ Number = Annotated[float, Field(strict=True)]
 Positive = Annotated[Number, Field(ge=1e-30, le=1e30)]
 NonNegative = Annotated[Number, Field(ge=0, le=1e30)]
 Bounded = Annotated[Number, Field(ge=-1e30, le=1e30)]
-Count = Annotated[int, Field(strict=True, ge=1)]
+Count = Annotated[int, Field(strict=True, ge=1), BeforeValidator(_whole)]
 SEED_LIMIT = 2**32
-Seed = Annotated[int, Field(strict=True, ge=0, lt=SEED_LIMIT)]
+Seed = Annotated[int, Field(strict=True, ge=0, lt=SEED_LIMIT), BeforeValidator(_whole)]
 
 
 class Value(BaseModel):
     """Immutable, finite and closed to unknown fields."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_as_matlab_writes(cls, fields: Any) -> Any:
+        """MATLAB has no list of one, and writes an unset field as an empty list."""
+        if not isinstance(fields, dict):
+            return fields
+        lists, optional = _list_fields(cls), _optional_fields(cls)
+        return {
+            name: [value] if isinstance(value, lists.get(name, ())) else value
+            for name, value in fields.items()
+            if not (isinstance(value, list) and not value and name in optional)
+        }
+
+
+@cache
+def _optional_fields(kind: type[Value]) -> set[str]:
+    return {name for name, field in kind.model_fields.items() if not field.is_required()}
+
+
+@cache
+def _list_fields(kind: type[Value]) -> dict[str, tuple[type, ...]]:
+    """For each field that takes a list, the types that can only be one item of it."""
+
+    def forms(annotation: Any) -> list[Any]:
+        origin, parts = get_origin(annotation) or annotation, get_args(annotation)
+        if origin in (Union, UnionType, Annotated):
+            return [
+                form for part in parts[: 1 if origin is Annotated else None] for form in forms(part)
+            ]
+        return [origin]
+
+    taken = {name: forms(field.annotation) for name, field in kind.model_fields.items()}
+    return {
+        name: (int, float, str) if dict in own else (int, float, str, dict)
+        for name, own in taken.items()
+        if list in own or tuple in own
+    }
 
 
 class Stored(Value):

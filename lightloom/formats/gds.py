@@ -70,10 +70,12 @@ def _outline(elements: Elements, sizes_um: Floats) -> list[gdstk.Polygon]:
     if isinstance(elements, Crosses):
         return [gdstk.cross((0, 0), 2 * sizes_um[0], elements.arm_width_um, PATTERN_LAYER)]
     meaning = elements.size_means if isinstance(elements, Library) else "radius"
-    x_um, y_um = sizes_um[:2][[0, -1]] * (1 if meaning == "radius" else 0.5)
+    x_um, y_um = (
+        elements.half_widths_um(sizes_um) if isinstance(elements, Library) else sizes_um[[0, 0]]
+    )
     if meaning is None:
-        return [gdstk.cross((0, 0), x_um, x_um / 10, NOTE_LAYER)]
-    if meaning == "side":
+        return [gdstk.cross((0, 0), sizes_um[0], sizes_um[0] / 10, NOTE_LAYER)]
+    if meaning in ("side", "sides"):
         return [gdstk.rectangle((-x_um, -y_um), (x_um, y_um), PATTERN_LAYER)]
     angles = np.linspace(0, 2 * np.pi, CIRCLE_CORNERS, endpoint=False)
     corners = np.stack([x_um * np.cos(angles), y_um * np.sin(angles)], axis=1)

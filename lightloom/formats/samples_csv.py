@@ -15,6 +15,7 @@ def csv_chunks(problem: Problem, shards: Iterable[Samples]) -> Iterator[str]:
     yield csv_lines([_header(problem)])
     for shard in shards:
         designs = shard.designs.reshape(len(shard), -1)
+        designs = problem.whole_table(designs) if problem.family == "spectral" else designs
         formats = ["%.17g"] * designs.shape[1] + ["%.9g"] * shard.responses.shape[1]
         text = io.StringIO()
         np.savetxt(text, np.hstack([designs, shard.responses]), formats, ",", "\r\n")
@@ -28,7 +29,7 @@ def _header(problem: Problem) -> list[str]:
             for name in problem.responses or [""]
             for point in problem.axis
         ]
-        return [heading(each.name, each.unit) for each in problem.parameters] + points
+        return [heading(name, unit) for name, unit in problem.units.items()] + points
     return [
         heading(f"{each.name}[{row}][{column}]", each.unit)
         for each in problem.parameters

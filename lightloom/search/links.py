@@ -1,7 +1,11 @@
 """Tell the columns of a sweep that are free from those that are constant or follow others."""
 
+import math
+from typing import Any
+
 import numpy as np
 
+from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.parameters import Link, Parameter
 from lightloom.domain.values import Floats
 
@@ -17,20 +21,23 @@ def find_links(
     free: dict[str, Floats] = {}
     parameters, links = [], []
     for name, unit, column in zip(names, units, table.T, strict=True):
-        if (rule := _constant(column) or _linear(free, column) or _curve(free, column)) is None:
+        rule = _constant(column) or _linear(free, column) or _product(free, column)
+        if (rule := rule or _curve(free, column)) is None:
+            _check_free(name, free, column)
             free[name] = column
             parameters.append(Parameter(name=name, unit=unit, low=column.min(), high=column.max()))
         else:
-            links.append(Link.model_validate({"name": name, "unit": unit, **rule}))
+            span = float(f"{np.ptp(column):.3g}") if "weights" in rule else 0
+            links.append(Link.model_validate({"name": name, "unit": unit, **rule, "span": span}))
     return parameters, links
 
 
-def _constant(column: Floats) -> dict[str, object] | None:
+def _constant(column: Floats) -> dict[str, Any] | None:
     is_constant = np.ptp(column) <= CONSTANT * np.abs(column).max()
     return {"offset": float(f"{np.median(column):.12g}")} if is_constant else None
 
 
-def _linear(free: dict[str, Floats], column: Floats) -> dict[str, object] | None:
+def _linear(free: dict[str, Floats], column: Floats) -> dict[str, Any] | None:
     """Prefer one other column, and take several only if there are rows enough to tell."""
     for sources in [*([name] for name in free), list(free)][: len(free) + (len(free) > 1)]:
         values = np.stack([free[name] for name in sources], 1)
@@ -40,14 +47,36 @@ def _linear(free: dict[str, Floats], column: Floats) -> dict[str, object] | None
         slopes = np.linalg.lstsq((values - centre) / span, column - column.mean())[0]
         weights = np.where(np.abs(slopes) > LINEAR * np.ptp(column), slopes / span, 0)
         rest = column - values @ weights
-        if np.ptp(rest) <= 2 * LINEAR * np.ptp(column):
+        if np.ptp(rest) <= 2 * LINEAR * np.ptp(column) and weights.any():
             kept = {name: float(f"{w:.7g}") for name, w in zip(sources, weights, strict=True) if w}
             offset = rest.mean() * (abs(rest.mean()) > CONSTANT * np.abs(column).max())
             return {"weights": kept, "offset": float(f"{offset:.7g}")}
     return None
 
 
-def _curve(free: dict[str, Floats], column: Floats) -> dict[str, object] | None:
+def _product(free: dict[str, Floats], column: Floats) -> dict[str, Any] | None:
+    """A product or a ratio, such as a width from a period and a fill factor."""
+    logarithms = {name: np.log(each) for name, each in free.items() if each.min() > 0}
+    if column.min() <= 0 or not (rule := _linear(logarithms, np.log(column))):
+        return None
+    return rule | {"offset": float(f"{math.exp(rule['offset']):.7g}"), "is_product": True}
+
+
+def _check_free(name: str, free: dict[str, Floats], column: Floats) -> None:
+    """Refuse a column that has one value at each point of a full grid, and no simple rule."""
+    levels, rows = [len(np.unique(each)) for each in free.values()], np.array([*free.values()])
+    if len(levels) < 2 or min(levels) < 3 or len(np.unique(column)) <= max(levels):
+        return
+    with_it = np.unique(np.vstack([rows, column]), axis=1)
+    if math.prod(levels) == np.unique(rows, axis=1).shape[1] == with_it.shape[1]:
+        raise InvalidInputError(
+            f"{name!r} depends on {' and '.join(free)}, by a rule that is not a sum or a product. "
+            "Name only the free ones.",
+            "parameters",
+        )
+
+
+def _curve(free: dict[str, Floats], column: Floats) -> dict[str, Any] | None:
     """A column that only rises or only falls with another follows it, as an area does a side."""
     for name, source in free.items():
         pairs = np.unique(np.stack([source, column], 1), axis=0)

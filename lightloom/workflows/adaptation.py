@@ -35,8 +35,7 @@ def adapted(parent: SpectralModel, problem: SpectralProblem, scaling: Scaling) -
     ]
 
     def forward(points: Floats) -> Floats:
-        columns = dict(zip(problem.names, box.physical(points).T, strict=True))
-        columns |= {link.name: link.value(columns) for link in problem.links}
+        columns = dict(zip(problem.units, problem.whole_table(box.physical(points)).T, strict=True))
         old = np.zeros((len(points), len(known.names)))
         if not columns.keys() & known.names:
             old[:, : points.shape[1]] = points[:, : old.shape[1]]

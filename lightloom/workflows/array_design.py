@@ -13,12 +13,13 @@ from lightloom.domain.problems import ArrayProblem
 from lightloom.domain.values import Floats
 from lightloom.physics.array.radiation import Radiation, incident_phase, positions_radians
 from lightloom.physics.array.solver import QUICK, Effort
+from lightloom.physics.array.substrate import ground_of
 from lightloom.search.beams import Beams, TargetCut, descend_layouts
 from lightloom.search.lattice import range_on_grid
 from lightloom.workflows.arrays import (
     MAX_ROUTE_COST,
+    check_bounds,
     check_cost,
-    check_uniform,
     element_cost,
     scatter,
 )
@@ -41,12 +42,13 @@ class LayoutSearch:
             raise InvalidInputError(f"It does not divide {sides} elements. Change it.", "block")
         self._blocks = self.elements[0] // block, self.elements[1] // block
         self._low, self._high, self._grid = _ranges(problem, request)
-        self.setup = problem.setup.changed(**request.changes_to(problem.setup))
-        is_free = request.multipole_order is None
-        for end in (self._low, self._high):
-            self.setup = check_uniform(
-                self.setup, end, self.elements, "bounds", may_raise_order=is_free
-            )
+        self.setup, _ = check_bounds(
+            problem.setup.changed(**request.changes_to(problem.setup)),
+            np.array([self._low, self._high]),
+            self.elements,
+            "bounds",
+            may_raise_order=request.multipole_order is None,
+        )
         check_cost(self.setup, self.elements, MAX_ROUTE_COST, "elements")
         self._is_there = torch.from_numpy(_aperture(request, self._blocks))
 
@@ -61,6 +63,10 @@ class LayoutSearch:
                 "angles, or give their own `theta_deg`.",
                 "target_um" if request.target_um else "target_shape",
             )
+        ground = ground_of(self.setup)
+        for field, aims in (("brighten", bright), ("darken", dark)):
+            if ground and not ground.index and any(each.theta_deg >= 90 for each in aims):
+                raise InvalidInputError("The substrate absorbs. Choose angles under 90°.", field)
         self._radiation = Radiation(self.setup, self.elements, theta_deg, phi_deg, device)
         self._single = Radiation(self.setup, (1, 1), theta_deg, phi_deg, device)
 

@@ -12,7 +12,7 @@ from torch import Tensor
 from lightloom.domain.cards import Scaling
 from lightloom.domain.datasets import Samples
 from lightloom.domain.recipes import Optimizer, Recipe, epochs_for
-from lightloom.models.array import dipole_loss, mare, pattern_error, pattern_loss
+from lightloom.models.array import DARK, dipole_loss, mare, pattern_error, pattern_loss
 from lightloom.models.checkpoints import Run
 from lightloom.models.resnet import mixed_loss
 from lightloom.models.training import Loss
@@ -27,7 +27,8 @@ MEDIAN_AMPLITUDE = 10  # In the losses' unit. Below 1, the logarithm of 1 + |F| 
 
 
 def array_scaling(amplitudes_um: NDArray[np.float32]) -> Scaling:
-    return Scaling(spread=float(np.median(amplitudes_um)) / MEDIAN_AMPLITUDE or 1)
+    lit = amplitudes_um[amplitudes_um >= DARK * amplitudes_um.max()]
+    return Scaling(spread=float(np.median(lit)) / MEDIAN_AMPLITUDE or 1)
 
 
 def array_lesson(model: ArrayModel, samples: Samples, *, is_inherited: bool) -> Lesson:

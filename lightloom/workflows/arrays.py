@@ -47,21 +47,23 @@ def check_cost(setup: ArraySetup, elements: tuple[int, int], limit: int, field: 
     )
 
 
-def check_uniform(
+def check_bounds(
     setup: ArraySetup,
-    sizes: Floats,
+    bounds: Floats,
     elements: tuple[int, int],
     field: str,
     *,
-    may_raise_order: bool = False,
-) -> ArraySetup:
-    """Refuse a bound at which an array could not be solved. Return the set-up that it needs."""
-    layout = np.tile(sizes.reshape(-1, 1, 1), [min(side, 2) for side in elements])
+    may_raise_order: bool = True,
+) -> tuple[ArraySetup, list[str]]:
+    """Check uniform arrays of the lowest and the highest sizes, (2, C), as `check_layout` does."""
     try:
-        return check_layout(setup, layout, 1, may_raise_order=may_raise_order)[0]
+        for sizes in bounds:
+            layout = np.tile(sizes.reshape(-1, 1, 1), [min(side, 2) for side in elements])
+            setup, warnings = check_layout(setup, layout, 1, may_raise_order=may_raise_order)
     except InvalidInputError as error:
         error.location = (field,) if error.location == ("geometry",) else error.location
         raise
+    return setup, warnings
 
 
 def in_blocks(problem: ArrayProblem, sizes: Floats, block: int) -> Floats | None:

@@ -28,10 +28,14 @@ class Found(NamedTuple):
 
 
 def refined(brief: Brief, goal: Goal, found: Found) -> Found:
-    """Solve the designs again on finer meshes, unless the search's own is proven."""
+    """Find where the spectra are in doubt: by finer meshes, unless the search's own is proven."""
     grating = brief.model.problem.simulator
     if not grating or grating.is_mesh_proven or not len(found.spectra):
         return found
+    if brief.refine != "solver":
+        return found._replace(
+            is_doubtful=np.tile(brief.probes.is_unconverged, (len(found.spectra), 1))
+        )
     designs, targets = brief.region.unscale(found.trials.points), found.trials.target
     solved = [brief.probes.simulator.refine(design, DEFAULT_ACCURACY) for design in designs]
     spectra, converged = map(np.array, zip(*solved, strict=True))
@@ -48,7 +52,7 @@ def describe_candidates(
     problem, points = brief.model.problem, found.trials.points
     designs = brief.region.unscale(points)
     columns = _verdicts(brief, goal, found) | {
-        "design": [problem.whole_design(design) for design in designs.tolist()],
+        "design": problem.whole_designs(designs),
         "spectrum": [problem.by_response(spectrum) for spectrum in found.spectra],
         "checked_by": ["solver" if brief.refine == "solver" else "surrogate"] * len(points),
     }

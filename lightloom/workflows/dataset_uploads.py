@@ -4,10 +4,12 @@ import zlib
 from collections.abc import Iterable
 from typing import IO, Any
 
+import numpy as np
+
 from lightloom.domain.datasets import Dataset, Samples
 from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.problems import ArrayProblem, Problem, SpectralProblem
-from lightloom.domain.sweeps import Patterns, Sweep
+from lightloom.domain.sweeps import Dropped, Patterns, Sweep
 from lightloom.domain.uploads import DatasetForm
 from lightloom.formats.readers import read_upload
 from lightloom.formats.samples_npz import export_shards, is_export, read_export
@@ -20,9 +22,9 @@ from lightloom.workflows.problems import as_defined, problem_artifacts
 from lightloom.workflows.sweep_uploads import (
     conform_samples,
     derive_samples,
-    fits,
     in_terms_of,
     joined,
+    sweep_of,
 )
 from lightloom.workflows.training import FEWEST_SAMPLES
 
@@ -40,17 +42,20 @@ def upload_dataset(catalog: Catalog, file: IO[bytes], filename: str, form: Datas
         else None
     )
     name = form.name or filename[:200]
-    if not (base or form.bounds or form.constraints) and is_export(file):
+    runs: Sweep | Patterns
+    if is_export(file):
         with located("file"):
             exported, problem = read_export(file)
-            if known is None or known.id == problem.id:
+            shards = export_shards(file, problem, SHARD_ROWS)
+            if not (base or form.bounds or form.constraints) and form.problem in (None, problem.id):
                 facts = dict(exported) | {"name": form.name or exported.name, "extends": None}
-                return _store(catalog, problem, export_shards(file, problem, SHARD_ROWS), facts)
-
-    answers = form
-    if isinstance(known, SpectralProblem):  # The problem says which quantity is wanted.
+                return _store(catalog, problem, shards, facts)
+            runs = _runs_of(Samples.join(list(shards)))
+    elif isinstance(known, SpectralProblem):  # The problem says which quantity is wanted.
         answers = form.model_copy(update={"quantity": form.quantity or known.quantity})
-    runs = read_upload(file, filename, answers)
+        runs = read_upload(file, filename, answers)
+    else:
+        runs = read_upload(file, filename, form)
     earlier = load_samples(catalog, base.id, lambda: None) if base else None
     if isinstance(runs, Sweep) and not isinstance(known, ArrayProblem):
         samples, facts = _spectra(runs, form, known, earlier)
@@ -65,9 +70,9 @@ def upload_dataset(catalog: Catalog, file: IO[bytes], filename: str, form: Datas
         facts["warnings"] = [*facts["warnings"], f"Training needs {fewest} runs. Extend it first."]
     # The same rows get the same split, on every instance.
     facts |= {"name": name, "extends": form.extends, "seed": zlib.crc32(samples.designs.tobytes())}
-    facts |= {"multipole_order": base.multipole_order} if base else {}
-    shards = (samples.take(slice(at, at + SHARD_ROWS)) for at in range(0, len(samples), SHARD_ROWS))
-    return _store(catalog, samples.problem, shards, facts)
+    facts |= {"multipole_order": base.multipole_order, "seed": base.seed} if base else {}
+    parts = (samples.take(slice(at, at + SHARD_ROWS)) for at in range(0, len(samples), SHARD_ROWS))
+    return _store(catalog, samples.problem, parts, facts)
 
 
 def _spectra(
@@ -78,15 +83,15 @@ def _spectra(
     elif earlier is None:
         samples, sweep = conform_samples(sweep, known)
     else:
-        whole = joined(earlier, known, in_terms_of(known, sweep))
-        has_limits = form.bounds or form.constraints is not None
-        if known.simulator and has_limits:
+        whole = joined(sweep_of(earlier, known), in_terms_of(known, sweep))
+        if known.simulator and (form.bounds or form.constraints):
             raise InvalidInputError("Its problem has its own bounds and constraints.", "extends")
         # A derived problem grows to hold what is new. A defined one stays as it is.
-        if known.simulator or (not has_limits and fits(known, whole).all()):
-            samples, sweep = conform_samples(whole, known)
-        else:
-            samples, sweep = derive_samples(whole, form, known)
+        samples, sweep = (
+            conform_samples(whole, known)
+            if known.simulator
+            else derive_samples(whole, form, earlier)
+        )
     return samples, {"dropped": sweep.dropped, "warnings": sweep.warnings}
 
 
@@ -98,10 +103,21 @@ def _patterns(
     samples, scale, warnings = (
         conform_patterns(patterns, known) if known else (derive_patterns(patterns), None, [])
     )
-    facts = {"dropped": patterns.dropped, "warnings": patterns.warnings + warnings}
-    return Samples.join([earlier, samples]) if earlier else samples, facts | {
-        "amplitude_scale": scale
-    }
+    samples = Samples.join([earlier, samples]) if earlier else samples
+    first = np.unique(samples.designs.astype(np.float32), axis=0, return_index=True)[1]
+    repeats = len(samples) - len(first)
+    dropped = patterns.dropped + [
+        Dropped(reason="It repeats an earlier run.", count=repeats)
+    ] * bool(repeats)
+    facts = {"dropped": dropped, "warnings": patterns.warnings + warnings, "amplitude_scale": scale}
+    return samples.take(np.sort(first)), facts
+
+
+def _runs_of(samples: Samples) -> Sweep | Patterns:
+    if isinstance(problem := samples.problem, SpectralProblem):
+        return sweep_of(samples, problem)
+    geometry = samples.designs.repeat(problem.block, -1).repeat(problem.block, -2)
+    return Patterns(geometry, samples.responses.astype(np.float64), np.array(problem.angles_deg))
 
 
 def _store(

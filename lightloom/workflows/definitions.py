@@ -34,7 +34,8 @@ def _define(
 ) -> GratingDefinition | ArrayDefinition:
     fields = {name: value for name, value in definition if name != "warnings"}
     if isinstance(definition, ArrayDefinition):
-        return ArrayDefinition(**dict(add_array_problem(catalog.store, ArrayProblem(**fields))))
+        array, warnings = add_array_problem(catalog.store, ArrayProblem(**fields))
+        return ArrayDefinition(**dict(array), warnings=warnings)
     _check_grating(definition)
     fields["parameters"] = [
         each.model_copy(update={"unit": "nm"}) for each in definition.parameters

@@ -66,8 +66,7 @@ def _propose(briefs: Sequence[Brief]) -> list[Proposal]:
                 first, request.measurement, goal.curve, found.trials, found.spectra
             )
         found = Found(fit.trials, fit.spectra, fit.fits, fit.warnings)
-    if first.refine == "solver":
-        found = refined(first, goal, found)
+    found = refined(first, goal, found)
 
     axis, proposals = describe_axis(first.model.problem, request.axis_unit), []
     candidates = describe_candidates(first, goal, search.mixture, found)

@@ -9,7 +9,7 @@ import numpy as np
 
 from lightloom.domain.arrays import ArraySetup
 from lightloom.domain.element_files import ElementForm, ElementProblem
-from lightloom.domain.elements import Library
+from lightloom.domain.elements import Library, size_names
 from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.parameters import Parameter
 from lightloom.domain.problems import ArrayProblem
@@ -71,7 +71,7 @@ def upload_elements(store: Store, uploads: Sequence[Upload], form: ElementForm) 
         simulator=ArraySetup(elements=library, wavelength_um=wavelength_um, **light),
     )
     return ElementProblem(
-        **dict(add_array_problem(store, problem)), warnings=_doubts(table, library)
+        **dict(add_array_problem(store, problem)[0]), warnings=_doubts(table, library)
     )
 
 
@@ -136,7 +136,7 @@ def _from_networks(uploads: Sequence[Upload], form: ElementForm) -> tuple[Elemen
             "pitch_um",
         )
     alpha_um3 = np.array([_retrieve(own, wavelength_um, form) for own in runs.values()])
-    names = ["size"] if len(sizes[0]) == 1 else [f"size{n + 1}" for n in range(len(sizes[0]))]
+    names = size_names(len(sizes[0]))
     return ElementTable(
         names, ["um"] * len(names), np.array([*runs]), alpha_um3, None
     ), wavelength_um

@@ -24,7 +24,7 @@ from lightloom.workflows.spectral_models import SpectralModel
 from lightloom.workflows.teaching import Teacher
 
 BATCH_VALUES, RATE, DECAY = 512, 1e-2, 0.1
-FEWEST_STEPS, MOST_STEPS, PASSES = 800, 12_000, 45
+FEWEST_STEPS, MOST_STEPS, PASSES = 1000, 12_000, 60
 STEPS_PER_EPOCH = 100
 EPOCH_VALUES = STEPS_PER_EPOCH * BATCH_VALUES
 VALIDATED_ROWS, MADE_VALIDATED = 64, 128
@@ -36,7 +36,8 @@ def ensemble_lesson(model: SpectralModel, samples: Samples, parent: Forward | No
     """With a `parent` whose weights do not fit, the ensemble first learns that parent's spectra."""
     model.network.get_buffer("runs").copy_(torch.from_numpy(samples.designs))
     rows = spectral_rows(model, samples)
-    steps = np.clip(PASSES * samples.responses.size // BATCH_VALUES, FEWEST_STEPS, MOST_STEPS)
+    pairs = len(samples) * len(model.problem.axis)
+    steps = np.clip(PASSES * pairs // BATCH_VALUES, FEWEST_STEPS, MOST_STEPS)
 
     def stage(source: Callable[[Teacher], Teacher], rate: float, share: float) -> Stage:
         epochs = round(share * steps / STEPS_PER_EPOCH)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lightloom.domain.datasets import Samples
-from lightloom.domain.elements import MAX_ELEMENT_PARAMETERS
+from lightloom.domain.elements import MAX_ELEMENT_PARAMETERS, size_names
 from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.problems import ArrayProblem, named_by_content
 from lightloom.domain.sweeps import Patterns
@@ -36,7 +36,7 @@ def derive_patterns(patterns: Patterns) -> Samples:
         raise InvalidInputError(
             f"Add `theta_deg`, the {angles} angles. Only 181 go without saying."
         )
-    names = ["size"] if count == 1 else [f"size{index + 1}" for index in range(count)]
+    names = size_names(count)
     fields = {
         "id": "",
         "parameters": [

@@ -78,6 +78,13 @@ class Probes:
             return simulator_for(self._model.problem)
         return SpectrumSimulator(self._model.problem, self.axis)
 
+    @property
+    def is_unconverged(self) -> Flags:
+        """Where the check of the problem's mesh has failed, and up to the next point."""
+        grating = self._model.problem.simulator
+        is_listed = np.isin(self.own, grating.unconverged if grating else [])
+        return self.from_own(is_listed.astype(np.float64)) > 0
+
     def check(self, points: Floats) -> Floats:
         """Map scaled designs to spectra from the ensemble, which is slower and better."""
         return self.from_own(self._model.estimate(points)[0])

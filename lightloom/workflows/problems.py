@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lightloom.domain.arrays import MAX_ORDER
 from lightloom.domain.builtin import PROBLEMS
 from lightloom.domain.errors import ConflictError, InvalidInputError
 from lightloom.domain.problems import (
@@ -14,7 +15,7 @@ from lightloom.domain.problems import (
 from lightloom.domain.values import read_stored
 from lightloom.storage.artifacts import Artifact
 from lightloom.storage.store import Store
-from lightloom.workflows.arrays import MAX_ROUTE_COST, check_cost, check_uniform
+from lightloom.workflows.arrays import MAX_ROUTE_COST, check_bounds, check_cost
 
 
 def problem_artifacts(problem: Problem) -> list[Artifact]:
@@ -31,22 +32,21 @@ def add_problem(store: Store, problem: AnyProblem) -> AnyProblem:
     return problem
 
 
-def add_array_problem(store: Store, problem: ArrayProblem) -> ArrayProblem:
-    """Store a problem whose every layout within the bounds can be solved."""
-    setup, bounds = problem.setup, [(each.low, each.high) for each in problem.parameters]
-    check_cost(setup, problem.elements, MAX_ROUTE_COST, "blocks")
-    if bounds[0][0] <= 0 or min(bounds)[0] < 0:
+def add_array_problem(store: Store, problem: ArrayProblem) -> tuple[ArrayProblem, list[str]]:
+    """Store a problem whose every layout can be solved, at the multipole order that it needs."""
+    bounds = np.array([(each.low, each.high) for each in problem.parameters]).T
+    if bounds[0, 0] <= 0 or bounds.min() < 0:
         raise InvalidInputError("Give bounds above 0.", "parameters")
-    for sizes in np.transpose(bounds):
-        check_uniform(setup, sizes, problem.elements, "parameters")
-    return add_problem(store, problem)
+    setup, warnings = check_bounds(problem.setup, bounds, problem.elements, "parameters")
+    check_cost(setup, problem.elements, MAX_ROUTE_COST, "blocks")
+    return add_problem(store, problem.model_copy(update={"simulator": setup})), warnings
 
 
 def as_defined(problem: Problem) -> Problem:
     """Return the problem that a downloaded file names. Refuse one that differs from its name."""
     variants = [problem]
-    if problem.family == "array" and problem.simulator:  # A dataset can raise the order.
-        variants += map(problem.at_order, range(1, problem.simulator.multipole_order))
+    if problem.family == "array" and problem.simulator and problem.simulator.has_multipoles:
+        variants += map(problem.at_order, range(1, MAX_ORDER + 1))  # A dataset can have its own.
     for each in variants:
         if each == (PROBLEMS.get(each.id) or named_by_content(each)):
             return each

@@ -139,7 +139,8 @@ class SpectralModel:
         members = self.members(torch.from_numpy(points.astype(np.float32))).double()
         # The members agree more than they are right, by a factor that held-out rows have shown.
         doubt = members.std(0) * self.card.scores.get("error_over_spread", 1)
-        return members.mean(0).numpy(), doubt.numpy()
+        mean = members.mean(0).clamp(0, 1) if self.is_fraction else members.mean(0)
+        return mean.numpy(), doubt.numpy()
 
     @torch.inference_mode()
     def doubt(self, points: Floats) -> Floats:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lightloom.domain.datasets import Samples
+from lightloom.domain.values import Flags
 from lightloom.search.coverage import Coverage
 from lightloom.search.region import Region
 
@@ -18,27 +19,37 @@ def split_rows(samples: int, dataset_seed: int) -> Splits:
     return np.split(order, [held_out, 2 * held_out])
 
 
-def split_samples(samples: Samples, dataset_seed: int) -> tuple[Splits, dict[str, list[float]]]:
-    """On a grid, hold out whole values of a parameter, and return them too.
+def split_samples(
+    samples: Samples, dataset_seed: int, is_seen: Flags | None = None
+) -> tuple[Splits, dict[str, list[float]]]:
+    """Return the splits, and any values of a grid's parameter whose runs are all held out.
 
     A run left out of a grid has neighbours on every side, which would flatter the model.
+    So would a row that a parent has seen.
     """
-    splits, problem = split_rows(len(samples), dataset_seed), samples.problem
-    if problem.family == "array" or len(problem.parameters) == 1:
+    splits = split_rows(len(samples), dataset_seed)
+    order, held = np.concatenate(splits), dict[int, list[float]]()
+    if is_seen is not None and is_seen.any() and (new := (~is_seen).sum() // 2) >= FEWEST_HELD_OUT:
+        is_held = np.isin(order, order[~is_seen[order]][: min(new, len(splits[0]))])
+    elif held := _whole_values(samples, dataset_seed):
+        ((index, values),) = held.items()
+        is_held = np.isin(samples.designs[order, index], values)
+    else:
         return splits, {}
-    levels = [np.unique(column) for column in samples.designs.T]
-    counts = np.array([len(each) for each in levels])
-    # The parameter with the most values, of those whose values repeat.
-    index = int(np.where(counts <= len(samples) / 2, counts, 0).argmax())
-    if not 3 <= counts[index] <= len(samples) / 2:
-        return splits, {}
-    if not Coverage(Region(problem.parameters).scale(samples.designs)).is_grid:
-        return splits, {}
-    inner, random = levels[index][1:-1], np.random.default_rng(dataset_seed)
-    values = np.sort(random.permutation(inner)[: max(round(HELD_OUT_SHARE * counts[index]), 1)])
-    order = np.concatenate(splits)
-    is_held = np.isin(samples.designs[order, index], values)
-    if is_held.mean() > 0.5:
-        return splits, {}
-    rest = np.split(order[~is_held], [len(splits[1])])
-    return [order[is_held][:MOST_HELD_OUT], *rest], {problem.names[index]: values.tolist()}
+    names = {samples.problem.names[index]: values for index, values in held.items()}
+    return [order[is_held][:MOST_HELD_OUT], *np.split(order[~is_held], [len(splits[1])])], names
+
+
+def _whole_values(samples: Samples, seed: int) -> dict[int, list[float]]:
+    """Choose some inner values of the grid's parameter that has the most."""
+    if samples.problem.family == "array" or len(samples.problem.parameters) == 1:
+        return {}
+    grid = samples.designs[
+        Coverage(Region(samples.problem.parameters).scale(samples.designs)).on_grid
+    ]
+    levels = [np.unique(column) for column in grid.T]
+    index = int(np.argmax([len(each) for each in levels]))
+    inner, count = levels[index][1:-1], max(round(HELD_OUT_SHARE * len(levels[index])), 1)
+    values = np.sort(np.random.default_rng(seed).permutation(inner)[:count])
+    is_usable = 0 < np.isin(samples.designs[:, index], values).mean() <= 0.5
+    return {index: values.tolist()} if is_usable else {}

@@ -9,6 +9,7 @@ from lightloom.domain.errors import located
 from lightloom.domain.suggestions import Suggestion, SuggestionRequest, Suggestions
 from lightloom.domain.values import Floats
 from lightloom.search.acquisition import promising, spread_out
+from lightloom.search.region import Region
 from lightloom.search.sampling import covering_points
 from lightloom.workflows.batches import Progress
 from lightloom.workflows.briefs import narrow, read_brief, shared_goal
@@ -16,6 +17,10 @@ from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.spectral_models import SpectralModel
 
 POOL, ROWS_AT_ONCE = 2048, 256
+CORNERS_LEFT = (
+    "The sweep leaves some corners empty, perhaps because no such structure exists, so these "
+    "designs avoid them too. Give `bounds` to go there."
+)
 
 
 def suggest(
@@ -27,12 +32,15 @@ def suggest(
 
 def _suggest(model: SpectralModel, request: SuggestionRequest) -> Suggestions:
     """Unlike a design, a suggestion may lie where the sweep has not been."""
-    region, warnings = narrow(model, model.open_region, request), []
+    whole, warnings = Region(model.problem.parameters, model.problem.constraints), list[str]()
+    if not request.bounds and len(model.open_region.walls()[1]) > len(whole.walls()[1]):
+        whole, warnings = model.open_region, [CORNERS_LEFT]
+    region = narrow(model, whole, request)
     points = covering_points(region, POOL, request.seed)
     if request.spectrum or request.bands:
         target = request.model_dump(include={"spectrum", "axis", "axis_unit", "weights", "bands"})
         brief = read_brief(model, DesignRequest(**target))
-        goal, warnings = shared_goal([brief]), brief.warnings
+        goal, warnings = shared_goal([brief]), warnings + brief.warnings
 
         def score(points: Floats) -> Floats:
             parts = np.split(points, range(ROWS_AT_ONCE, len(points), ROWS_AT_ONCE))
@@ -53,8 +61,10 @@ def _suggest(model: SpectralModel, request: SuggestionRequest) -> Suggestions:
     )
     return Suggestions(
         designs=[
-            Suggestion(design=model.problem.whole_design(design), uncertainty=doubt)
-            for design, doubt in zip(region.unscale(chosen).tolist(), doubts, strict=True)
+            Suggestion(design=design, uncertainty=doubt)
+            for design, doubt in zip(
+                model.problem.whole_designs(region.unscale(chosen)), doubts, strict=True
+            )
         ],
         units=model.problem.units,
         warnings=warnings,

@@ -1,13 +1,15 @@
 """From a user's sweep to samples: of a problem derived from it, or of one that exists."""
 
+import re
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
 from lightloom.domain.datasets import Samples
 from lightloom.domain.errors import InvalidInputError, located
-from lightloom.domain.parameters import Parameter
-from lightloom.domain.problems import LINK_TOLERANCE, MAX_VALUES, SpectralProblem, named_by_content
+from lightloom.domain.parameters import Constraint, Parameter
+from lightloom.domain.problems import MAX_VALUES, SpectralProblem, named_by_content
 from lightloom.domain.sweeps import Dropped, Sweep
 from lightloom.domain.units import NM_PER_UNIT, convert_axis
 from lightloom.domain.uploads import DatasetForm
@@ -16,15 +18,16 @@ from lightloom.search.goal import Interpolation
 from lightloom.search.links import find_links
 from lightloom.search.region import Region
 
-FEWEST_RUNS, RUNS_NAMED = 4, 20
-SAME_PLACE = 1e-4  # Of the axis's values, as a file rounds them.
+FEWEST_RUNS, RUNS_NAMED, MOST_SCALE_RATIO = 4, 20, 30
+AXIS_ROUNDING = 1e-4  # Of the axis's values, as a file rounds them.
 
 
 def derive_samples(
-    sweep: Sweep, form: DatasetForm, known: SpectralProblem | None = None
+    sweep: Sweep, form: DatasetForm, earlier: Samples | None = None
 ) -> tuple[Samples, Sweep]:
-    """Return the samples, and the sweep with what was dropped. A `known` problem's limits stay."""
-    sweep = _thinned(_without_repeats(sweep))
+    """Return the samples, and the sweep with what was dropped. It may extend `earlier` ones."""
+    sweep = _thinned(_without_repeats(_without_numbering(sweep)))
+    _check_scales(sweep)
     if len(sweep.designs) < FEWEST_RUNS:
         raise InvalidInputError(
             f"It has {len(sweep.designs)} distinct runs, and a dataset needs {FEWEST_RUNS}. "
@@ -46,7 +49,7 @@ def derive_samples(
             "responses": list(sweep.responses) if len(sweep.responses) > 1 else [],
         },
     )
-    problem = named_by_content(_limited(draft, form, known))
+    problem = named_by_content(_limited(draft, form, earlier))
     designs = sweep.designs[:, [sweep.names.index(name) for name in problem.names]]
     if (
         not Region(problem.parameters, problem.constraints)
@@ -60,8 +63,8 @@ def derive_samples(
 
 def conform_samples(sweep: Sweep, problem: SpectralProblem) -> tuple[Samples, Sweep]:
     """Return the runs that are a problem's own, and the sweep with the others dropped."""
-    sweep = in_terms_of(problem, _without_repeats(sweep))
-    is_own = fits(problem, sweep)
+    sweep = _without_repeats(in_terms_of(problem, sweep))
+    is_own = _fits(problem, sweep)
     if not is_own.any():
         ranges = ", ".join(f"{each.name} from {each.range_text}" for each in problem.parameters)
         raise InvalidInputError(f"No run fits the problem, which has {ranges}.", "file")
@@ -71,13 +74,15 @@ def conform_samples(sweep: Sweep, problem: SpectralProblem) -> tuple[Samples, Sw
     return _samples(problem, designs, sweep), sweep
 
 
-def fits(problem: SpectralProblem, sweep: Sweep) -> Flags:
+def _fits(problem: SpectralProblem, sweep: Sweep) -> Flags:
     """Say which runs of a sweep, already in a problem's terms, are designs of it."""
     count, region = len(problem.parameters), Region(problem.parameters, problem.constraints)
-    points = _scaled(problem, sweep.designs[:, :count])
-    is_own = (np.abs(region.project(points) - points) < 1e-6).all(1)
-    expected = _whole_table(problem, sweep.designs[:, :count])
-    return np.asarray(is_own & np.isclose(sweep.designs, expected, LINK_TOLERANCE, 0).all(1))
+    points = region.scale(sweep.designs[:, :count])
+    is_own = np.asarray((np.abs(region.project(points) - points) < 1e-6).all(1))
+    expected = problem.whole_table(sweep.designs[:, :count])
+    for at, link in enumerate(problem.links, start=count):
+        is_own &= link.agrees(sweep.designs[:, at], expected[:, at])
+    return is_own
 
 
 def in_terms_of(problem: SpectralProblem, sweep: Sweep) -> Sweep:
@@ -107,14 +112,16 @@ def in_terms_of(problem: SpectralProblem, sweep: Sweep) -> Sweep:
         for name, at in places.items()
         if at is not None
     }
-    designs = _whole_table(problem, np.stack([columns[name] for name in problem.names], 1))
+    designs = problem.whole_table(np.stack([columns[name] for name in problem.names], 1))
     for at, name in enumerate(problem.units):
         designs[:, at] = columns.get(name, designs[:, at])
     axis, wanted = (
         convert_axis(sweep.axis, sweep.axis_unit, problem.axis_unit),
         np.array(problem.axis),
     )
-    if axis.min() > wanted.min() * (1 + SAME_PLACE) or axis.max() < wanted.max() * (1 - SAME_PLACE):
+    if axis.min() > wanted.min() * (1 + AXIS_ROUNDING) or axis.max() < wanted.max() * (
+        1 - AXIS_ROUNDING
+    ):
         raise InvalidInputError(
             f"Its axis runs from {axis.min():g} to {axis.max():g} {problem.axis_unit}, but must "
             f"cover {wanted.min():g} to {wanted.max():g}. Upload it as a problem of its own.",
@@ -125,33 +132,43 @@ def in_terms_of(problem: SpectralProblem, sweep: Sweep) -> Sweep:
         needed = " and ".join(problem.responses) or "one response"
         raise InvalidInputError(f"It has {', '.join(sweep.responses)}. Give {needed}.", "file")
     at_axis = Interpolation.between(axis, wanted)
+    gaps = np.abs(axis[at_axis.right] - axis[at_axis.left]) if at_axis.share.any() else np.zeros(1)
+    is_between = np.minimum(at_axis.share, 1 - at_axis.share).max(initial=0) > 0.01
+    if is_between and gaps.max() > 2 * np.abs(np.diff(wanted)).max(initial=0) > 0:
+        raise InvalidInputError(
+            f"Its points are up to {gaps.max():g} {problem.axis_unit} apart, over twice the "
+            "problem's steps. Simulate on the problem's axis.",
+            "file",
+        )
+    notes = ["Its spectra were interpolated to the problem's axis."] * bool(is_between)
     responses = {name: at_axis(sweep.responses[name]) for name in names}
     return replace(
-        _as_sweep(problem, designs, responses), dropped=sweep.dropped, warnings=sweep.warnings
+        _as_sweep(problem, designs, responses),
+        dropped=sweep.dropped,
+        warnings=sweep.warnings + notes,
     )
 
 
-def joined(samples: Samples, problem: SpectralProblem, more: Sweep) -> Sweep:
-    """Return a dataset's rows followed by a sweep's, which is in the same problem's terms."""
-    known = np.split(samples.responses, len(more.responses), axis=1)
-    responses = {
-        name: np.concatenate([old, new])
-        for old, (name, new) in zip(known, more.responses.items(), strict=True)
-    }
-    designs = np.concatenate([_whole_table(problem, samples.designs), more.designs])
-    return replace(more, designs=designs, responses=responses)
+def sweep_of(samples: Samples, problem: SpectralProblem) -> Sweep:
+    names = problem.responses or [problem.quantity]
+    responses = np.split(samples.responses.astype(np.float64), len(names), axis=1)
+    table = problem.whole_table(samples.designs)
+    return _as_sweep(problem, table, dict(zip(names, responses, strict=True)))
+
+
+def joined(earlier: Sweep, more: Sweep) -> Sweep:
+    """Return the runs of two sweeps that are in one problem's terms."""
+    pairs = zip(earlier.responses.values(), more.responses.items(), strict=True)
+    responses = {name: np.concatenate([old, new]) for old, (name, new) in pairs}
+    return replace(
+        more, designs=np.concatenate([earlier.designs, more.designs]), responses=responses
+    )
 
 
 def _as_sweep(problem: SpectralProblem, designs: Floats, responses: dict[str, Floats]) -> Sweep:
     columns, axis = problem.units, np.array(problem.axis)
     facts = (axis, problem.axis_unit, problem.quantity)
     return Sweep(tuple(columns), tuple(columns.values()), designs, *facts, responses)
-
-
-def _whole_table(problem: SpectralProblem, designs: Floats) -> Floats:
-    named = dict(zip(problem.names, designs.T, strict=True))
-    linked = (np.broadcast_to(link.value(named), len(designs)) for link in problem.links)
-    return np.column_stack([designs, *linked])
 
 
 def _scaled(problem: SpectralProblem, designs: Floats) -> Floats:
@@ -168,15 +185,19 @@ def _factor(name: str, unit: str, wanted: str) -> float:
     raise InvalidInputError(f"{name!r} is in {unit}, but must be in {wanted}. Convert it.", "file")
 
 
-def _limited(
-    draft: SpectralProblem, form: DatasetForm, known: SpectralProblem | None
-) -> SpectralProblem:
-    bounds = {each.name: (each.low, each.high) for each in draft.parameters}
-    for each in known.parameters if known else ():
-        if each.name in bounds:
+def _limited(draft: SpectralProblem, form: DatasetForm, earlier: Samples | None) -> SpectralProblem:
+    """Add the user's limits. An earlier problem's stay, except bounds that its runs had set."""
+    bounds, constraints = (
+        {each.name: (each.low, each.high) for each in draft.parameters},
+        form.constraints,
+    )
+    if earlier and isinstance(known := earlier.problem, SpectralProblem):
+        constraints = list(known.constraints) if constraints is None else constraints
+        for each, runs in zip(known.parameters, earlier.designs.T, strict=True):
+            low, high = bounds.get(each.name, (each.low, each.high))
             bounds[each.name] = (
-                min(each.low, bounds[each.name][0]),
-                max(each.high, bounds[each.name][1]),
+                each.low if each.low > runs.min() else min(each.low, low),
+                each.high if each.high < runs.max() else max(each.high, high),
             )
     with located("bounds"):
         draft.check_names(form.bounds or {})
@@ -187,13 +208,24 @@ def _limited(
             )
             for each in draft.parameters
         ]
-    constraints = known.constraints if known and form.constraints is None else form.constraints
     with located("constraints"):
-        draft.check_names([name for rule in constraints or () for name in rule.weights])
+        rules = [_of_free_parameters(draft, rule) for rule in constraints or ()]
         return parse(
-            SpectralProblem,
-            dict(draft) | {"parameters": parameters, "constraints": constraints or ()},
+            SpectralProblem, dict(draft) | {"parameters": parameters, "constraints": rules}
         )
+
+
+def _of_free_parameters(problem: SpectralProblem, rule: Constraint) -> Constraint:
+    """Put each constant, and each column that is a sum of parameters, in terms of those."""
+    weights, minimum = defaultdict(float, rule.weights), rule.minimum
+    for link in problem.links:
+        if link.name in weights and not (link.curve or link.is_product):
+            factor = weights.pop(link.name)
+            minimum -= factor * link.offset
+            for name, weight in link.weights.items():
+                weights[name] += factor * weight
+    problem.check_names(weights)
+    return parse(Constraint, {"weights": weights, "minimum": minimum})
 
 
 def _samples(problem: SpectralProblem, designs: Floats, sweep: Sweep) -> Samples:
@@ -203,8 +235,31 @@ def _samples(problem: SpectralProblem, designs: Floats, sweep: Sweep) -> Samples
     return Samples(problem, designs, values)
 
 
+def _without_numbering(sweep: Sweep) -> Sweep:
+    """A column such as `3D Run ID` only counts the runs."""
+    kept = [
+        at
+        for at, (name, column) in enumerate(zip(sweep.names, sweep.designs.T, strict=True))
+        if not re.search(r"(?i)(\b|_)(run|id|index|case)(\b|_)", name)
+        or (column % 1).any()
+        or len(np.unique(column)) < len(column)
+    ]
+    names, units = (tuple(each[at] for at in kept) for each in (sweep.names, sweep.units))
+    return replace(sweep, names=names, units=units, designs=sweep.designs[:, kept])
+
+
+def _check_scales(sweep: Sweep) -> None:
+    sizes = [np.abs(values).max() for values in sweep.responses.values()]
+    if sweep.quantity == "other" and max(sizes) > MOST_SCALE_RATIO * min(sizes):
+        raise InvalidInputError(
+            "The responses differ too much in size to be learnt together. Upload each by itself.",
+            "columns",
+        )
+
+
 def _without_repeats(sweep: Sweep) -> Sweep:
-    _, first, group = np.unique(sweep.designs, axis=0, return_index=True, return_inverse=True)
+    steps = np.round(sweep.designs / (1e-8 * np.abs(sweep.designs).max(0, initial=1e-300)))
+    _, first, group = np.unique(steps, axis=0, return_index=True, return_inverse=True)
     repeats = np.flatnonzero(first[group] != np.arange(len(group)))
     for values in sweep.responses.values():
         if np.abs(values[repeats] - values[first[group[repeats]]]).max(initial=0) > 0.05 * np.ptp(

@@ -21,7 +21,7 @@ from lightloom.domain.recipes import (
     SpectralArchitecture,
     architecture_for,
 )
-from lightloom.domain.values import parse
+from lightloom.domain.values import Flags, parse
 from lightloom.models.training import Rows
 from lightloom.workflows.adaptation import Forward, adapted, is_same_shape
 from lightloom.workflows.array_lessons import array_lesson, array_scaling
@@ -36,11 +36,15 @@ from lightloom.workflows.models import Model, build_model
 from lightloom.workflows.monitor import Monitor
 from lightloom.workflows.spectral_lessons import spectral_lesson, spectrum_scores
 from lightloom.workflows.spectral_models import SpectralModel
-from lightloom.workflows.splits import Splits, split_samples
+from lightloom.workflows.splits import Splits, split_rows, split_samples
 from lightloom.workflows.teaching import Teacher
 
 FEWEST_SAMPLES = {"spectral": 10, "array": 20}
-MANY_SAMPLES, MEMBERS = 2000, 5  # With fewer spectra, an ensemble learns them point by point.
+MANY_SAMPLES, MEMBERS = 2000, 6  # With fewer spectra, an ensemble learns them point by point.
+FLATTERED = (
+    "The parent has learnt from some of the held-out rows, so the scores flatter it and this "
+    "model. Compare on a dataset with a new seed or other runs."
+)
 
 
 @dataclass(frozen=True)
@@ -136,6 +140,18 @@ def can_inherit(parent: Model, problem: Problem) -> bool:
     return is_same_shape(parent.problem, problem) and bool(parent.ensemble or problem.simulator)
 
 
+def seen_rows(card: ModelCard, samples: Samples, parent: Model) -> Flags:
+    """Say which rows a parent has learnt from, as far as that is known."""
+    known, rows = parent.card, np.arange(len(samples))
+    if isinstance(parent, SpectralModel) and parent.ensemble:  # It has learnt all its rows.
+        runs = set(map(bytes, parent.runs))
+        return np.array([bytes(design) in runs for design in samples.designs])
+    # One seed gives the same rows, and an extended dataset keeps its seed.
+    if (card.problem.id, card.dataset_seed) != (known.problem.id, known.dataset_seed):
+        return rows < 0
+    return (rows < known.samples) & ~np.isin(rows, split_rows(known.samples, known.dataset_seed)[0])
+
+
 class Training:
     """The model that a draft card describes, from a parent or from scratch."""
 
@@ -146,10 +162,14 @@ class Training:
         parent: Model | None = None,
         splits: Splits | None = None,
     ) -> None:
-        splits, held = (splits, {}) if splits else split_samples(samples, card.dataset_seed)
+        is_seen = seen_rows(card, samples, parent) if parent else None
+        splits, held = (
+            (splits, {}) if splits else split_samples(samples, card.dataset_seed, is_seen)
+        )
+        self._warnings = [FLATTERED] * bool(is_seen is not None and is_seen[splits[0]].any())
         scale = scaling_of if card.problem.family == "spectral" else array_scaling
         facts = {"scaling": scale(samples.responses[splits[-1]]), "held_out_values": held}
-        card, self._splits = card.model_copy(update=facts), splits
+        card, self.splits = card.model_copy(update=facts), splits
         self._guess: Forward | None = None
         torch.manual_seed(card.seed)
         is_inherited = parent is not None and can_inherit(parent, card.problem)
@@ -178,7 +198,12 @@ class Training:
         model.network.to(course.device)
         held_out, validation, training = self._rows(course.device)
         stages = lesson.stages | ({} if only_to_score else lesson.finishing)
-        course, recipes, warnings, scores = course.shared_between(len(stages)), {}, [], {}
+        course, recipes, warnings, scores = (
+            course.shared_between(len(stages)),
+            {},
+            [*self._warnings],
+            {},
+        )
         for index, (name, stage) in enumerate(stages.items()):
             rows = stage.rows or len(training[0])
             recipes[name] = course.recipe(name, stage.recipe(rows), rows)
@@ -194,11 +219,11 @@ class Training:
         if scores.get("surrogate_mae", 0) > scores.get("nearest_neighbour_mae", math.inf):
             warnings.append("It does no better than copying the nearest run. It needs more runs.")
         facts = {"recipes": recipes, "scores": scores, "warnings": warnings}
-        card = model.card.model_copy(update=lesson.facts(self._splits[-1]) | facts)
+        card = model.card.model_copy(update=lesson.facts(self.splits[-1]) | facts)
         return build_model(card, model.network.state_dict())
 
     def _rows(self, device: str) -> list[Rows]:
-        return [[each[rows].to(device) for each in self._lesson.rows] for rows in self._splits]
+        return [[each[rows].to(device) for each in self._lesson.rows] for rows in self.splits]
 
 
 def scaling_of(spectra: NDArray[np.float32]) -> Scaling:

@@ -14,7 +14,7 @@ from lightloom.workflows.batches import Progress, ignore_progress
 from lightloom.workflows.briefs import Brief
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.probing import Probes
-from lightloom.workflows.spectra import describe_axis, unconverged_warnings
+from lightloom.workflows.spectra import describe_axis
 from lightloom.workflows.spectral_models import SpectralModel
 
 CANDIDATE_DRAWS, IMPORTANCE_DRAWS, SOLVED_IMPORTANCE_DRAWS, SPREAD_DRAWS = 2000, 1000, 24, 2000
@@ -34,6 +34,12 @@ class _Production:
     ) -> None:
         if probes.limits is None:
             raise InvalidInputError("Yield needs at least one band.", "bands")
+        if probes.is_unconverged[probes.limits.probes].any():
+            raise InvalidInputError(
+                "The solver does not converge throughout these, so no yield can be known. "
+                "Leave out the problem's `unconverged` points.",
+                "bands",
+            )
         self._model, self._probes, self._limits = model, probes, probes.limits
         self._has_solver = model.problem.simulator is not None
         own = [errors.get(name, FabricationError()) for name in model.problem.names]
@@ -49,7 +55,13 @@ class _Production:
 
     def estimate(self, points: Floats) -> Estimate:
         is_inside = self._model.region.contains(points)
-        return estimate_yield(self._guess, self._solve, self._limits, points, is_inside)
+        if self._has_solver:
+            return estimate_yield(self._guess, self._solve, self._limits, points, is_inside)
+        # Nothing can check a draw beyond the sweep, so the interval allows for either verdict.
+        found = estimate_yield(self._guess, self._solve, self._limits, points, is_inside | True)
+        passes = self._limits.worst_margin(self._guess(points[~is_inside])) >= 0
+        low, high = found.interval + np.array([-passes.sum(), (~passes).sum()]) / len(points)
+        return found._replace(interval=(max(low, 0), min(high, 1)))
 
     def solve_all(self, points: Floats, progress: Progress) -> Estimate:
         spectra = self._solve(points, progress)
@@ -81,13 +93,11 @@ class _Production:
         return self._probes.surrogate(points.clip(-3, 3))
 
     def _solve(self, points: Floats, progress: Progress = ignore_progress) -> Floats:
-        """Return NaN for a device that cannot exist, or that nothing can compute."""
+        """Return NaN for a device that cannot exist."""
         region, flat = self._model.region, points.reshape(-1, points.shape[-1])
         spectra = np.full((len(flat), len(self._probes.axis)), np.nan)
         if not self._has_solver:
-            is_inside = region.contains(flat)
-            spectra[is_inside] = self._probes.check(flat[is_inside])
-            return spectra.reshape(*points.shape[:-1], -1)
+            return self._probes.check(flat.clip(-3, 3)).reshape(*points.shape[:-1], -1)
         designs, simulator, rows = region.physical(flat), self._probes.simulator, []
         for row, design in enumerate(designs):
             with suppress(InvalidInputError):
@@ -146,19 +156,13 @@ def _answer(catalog: Catalog, request: YieldRequest, progress: Progress) -> Yiel
             "They are so large that no device can be computed. Check their unit.", "errors"
         )
     spread = np.percentile(spectra[exists], PERCENTILES, axis=0)
-    cause = (
-        "cannot exist, as with a negative thickness"
-        if problem.simulator
-        else "are beyond what the sweep covers"
-    )
-    warnings = [f"About {1 - exists.mean():.0%} of the devices {cause}, and fail."] * (
-        not exists.all()
-    )
-    if problem.simulator and probes.limits:
-        used = probes.axis[probes.limits.probes]
-        warnings += unconverged_warnings(
-            problem, used[np.isin(used, problem.simulator.unconverged)], request.axis_unit
-        )
+    is_beyond, warnings = ~model.region.contains(points), []
+    if not exists.all():
+        impossible = f"About {1 - exists.mean():.0%} of the devices cannot exist"
+        warnings.append(f"{impossible}, as with a negative thickness, and fail.")
+    if not problem.simulator and is_beyond.mean() > 0.005:
+        beyond = f"{is_beyond.mean():.0%} of the devices lie beyond what the sweep covers"
+        warnings.append(f"{beyond}, so their verdict is a guess. The interval allows for that.")
     return YieldAnswer(
         share=estimate.share,
         interval=estimate.interval,
@@ -168,7 +172,7 @@ def _answer(catalog: Catalog, request: YieldRequest, progress: Progress) -> Yiel
             f"p{rank}": problem.by_response(values)
             for rank, values in zip(PERCENTILES, spread, strict=True)
         },
-        beyond_bounds=int((~model.region.contains(points)).sum()),
+        beyond_bounds=int(is_beyond.sum()),
         solved=estimate.solved if problem.simulator else 0,
         disagreed=estimate.disagreed if problem.simulator else 0,
         warnings=warnings,

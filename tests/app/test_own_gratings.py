@@ -102,6 +102,10 @@ def test_wavelengths_that_do_not_converge_are_named_and_never_met(client):
     assert [band["met"] for band in best["bands"]] == [False, True]
     assert (best["checked_by"], best["met"]) == ("solver", False)
     assert "at 460 nm" in found["warnings"][-1]
+    rough = answer(client, "/v1/designs", model=model, bands=bands, top_k=1, refine="surrogate")
+    assert [band["met"] for band in rough["candidates"][0]["bands"]] == [False, True]
+    body = {"model": model, "design": best["design"], "errors": {"t": {"absolute": 1}}}
+    assert "no yield" in refusal(client, "/v1/yield", **body, bands=bands)
     curve = {"spectrum": best["spectrum"], "model": model, "top_k": 1}
     for weights, is_met in (([1, 1, 1], False), ([0, 1, 1], True)):
         assert (
@@ -117,6 +121,7 @@ def test_an_array_can_be_copied_and_changed(client):
         for name in (define(client, copy)["id"], "spheres-si-30deg")
     )
     assert ours == theirs
+    assert define(client, changed(copy, wavelength_um=5.5))["simulator"]["multipole_order"] == 2
     assert "overlaps" in refusal(client, "/v1/problems", **changed(copy, pitch_um=2))
 
 

@@ -30,7 +30,7 @@ def gmres(
     stalled or `is_late`, which is asked once a step. A batch gets one short cycle, in which each
     system stops at its own step. One that needs more must come alone, which bounds the memory.
     """
-    scale = _norm(rhs)
+    scale = np.maximum(_norm(rhs), 1e-18)  # So that no drive at all counts as solved.
     longest = min(max(MAX_BASIS_ENTRIES // rhs[0].numel(), FIRST_CYCLE), LONGEST_CYCLE)
     length, goal = FIRST_CYCLE, tolerance * scale
     solution, left = _cycle(operator, precondition, rhs, goal, length, is_late)

@@ -55,11 +55,10 @@ def check_layout(
 
 
 def element_reach_um(setup: ArraySetup, sizes: Floats) -> Floats:
-    """Return how far each element surely reaches along x and y, which is 0 if that is not known."""
+    """Return how far each element reaches along x and y, which is 0 if that is not known."""
     if isinstance(setup.elements, Spheres | Crosses):
         return np.asarray(sizes[0])
-    share = {None: 0, "radius": 1, "diameter": 0.5, "side": 0.5}[setup.elements.size_means]
-    return np.asarray(share * sizes[:2].min(0))
+    return np.asarray(setup.elements.half_widths_um(sizes).max(0))
 
 
 def finest_step_deg(setup: ArraySetup, span_sites: float) -> float:

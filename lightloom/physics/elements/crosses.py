@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 
@@ -43,3 +44,7 @@ def compute_crosses(
         sizes=(tuple(half_lengths_um),),
         entries=entries_of(alpha_um3.round(9)),
     )
+
+
+if __name__ == "__main__":
+    Path(__file__).with_suffix(".json").write_text(compute_crosses().model_dump_json() + "\n")

@@ -1,6 +1,9 @@
 """The `generate` job. Each part simulates one shard, and the last task registers them all."""
 
+import math
 from collections.abc import Sequence
+
+import numpy as np
 
 from lightloom.domain.datasets import MAX_ARRAY_SAMPLES, Dataset
 from lightloom.domain.errors import InvalidInputError
@@ -13,6 +16,9 @@ from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.datasets import dataset_artifact
 from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.jobs.shards import job_seed, shard_parts, simulate_shard
+from lightloom.workflows.spectra import unconverged_warnings
+
+MAX_SOBOL_SIZES = 21_201
 
 
 def plan(catalog: Catalog, request: GenerateJob) -> list[list[Json]]:
@@ -28,6 +34,9 @@ def run_part(context: Context, request: GenerateJob, part: Json, _: Sequence[Jso
 
 
 def run(context: Context, request: GenerateJob, shards: Sequence[Json]) -> Outcome:
+    problem, warnings = context.catalog.problem(request.problem), []
+    if problem.family == "spectral" and problem.simulator:
+        warnings = unconverged_warnings(problem, np.array(problem.simulator.unconverged), None)
     dataset = Dataset(
         id=new_id("dataset"),
         problem=request.problem,
@@ -35,6 +44,7 @@ def run(context: Context, request: GenerateJob, shards: Sequence[Json]) -> Outco
         origin="generated",
         seed=job_seed(context, request.seed),
         multipole_order=request.multipole_order,
+        warnings=warnings,
     )
     artifact = dataset_artifact(dataset, [shard["path"] for shard in shards])
     return Outcome({"dataset": dataset.id}, [artifact])
@@ -47,6 +57,8 @@ def _problem(catalog: Catalog, request: GenerateJob) -> Problem:
     if isinstance(problem, ArrayProblem):
         problem = problem.at_order(request.multipole_order)
         check_cost(problem.setup, problem.elements, MAX_ROUTE_COST, "multipole_order")
+        if len(problem.parameters) * math.prod(problem.blocks) > MAX_SOBOL_SIZES:
+            raise InvalidInputError(f"A layout can have {MAX_SOBOL_SIZES:,} free sizes.", "problem")
     elif request.multipole_order:
         raise InvalidInputError("A grating has no multipoles. Remove it.", "multipole_order")
     return problem

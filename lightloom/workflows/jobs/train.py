@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from lightloom.domain.cards import ModelCard
-from lightloom.domain.datasets import Samples
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.job_requests import FinetuneJob, TrainJob
 from lightloom.domain.jobs import Json
@@ -13,8 +12,6 @@ from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.datasets import load_samples
 from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.model_files import store_model
-from lightloom.workflows.models import Model
-from lightloom.workflows.spectral_models import SpectralModel
 from lightloom.workflows.training import (
     MEMBERS,
     Course,
@@ -37,7 +34,6 @@ def run(context: Context, request: TrainJob | FinetuneJob, _: Sequence[Json]) ->
     samples = load_samples(catalog, request.dataset, lambda: monitor.progress(0))
     course = Course(request.recipe, request.recipes, catalog.device)
     result: Json = {}
-    warnings: list[str] = []
     if isinstance(request, TrainJob):
         model = Training(card, samples).run(course, monitor)
     else:
@@ -45,13 +41,14 @@ def run(context: Context, request: TrainJob | FinetuneJob, _: Sequence[Json]) ->
         course, training = course.shared_between(runs), Training(card, samples, parent)
         result = {"parent_scores": training.starting_scores(), "scratch_scores": None}
         model = training.run(course, monitor.part(0, runs))
-        warnings = _overlap_warnings(card, samples, parent)
         if request.compare_scratch:
             part = monitor.part(1, runs, "scratch_")
-            scratch = Training(card, samples).run(course, part, only_to_score=True)
+            scratch = Training(card, samples, splits=training.splits).run(
+                course, part, only_to_score=True
+            )
             result["scratch_scores"] = scratch.card.scores
     artifact = store_model(catalog.store, model, context.job_id, needs=catalog.stored_ids_used)
-    result["warnings"] = model.card.warnings + warnings
+    result["warnings"] = model.card.warnings
     return Outcome({"model": card.id, "scores": model.card.scores, **result}, [artifact])
 
 
@@ -95,16 +92,3 @@ def _grown(architecture: Architecture, request: FinetuneJob) -> Architecture:
     return architecture.model_copy(
         update={"components": components, "growth": growth, "choose_components": False}
     )
-
-
-def _overlap_warnings(card: ModelCard, samples: Samples, parent: Model) -> list[str]:
-    """One seed gives the same designs, but only the same number of them gives the same split."""
-    known = parent.card
-    has_seen = (card.problem, card.dataset_seed) == (known.problem, known.dataset_seed)
-    has_seen &= card.samples != known.samples
-    if isinstance(parent, SpectralModel) and parent.ensemble:  # It has learnt all its rows.
-        has_seen = not set(map(bytes, parent.runs)).isdisjoint(map(bytes, samples.designs))
-    return [
-        "The parent has learnt from some of these designs, perhaps held-out ones, so the scores "
-        "flatter it and this model. Compare on a dataset with a new seed or other runs."
-    ] * has_seen

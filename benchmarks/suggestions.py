@@ -1,0 +1,65 @@
+"""A hundred suggested runs against a hundred more Sobol runs, for a user who has no solver here."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import httpx
+import numpy as np
+
+from benchmarks.report import Row
+from benchmarks.service import connect, result_of, service, submit, upload
+from lightloom.domain.builtin import ABSORBER
+from lightloom.domain.values import Floats
+from lightloom.formats.samples_csv import csv_chunks
+from lightloom.workflows.generation import sample_designs, simulate
+
+TARGETS, RUNS = 20, 100
+RUN_SEED, TARGET_SEED = 11, 12
+LIMITS = {
+    "quantity": "absorbance",
+    "bounds": {each.name: [each.low, each.high] for each in ABSORBER.parameters},
+    "constraints": [each.model_dump() for each in ABSORBER.constraints],
+}
+
+
+def run() -> Iterator[Row]:
+    targets = simulate(ABSORBER, sample_designs(ABSORBER, range(TARGETS), TARGET_SEED)).responses
+    sobol = sample_designs(ABSORBER, range(2 * RUNS), RUN_SEED)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        service(Path(folder), workers=2) as api,
+        connect(api) as client,
+    ):
+        first_jobs = [_train(client, sobol[:count]) for count in (RUNS, 2 * RUNS)]
+        first, plain = (result_of(client, job)["model"] for job in first_jobs)
+        jobs = []
+        for target in targets.tolist():
+            request = {"model": first, "spectrum": target, "count": RUNS}
+            found = client.post("/v1/suggestions", json=request).raise_for_status().json()
+            more = [ABSORBER.ordered(each["design"]) for each in found["designs"]]
+            jobs.append(_train(client, np.concatenate([sobol[:RUNS], more])))
+        models = [result_of(client, job)["model"] for job in jobs]
+        errors = [
+            [_error(client, model, target) for model in (first, plain, own)]
+            for own, target in zip(models, targets.tolist(), strict=True)
+        ]
+    medians = np.median(errors, axis=0)
+    yield Row("100 Sobol runs", f"{medians[0]:.1e}")
+    yield Row("and 100 more", f"{medians[1]:.1e}")
+    wins = sum(own < other for _, other, own in errors)
+    ratio = f"**{medians[2] / medians[1]:.2f} of that**, and better for {wins} of {TARGETS}"
+    yield Row("or 100 suggested ones", f"{medians[2]:.1e}: {ratio}")
+
+
+def _train(client: httpx.Client, designs: Floats) -> str:
+    table = "".join(csv_chunks(ABSORBER, [simulate(ABSORBER, designs)]))
+    return submit(
+        client, kind="train", dataset=upload(client, "runs.csv", table.encode(), **LIMITS)
+    )
+
+
+def _error(client: httpx.Client, model: str, target: list[float]) -> float:
+    answer = client.post("/v1/designs", json={"model": model, "spectrum": target})
+    design = ABSORBER.ordered(answer.raise_for_status().json()["candidates"][0]["design"])
+    return float(np.square(simulate(ABSORBER, np.array([design])).responses[0] - target).mean())
