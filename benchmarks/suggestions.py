@@ -21,6 +21,11 @@ LIMITS = {
     "bounds": {each.name: [each.low, each.high] for each in ABSORBER.parameters},
     "constraints": [each.model_dump() for each in ABSORBER.constraints],
 }
+# Twenty-two models are trained, all alike, so each gets about a third of the default work.
+BRIEF = {
+    "network": {"members": 4},
+    "recipes": {"ensemble": {"steps": 400}, "ensemble_on_all": {"steps": 900}},
+}
 
 
 def run() -> Iterator[Row]:
@@ -55,7 +60,7 @@ def run() -> Iterator[Row]:
 def _train(client: httpx.Client, designs: Floats) -> str:
     table = "".join(csv_chunks(ABSORBER, [simulate(ABSORBER, designs)]))
     return submit(
-        client, kind="train", dataset=upload(client, "runs.csv", table.encode(), **LIMITS)
+        client, kind="train", dataset=upload(client, "runs.csv", table.encode(), **LIMITS), **BRIEF
     )
 
 

@@ -53,7 +53,7 @@ def _direction(gradient: Tensor, state: dict[str, Tensor]) -> Tensor:
 def _start(gradient: Tensor, state: dict[str, Tensor]) -> None:
     state["step"] = torch.zeros(())
     state["mean"], state["variance"] = torch.zeros_like(gradient), torch.zeros_like(gradient)
-    if gradient.ndim in (2, 3) and min(gradient.shape[-2:]) > 1:
+    if gradient.ndim == 2 or (gradient.ndim == 3 and min(gradient.shape[1:]) > 1):
         for side, size in zip(("left", "right"), gradient.shape[-2:], strict=True):
             if size <= LONGEST_SIDE:
                 state[f"{side}_gram"] = gradient.new_zeros(*gradient.shape[:-2], size, size)

@@ -29,7 +29,11 @@ def split_samples(
     """
     splits = split_rows(len(samples), dataset_seed)
     order, held = np.concatenate(splits), dict[int, list[float]]()
-    if is_seen is not None and is_seen.any() and (new := (~is_seen).sum() // 2) >= FEWEST_HELD_OUT:
+    if (
+        is_seen is not None
+        and is_seen[splits[0]].any()
+        and (new := (~is_seen).sum() // 2) >= FEWEST_HELD_OUT
+    ):
         is_held = np.isin(order, order[~is_seen[order]][: min(new, len(splits[0]))])
     elif held := _whole_values(samples, dataset_seed):
         ((index, values),) = held.items()

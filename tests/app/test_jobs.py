@@ -15,7 +15,7 @@ from benchmarks.processes import wait_until
 from lightloom.app.examples import BLOCKS, DESIGN, SPECTRUM
 from lightloom.models import training
 from lightloom.settings import Settings
-from lightloom.workflows.jobs import generate
+from lightloom.workflows.jobs import shards
 from tests.helpers import (
     SMALL,
     answer,
@@ -61,7 +61,7 @@ def test_a_seed_gives_the_same_rows_however_the_work_is_divided(
     client, monkeypatch, problem, names
 ):
     whole = download(client, new_dataset(client, problem, 12, seed=9))
-    monkeypatch.setattr(generate, "SHARD_ROWS", 5)
+    monkeypatch.setattr(shards, "SHARD_ROWS", 5)
     divided = download(client, new_dataset(client, problem, 12, seed=9))
     np.testing.assert_array_equal(whole[names[0]], divided[names[0]])
     np.testing.assert_allclose(whole[names[1]], divided[names[1]], rtol=1e-4, atol=1e-6)
@@ -174,6 +174,7 @@ def test_training_resumes_from_its_checkpoint_to_the_same_model(client, spectra,
     request = {"kind": "train", "dataset": spectra, "network": SMALL, "recipe": {"epochs": 20}}
     unbroken = run_job(client, **request)
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(training, "CHECKPOINT_TIME_SHARE", np.inf)
     store, stopping, saves = client.app.state.services.store, threading.Event(), []
     record = store.leases.record_checkpoints
 
@@ -247,7 +248,7 @@ def test_a_solve_job_gives_the_answer_of_its_route(client, name, body):
             "network.layers: There is no such field",
         ),
         ({"kind": "train", "recipes": {"field": {}}}, 422, "surrogate and mixture"),
-        ({"kind": "finetune", "model": "spheres-si"}, 422, "5 parameters to 101 points"),
+        ({"kind": "finetune", "model": "spheres-si"}, 422, "of the array family"),
         (
             {"kind": "solve", "name": "designs", "body": {"spectrum": [0.5]}},
             422,
@@ -266,7 +267,7 @@ def test_a_bad_job_is_refused_at_once(client, spectra, request_, status, expecte
 
 
 def test_too_few_samples_are_refused(client):
-    assert "at least 20" in refusal(
+    assert "at least 10" in refusal(
         client, "/v1/jobs", kind="train", dataset=new_dataset(client, samples=3)
     )
 

@@ -222,7 +222,7 @@ def band(start, end, **limits):
         ({"spectrum": [0.5], "axis": [0.5]}, "Check `axis_unit`"),
         (
             {"spectrum": TARGET.tolist(), "measurement": {}, "polarization": "TE"},
-            "electric field across the ridges",
+            "E across the ridges",
         ),
     ],
 )

@@ -86,8 +86,8 @@ def npz(arrays):
 @pytest.mark.parametrize(
     ("damage", "expected"),
     [
-        (lambda a: npz(a)[:-50], "not a whole"),
-        (lambda a: b"", "not a whole"),
+        (lambda a: npz(a)[:-50], "truncated"),
+        (lambda a: b"", "no rows"),
         (lambda a: npz(a | {"designs": np.array([{}], dtype=object)}), "not rows of plain numbers"),
         (lambda a: npz(a | {"spectra": a["spectra"][1:]}), "shape"),
         (lambda a: npz(a | {"spectra": a["spectra"] * np.nan}), "NaN"),

@@ -129,7 +129,9 @@ def test_a_grown_component_copies_its_twin_and_then_parts_from_it():
     ],
 )
 def test_layer_sizes_are_those_of_the_paper(autoencoder, part, widths):
-    networks = SpectralNetworks(SpectralArchitecture(autoencoder=autoencoder), 101, 5)
+    networks = SpectralNetworks(
+        SpectralArchitecture(autoencoder=autoencoder), 101, 5, is_fraction=True
+    )
     layers = [
         each for each in networks.get_submodule(part).modules() if isinstance(each, nn.Linear)
     ]
