@@ -1,0 +1,38 @@
+"""Call a lightloom service from Python. docs/client.md shows each job."""
+
+from lightloom.client.answers import (
+    ArrayLayout,
+    Candidate,
+    Comparison,
+    FarField,
+    Preview,
+    Proposal,
+    Spectrum,
+    Trained,
+    Yield,
+)
+from lightloom.client.api import Client
+from lightloom.client.errors import JobFailedError, RefusedError, ServiceWarning, UnreachableError
+from lightloom.client.jobs import JobHandle
+from lightloom.domain.bands import Band
+from lightloom.domain.errors import LightloomError
+
+__all__ = [
+    "ArrayLayout",
+    "Band",
+    "Candidate",
+    "Client",
+    "Comparison",
+    "FarField",
+    "JobFailedError",
+    "JobHandle",
+    "LightloomError",
+    "Preview",
+    "Proposal",
+    "RefusedError",
+    "ServiceWarning",
+    "Spectrum",
+    "Trained",
+    "UnreachableError",
+    "Yield",
+]
