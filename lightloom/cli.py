@@ -1,117 +1,50 @@
-"""The `lightloom` command. Each subcommand imports what it needs, so that help is instant."""
+"""The `lightloom` command. Only the chosen subcommand is imported, so that help is instant."""
 
 import argparse
-import logging
-import os
-import signal
+import importlib
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
-LOWEST_PRIORITY = 19
+COMMANDS = {
+    "serve": "run the service",
+    "design": "find geometries for a spectrum in a file, or for bands",
+    "spectrum": "compute the spectrum of a geometry",
+    "far-field": "compute the far field of an array's layout",
+    "upload": "preview or store your own simulations",
+    "generate": "simulate a dataset",
+    "train": "train a model on a dataset",
+    "finetune": "adapt a model to a dataset",
+    "jobs": "list, follow, cancel or delete jobs",
+    "models": "list, show, download, upload or delete models",
+    "datasets": "list, show, download or delete datasets",
+    "worker": "run jobs for a service",
+    "rebuild": "simulate and train a shipped model from nothing",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    """Run a subcommand. A refusal exits with status 1 and its message."""
-    arguments = _parser().parse_args(argv)
-
-    if getattr(arguments, "data_dir", None):
-        os.environ["LIGHTLOOM_DATA_DIR"] = arguments.data_dir  # Child workers inherit it.
-    logging.basicConfig(format="%(levelname)-9s %(message)s")
-    logging.getLogger("lightloom").setLevel(logging.INFO)
-
-    from pydantic import ValidationError
-
-    from lightloom.domain.errors import LightloomError
-    from lightloom.domain.values import as_refusal
-
-    try:
-        arguments.run(arguments)
-    except LightloomError as error:
-        sys.exit(f"lightloom: {error.describe()}")
-    except ValidationError as error:
-        fault = error.errors()[0]
-        sys.exit(f"lightloom: LIGHTLOOM_{str(fault['loc'][0]).upper()}: {as_refusal(fault)}")
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("lightloom", description="Nanophotonic design as a service.")
+    """Run a subcommand. A failure exits with its message, and a status that tells its kind."""
+    words = sys.argv[1:] if argv is None else list(argv)
+    parser = argparse.ArgumentParser(
+        "lightloom",
+        description="Nanophotonic design as a service.",
+        epilog="Start with `lightloom serve`. LIGHTLOOM_URL and LIGHTLOOM_API_KEY name another "
+        "service. `lightloom COMMAND --help` gives examples.",
+    )
     commands = parser.add_subparsers(required=True, metavar="command")
+    parsers = {name: commands.add_parser(name, help=text) for name, text in COMMANDS.items()}
+    if not words or words[0] not in COMMANDS:
+        parser.parse_args(words or ["--help"])  # It exits, with help or with an error.
 
-    serve = commands.add_parser("serve", help="run the service")
-    serve.add_argument("--host", default="127.0.0.1", help="any other needs LIGHTLOOM_API_KEY")
-    serve.add_argument("--port", type=int, default=8000)
-    serve.add_argument("--workers", type=int, default=1, help="0 runs the API alone")
-    serve.set_defaults(run=_serve)
+    from lightloom.commands.failures import exiting_on_failure
 
-    worker = commands.add_parser("worker", help="run jobs for a service")
-    worker.add_argument("--cores", type=int, help="the cores to use; all by default")
-    worker.add_argument("--check", action="store_true", help="only ask if one runs on this host")
-    worker.add_argument("--supervised", action="store_true", help=argparse.SUPPRESS)
-    worker.set_defaults(run=_work)
-    for command in (serve, worker):
-        command.add_argument("--data-dir", help="the folder of the database and the files")
-
-    rebuild = commands.add_parser("rebuild", help="simulate and train a shipped model from nothing")
-    rebuild.add_argument("model", help="such as absorber or spheres-si")
-    rebuild.add_argument("--out", type=Path, required=True, help="the folder to write it to")
-    rebuild.set_defaults(run=_rebuild)
-    return parser
-
-
-def _serve(arguments: argparse.Namespace) -> None:
-    import uvicorn
-
-    from lightloom.app.guard import is_loopback
-    from lightloom.settings import Settings
-
-    settings = Settings()
-    if not is_loopback(arguments.host) and settings.api_key is None:
-        sys.exit(f"lightloom: Others can reach {arguments.host}. Set LIGHTLOOM_API_KEY first.")
-
-    from lightloom.app.main import create_app
-    from lightloom.physics.cores import core_count
-    from lightloom.worker.supervisor import supervised_workers
-
-    app = create_app(settings)
-    if not (settings.database_url and settings.files_url):
-        logging.getLogger("lightloom").info("Data is in %s", settings.data_dir)
-    # Uvicorn raises the signal again after its own shutdown. The workers have yet to stop then.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with supervised_workers(app.state.services.store.leases, arguments.workers, core_count()):
-        uvicorn.run(app, host=arguments.host, port=arguments.port)
-
-
-def _work(arguments: argparse.Namespace) -> None:
-    from lightloom.settings import Settings
-    from lightloom.storage.store import Store
-    from lightloom.worker.supervisor import worker_id
-
-    if arguments.check:
-        is_alive = Store(Settings()).leases.has_worker(worker_id(pid=""))
-        sys.exit(0 if is_alive else "lightloom: No worker is alive on this host.")
-    # Both must come before torch starts its threads. Inference goes first on a shared machine.
-    os.nice(LOWEST_PRIORITY)
-    if arguments.cores:
-        os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(arguments.cores)
-
-    from lightloom.worker.main import Worker, stop_when_input_closes
-
-    if arguments.supervised:
-        stop_when_input_closes()
-    Worker(Settings()).run()
-
-
-def _rebuild(arguments: argparse.Namespace) -> None:
-    from lightloom.physics.devices import choose_device
-    from lightloom.settings import Settings
-    from lightloom.workflows.shipped import rebuild
-
-    def report(share: float) -> None:
-        print(f"\r{share:.1%}", end="", file=sys.stderr)
-
-    card = rebuild(arguments.model, arguments.out, choose_device(Settings().device), report)
-    print(f"\n{card.id}: {card.scores}")
+    command = importlib.import_module(f"lightloom.commands.{words[0].replace('-', '_')}")
+    own = parsers[words[0]]
+    own.description, own.formatter_class = command.__doc__, argparse.RawDescriptionHelpFormatter
+    command.add_arguments(own)
+    arguments = own.parse_intermixed_args(words[1:])
+    with exiting_on_failure(own, arguments):
+        command.run(arguments)
 
 
 if __name__ == "__main__":

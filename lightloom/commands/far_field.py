@@ -1,0 +1,83 @@
+"""Compute the far field of an array from a grid of its elements' sizes in µm.
+
+  lightloom far-field radii.csv --plot cut.png
+  lightloom far-field blocks.csv --block 5 --compare --pattern --db --plot far-field.png
+
+The file's columns run along +x, and its rows along +y.
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import numpy as np
+
+from lightloom.client import Comparison, FarField
+from lightloom.commands import options, output
+from lightloom.commands.failures import UsageError
+from lightloom.commands.layout_file import read_layout
+from lightloom.commands.text import flag
+
+SHOWN_LOBES = 5
+_SETUP = {
+    "angle_deg": "of incidence",
+    "phi_deg": "the azimuth of the cut",
+    "pitch_um": "the distance between elements",
+    "wavelength_um": "in vacuum",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=Path, help="text or CSV, xlsx, NPY, NPZ or MAT")
+    add("--block", type=int, metavar="N", help="each entry is N × N equal elements")
+    add("--model", help="by default spheres-si")
+    add("--problem", help="in place of a model, for a problem with a solver")
+    add("--engine", choices=["auto", "solver", "surrogate"], help="by default auto")
+    add("--compare", action="store_true", help="set the surrogate beside the solver")
+    add("--pattern", action="store_true", help="also solve for all directions")
+    add("--db", action="store_true", help="plot in dB")
+    setup = parser.add_argument_group("in place of the problem's set-up")
+    setup.add_argument("--polarization", metavar="TE|TM", help="TE has E along y")
+    for name, text in _SETUP.items():
+        setup.add_argument(flag(name), type=options.number, metavar="X", help=text)
+    options.add_shared(parser, plot="the cut, and any pattern")
+
+
+def run(arguments: Namespace) -> None:
+    names = ("block", "model", "problem", "engine", "pattern", "polarization", *_SETUP)
+    request = options.request_fields(arguments, *names, geometry=read_layout(arguments.file))
+    if arguments.compare and "engine" in request:
+        raise UsageError("--compare uses both engines; remove --engine")
+    with options.connect(arguments) as client:
+        answer = (client.compare_engines if arguments.compare else client.far_field)(**request)
+    fields = [answer.solver, answer.surrogate] if isinstance(answer, Comparison) else [answer]
+    if arguments.json:
+        output.print_json(answer)
+    else:
+        _show(fields, answer if isinstance(answer, Comparison) else None)
+    if arguments.plot:
+        from lightloom.commands.plots.far_fields import draw_far_fields
+
+        draw_far_fields(arguments.plot, fields, in_db=arguments.db)
+
+
+def _show(fields: list[FarField], comparison: Comparison | None) -> None:
+    first = fields[0]
+    padded_um = np.pad(first.amplitude_um, 1, constant_values=-1)
+    lobes = np.flatnonzero((padded_um[1:-1] > padded_um[:-2]) & (padded_um[1:-1] >= padded_um[2:]))
+    strongest = lobes[np.argsort(-first.amplitude_um[lobes])][:SHOWN_LOBES]
+    output.print_table(
+        ["strongest lobes, θ (deg)", *(f"|F| by {each.engine} (µm)" for each in fields)],
+        ([first.theta_deg[at], *(each.amplitude_um[at] for each in fields)] for at in strongest),
+    )
+    facts: dict[str, object] = {
+        "elements": "{} × {}".format(*first.elements),
+        "cut": None if first.phi_deg is None else f"φ = {first.phi_deg:g}°, θ from +z",
+    }
+    facts |= {f"{name} (µm²)": area for name, area in first.cross_sections_um2 or ()}
+    if comparison:
+        facts["surrogate's MARE"] = f"{comparison.mare:.2%}"
+        facts["surrogate's time"] = f"{1000 * comparison.surrogate_seconds:.0f} ms"
+        facts["solver's time"] = f"{1000 * comparison.solver_seconds:.0f} ms"
+    print()
+    output.print_facts(facts)

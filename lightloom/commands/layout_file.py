@@ -1,0 +1,68 @@
+"""An array's layout from a table, a workbook, or an NPY, NPZ or MAT file."""
+
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from lightloom.domain.errors import InvalidInputError, located
+from lightloom.domain.units import NM_PER_UNIT
+from lightloom.domain.values import Floats
+from lightloom.formats.readers import Table, limits, split_heading
+from lightloom.formats.readers.array_files import is_mat, read_mat, read_npz
+from lightloom.formats.readers.workbooks import read_tables
+
+
+def read_layout(path: Path) -> Floats:
+    """Return sizes in µm, (N, M) or (C, N, M). Several tables are the grids of several sizes."""
+    with path.expanduser().open("rb") as file, located(path.name):
+        sizes = _read(file, path.suffix.lower())
+        if sizes.dtype.kind not in "fiu" or sizes.ndim not in (2, 3):
+            raise InvalidInputError("Give real sizes as N × M, or as C × N × M.")
+        if len(gaps := np.argwhere(~np.isfinite(sizes))):
+            row, column = gaps[0][-2:] + 1
+            raise InvalidInputError(
+                f"Row {row} of its numbers has no size in column {column}. An empty site is 0."
+            )
+    return sizes
+
+
+def _read(file: IO[bytes], suffix: str) -> Floats:
+    if suffix == ".npy":
+        with limits.refusing_damage("NPY file"):
+            return np.lib.format.read_array(file, allow_pickle=False)
+    if suffix == ".npz" or is_mat(file):
+        arrays = read_npz(file) if suffix == ".npz" else read_mat(file)
+        names = [name for name, each in arrays.items() if each.ndim > 1 and each.size > 1]
+        if len(names) != 1 and "geometry" not in names:
+            raise InvalidInputError(f"It has {len(names)} matrices. Name the layout `geometry`.")
+        return arrays["geometry" if "geometry" in names else names[0]]
+    grids = [_sizes_um(table) for table in read_tables(file)]
+    if len({grid.shape for grid in grids}) > 1:
+        raise InvalidInputError(f"It holds {len(grids)} tables of unlike shapes. Keep one.")
+    return np.stack(grids) if len(grids) > 1 else grids[0]
+
+
+def _sizes_um(table: Table) -> Floats:
+    if table.skipped:
+        raise InvalidInputError(f"{table.skipped[0][:60]!r} stands between its rows. Remove it.")
+    columns = list(zip(table.headings, table.columns, strict=True))
+    if _is_row_labels(table):
+        del columns[0]
+    sizes_um = []
+    for heading, column in columns:
+        unit = split_heading(heading)[1] or "um"
+        if unit not in NM_PER_UNIT:
+            raise InvalidInputError(f"{heading!r} is not a length. Give sizes in µm or nm.")
+        sizes_um.append(column if unit == "um" else column * NM_PER_UNIT[unit] / 1000)
+    grid_um = np.column_stack(sizes_um)
+    # With no index, pandas heads its columns 0, 1, 2, …, and that reads as a row.
+    is_headed = len(columns) > 2 and np.array_equal(grid_um[0], range(len(columns)))
+    return grid_um[1:] if is_headed else grid_um
+
+
+def _is_row_labels(table: Table) -> bool:
+    """Spreadsheets and pandas put names, or a count, before the rows of a table with a header."""
+    first = table.columns[0]
+    is_count = first[0] in (0, 1) and bool((np.diff(first) == 1).all()) and len(first) > 1
+    return any(table.headings) and (is_count or bool(np.isnan(first).all()))

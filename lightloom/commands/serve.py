@@ -1,0 +1,38 @@
+"""Run the API, its web page and its workers."""
+
+import logging
+import signal
+import sys
+from argparse import ArgumentParser, Namespace
+
+from lightloom.commands.local import add_data_dir, local_settings
+from lightloom.domain.errors import InvalidInputError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="any other needs LIGHTLOOM_API_KEY")
+    parser.add_argument("--port", type=int, default=8000)
+    parser.add_argument("--workers", type=int, default=1, help="0 runs the API alone")
+    add_data_dir(parser)
+
+
+def run(arguments: Namespace) -> None:
+    import uvicorn
+
+    from lightloom.app.guard import is_loopback
+
+    settings = local_settings(arguments.data_dir)
+    if not is_loopback(arguments.host) and settings.api_key is None:
+        raise InvalidInputError(f"Others can reach {arguments.host}. Set LIGHTLOOM_API_KEY first.")
+
+    from lightloom.app.main import create_app
+    from lightloom.physics.cores import core_count
+    from lightloom.worker.supervisor import supervised_workers
+
+    app = create_app(settings)
+    if not (settings.database_url and settings.files_url):
+        logging.getLogger("lightloom").info("Data is in %s", settings.data_dir)
+    # Uvicorn raises the signal again after its own shutdown. The workers have yet to stop then.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with supervised_workers(app.state.services.store.leases, arguments.workers, core_count()):
+        uvicorn.run(app, host=arguments.host, port=arguments.port)

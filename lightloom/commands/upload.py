@@ -1,0 +1,66 @@
+"""Store your own simulations as a dataset. Send the export as your solver wrote it.
+
+lightloom upload sweep.csv --preview --plot curves.png
+lightloom upload sweep.csv --quantity absorbance --axis-unit nm
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from lightloom.client import Preview
+from lightloom.commands import options, output
+from lightloom.commands.datasets import dropped_facts, show_dataset
+from lightloom.commands.text import in_flags, with_unit
+from lightloom.domain.files import Answers
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", help="text or CSV, xlsx, Touchstone, NPZ, MAT or a zip")
+    add("--preview", action="store_true", help="only show how it is read, and any questions")
+    add("--name", help="by default the file's")
+    add("--problem", help="the problem that these are samples of; by default a new one")
+    add("--extends", metavar="DATASET", help="a dataset whose rows the new one also gets")
+    options.add_shared(parser, plot="the first curves")
+    options.add_file_answers(parser)
+
+
+def run(arguments: Namespace) -> None:
+    answers = options.file_answers(arguments)
+    with options.connect(arguments) as client:
+        if arguments.preview or arguments.plot:
+            preview = client.preview(arguments.file, **answers)
+            if arguments.plot:
+                from lightloom.commands.plots.spectra import draw_preview
+
+                draw_preview(arguments.plot, preview)
+            if arguments.preview:
+                (output.print_json if arguments.json else _show)(preview)
+                return
+        form = options.request_fields(arguments, "name", "problem", "extends", *answers)
+        dataset = client.upload(arguments.file, **form)
+        if arguments.json:
+            output.print_json(dataset)
+        else:
+            show_dataset(client, dataset)
+            output.note(f"Next: lightloom train {dataset.id}")
+
+
+def _show(preview: Preview) -> None:
+    def titled(name: str) -> str:
+        return with_unit(name, preview.units.get(name))
+
+    facts: dict[str, object] = {
+        "runs": preview.count,
+        "parameters": ", ".join(map(titled, preview.parameters)),
+        "fixed": ", ".join(f"{titled(name)} = {x:g}" for name, x in preview.fixed.items()),
+        "layout": " × ".join(map(str, preview.layout or ())),
+        "columns": ", ".join(preview.columns),
+    }
+    for curve in preview.curves[:1]:
+        span = f"{curve.axis[0]:g} to {curve.axis[-1]:g} {curve.axis_unit or '(unit unknown)'}"
+        facts["axis"] = f"{len(curve.axis)} points, {span}"
+        facts["quantity"] = curve.quantity
+    facts |= dropped_facts(preview.dropped)
+    for number, question in enumerate(preview.questions, start=1):
+        facts[f"question {number}"] = in_flags(question, Answers.model_fields)
+    output.print_facts(facts)
