@@ -1,0 +1,1 @@
+"""Scripts to copy from. Each needs a running service: `lightloom serve`."""
