@@ -5,7 +5,6 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
-from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
@@ -24,6 +23,7 @@ from lightloom.app.routes import (
     jobs,
     materials,
     models,
+    page,
     problems,
     spectra,
 )
@@ -65,7 +65,7 @@ def create_app(settings: Settings) -> FastAPI:
     for routes in (*inference, files, jobs, datasets, models, problems, elements, materials):
         app.include_router(routes.router, dependencies=bearer)
     app.include_router(health.router)
-    app.add_api_route("/", lambda: RedirectResponse("/docs"), include_in_schema=False)
+    app.include_router(page.router)
     return app
 
 

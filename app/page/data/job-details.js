@@ -1,0 +1,72 @@
+// One job: its loss curves while it runs, and then its scores or its figures.
+import { fetchFile } from "../shared/api.js";
+import { byId, element, facts, fill } from "../shared/dom.js";
+import { warningLines } from "../shared/messages.js";
+import { axis, colour, discardPlots, draw, line } from "../shared/plots.js";
+import { downloadAction } from "./actions.js";
+import { scoreTable } from "./scores.js";
+
+const MOST_PLOTS = 12; // A study trains hundreds of networks.
+let shownId = null;
+let plots = new Map();
+let figureUrls = [];
+
+export async function showJob(job) {
+  byId("job").hidden = !job;
+  if (job?.id !== shownId) {
+    discardPlots(byId("losses"));
+    plots = new Map();
+    shownId = job?.id;
+  }
+  if (!job) return;
+  byId("job-title").textContent = `${job.kind}: ${job.id}`;
+  const losses = Object.entries(job.losses).slice(0, MOST_PLOTS);
+  for (const [network] of losses) {
+    if (plots.has(network)) continue;
+    plots.set(network, element("div", { className: "plot short" }));
+    byId("losses").append(plots.get(network));
+  }
+  await Promise.all(losses.map(([network, curve]) => drawLosses(network, curve)));
+  await showResult(job);
+}
+
+function drawLosses(network, { epoch, training, validation }) {
+  const mode = epoch.length < 3 ? "lines+markers" : "lines";
+  const traces = Object.entries({ training, validation }).map(([name, values], index) =>
+    line(name, epoch, values, { color: colour(index), width: 1.75 }, { mode }),
+  );
+  // A mixture's loss is a log-likelihood, which may be negative.
+  const type = [...training, ...validation].every((loss) => loss > 0) ? "log" : "linear";
+  const title = `Loss: ${network.replaceAll("_", " ")}`;
+  return draw(plots.get(network), title, traces, {
+    xaxis: axis("Epoch"),
+    yaxis: axis(title, { type, minorloglabels: "complete", nticks: 5 }),
+  });
+}
+
+async function showResult({ result, error, warnings }) {
+  const { dataset, model, scores, parent_scores, scratch_scores, figures, gds } = result ?? {};
+  const images = await Promise.all(Object.entries(figures ?? {}).map(figure));
+  figureUrls.forEach((url) => URL.revokeObjectURL(url));
+  figureUrls = images.map((image) => image.querySelector("img").src);
+  fill(
+    byId("job-result"),
+    error && element("p", { className: "error" }, error),
+    facts([["Dataset", dataset], ["Model", model], ["Mask", gds && downloadAction("GDS", gds)]]),
+    scores &&
+      scoreTable({
+        [parent_scores || scratch_scores ? "Fine-tuned" : "Trained"]: scores,
+        "From scratch": scratch_scores,
+        "Before fine-tuning": parent_scores,
+      }),
+    element("div", { className: "gallery" }, images),
+    warningLines([...warnings, ...(result?.warnings ?? [])]),
+  );
+}
+
+async function figure([name, path]) {
+  const src = URL.createObjectURL((await fetchFile(path)).blob);
+  const image = element("img", { src, alt: `The study's figure ${name}` });
+  const link = element("a", { href: src, target: "_blank", title: "Open at full size" }, image);
+  return element("figure", {}, link, element("figcaption", {}, name));
+}

@@ -1,0 +1,90 @@
+// A user's own sweep: its preview, its questions, and saving it as a dataset.
+import { AnswerForm } from "../shared/answers.js";
+import { post } from "../shared/api.js";
+import { byId, facts, fill, onFile } from "../shared/dom.js";
+import { axisTitle, count, number, quantityTitle, withUnit } from "../shared/format.js";
+import { attempt, showWarnings } from "../shared/messages.js";
+import { oneAtATime } from "../shared/pacing.js";
+import { axis, colour, draw, line } from "../shared/plots.js";
+import { exampleSweep } from "./example-sweep.js";
+
+const card = byId("upload");
+const saving = byId("save-dataset");
+const PROMPT = byId("sweep-name").textContent;
+let file;
+
+const preview = oneAtATime((isStale) =>
+  attempt(card, async () => {
+    saving.querySelector("button").disabled = true;
+    const found = await post("/v1/files/preview", answers.body(file));
+    if (isStale()) return;
+    answers.ask(found.questions);
+    saving.hidden = false;
+    saving.querySelector("button").disabled = found.questions.length > 0;
+    await showPreview(found);
+  }),
+);
+const answers = new AnswerForm(byId("sweep-answers"), preview);
+
+function take(chosenFile) {
+  clear();
+  file = chosenFile;
+  byId("sweep-name").textContent = saving.elements.name.value = file.name;
+  answers.reset();
+  return preview();
+}
+
+function clear() {
+  fill(byId("preview"));
+  showWarnings(card, []);
+  byId("sweep-name").textContent = PROMPT;
+  for (const id of ["preview-plot", "sweep-answers", "save-dataset"]) byId(id).hidden = true;
+}
+
+function showPreview({ count: runs, parameters, fixed, units, layout, columns, curves, dropped, warnings }) {
+  const named = (name) => withUnit(name, units[name]);
+  const valuesText = (values) =>
+    Object.entries(values).map(([name, value]) => `${named(name)} = ${number(value, 4)}`).join(", ");
+  fill(
+    byId("preview"),
+    facts([
+      ["Runs", count(runs)],
+      ["Parameters", parameters.map(named).join(", ")],
+      ["Fixed", valuesText(fixed)],
+      ["Layout", layout?.join(" × ")],
+      ["Responses", columns.length > 1 && columns.join("; ")],
+      ...dropped.map((each) => ["Dropped", `${each.count}: ${each.reason}`]),
+    ]),
+  );
+  showWarnings(card, warnings);
+  const traces = curves.map((curve, index) => {
+    const name = `${curve.name} ${valuesText(curve.parameters)}`;
+    return line(name, curve.axis, curve.values, { color: colour(index), width: 1.25 });
+  });
+  byId("preview-plot").hidden = false;
+  return draw(byId("preview-plot"), "The file's first curves", traces, {
+    xaxis: axis(axisTitle(curves[0].axis_unit)),
+    yaxis: axis(quantityTitle(curves[0].quantity)),
+    margin: { l: 48, r: 8, t: 8, b: 42 },
+    showlegend: false,
+  });
+}
+
+export function watchUploads(onSaved) {
+  onFile(byId("sweep-file"), card, take);
+  byId("example-sweep").onclick = () => take(exampleSweep());
+  saving.onsubmit = (event) => {
+    event.preventDefault();
+    attempt(card, async () => {
+      const fields = Object.fromEntries(new FormData(saving));
+      saving.querySelector("button").disabled = true;
+      const dataset = await post("/v1/datasets", answers.body(file, fields)).finally(
+        () => (saving.querySelector("button").disabled = false),
+      );
+      clear();
+      fill(byId("preview"), facts([["Saved", `${dataset.name}, with ${count(dataset.samples)} runs`]]));
+      showWarnings(card, dataset.warnings);
+      await onSaved(dataset);
+    });
+  };
+}

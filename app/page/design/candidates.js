@@ -1,0 +1,44 @@
+// The table of candidates: what to build, the component it came from, and how close it comes.
+import { badge, byId, element, fill, hint, row, table } from "../shared/dom.js";
+import { number, withUnit } from "../shared/format.js";
+import { colour } from "../shared/plots.js";
+
+export function showCandidates({ card, proposal }, onSelect) {
+  if (!proposal?.candidates.length) {
+    const why = proposal ? "No design was found." : "Draw a curve or add a band to get designs.";
+    return fill(byId("candidates"), hint(why));
+  }
+  const columns = [...card.problem.parameters, ...card.problem.links];
+  const rows = proposal.candidates.map((candidate, index) => {
+    const choice = element("input", { type: "radio", name: "candidate", checked: index === 0 });
+    choice.style.accentColor = colour(index);
+    const swatch = element("span", { className: "swatch", style: `background: ${colour(index)}` });
+    const verdict = candidate.met ? "met" : "missed";
+    const made = row([
+      element("label", {}, choice, swatch, `${index + 1}`),
+      number(candidate.pi, 2),
+      ...columns.map(({ name }) => [number(candidate.design[name], 4), spreadOf(candidate, name)]),
+      number(candidate.mse && Math.sqrt(candidate.mse), 2),
+      [badge(verdict, verdict), element("small", {}, `by the ${candidate.checked_by}`)],
+    ]);
+    // The arrow keys click a radio button too.
+    made.onclick = () => {
+      choice.checked = true;
+      onSelect(index);
+    };
+    return made;
+  });
+  const names = columns.map(({ name, unit }) => withUnit(name, unit));
+  const isFit = proposal.candidates[0].fit;
+  fill(
+    byId("candidates"),
+    table(["", "Π", ...names, "RMS error", "Target"], rows),
+    hint(`Under each value: ${isFit ? "the fit's 90 % interval" : "μ ± σ of its component"}.`),
+  );
+}
+
+function spreadOf({ mu, sigma, fit }, name) {
+  const small = (text) => element("small", {}, text);
+  if (fit?.interval[name]) return small(fit.interval[name].map((x) => number(x, 4)).join(" to "));
+  return mu?.[name] != null && small(`${number(mu[name], 4)} ± ${number(sigma[name], 2)}`);
+}

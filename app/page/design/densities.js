@@ -1,0 +1,25 @@
+// One parameter's probability densities, drawn to lie along its slider.
+import { svg } from "../shared/dom.js";
+import { colour } from "../shared/plots.js";
+
+const SIGMAS = Array.from({ length: 41 }, (_, index) => index / 5 - 4);
+
+export function densityCurves({ name, low, high }, candidates) {
+  const components = candidates
+    .map(({ pi, mu, sigma }, index) => pi != null && { index, pi, mu: mu[name], sigma: sigma[name] })
+    .filter(Boolean);
+  const tallest = Math.max(...components.map(({ pi, sigma }) => pi / sigma));
+  return components.toReversed().map(({ index, pi, mu, sigma }) => {
+    const points = SIGMAS.map((z) => [
+      (mu + z * sigma - low) / (high - low),
+      1 - (0.95 * (pi / sigma) * Math.exp(-(z * z) / 2)) / tallest,
+    ]);
+    return svg("polyline", {
+      points: points.join(" "),
+      fill: `${colour(index)}40`,
+      stroke: colour(index),
+      "stroke-width": 1.25,
+      "vector-effect": "non-scaling-stroke",
+    });
+  });
+}

@@ -1,0 +1,47 @@
+// A measured file as the target. The service reads it, and asks about what it leaves open.
+import { AnswerForm } from "../shared/answers.js";
+import { post } from "../shared/api.js";
+import { byId, setOptions } from "../shared/dom.js";
+import { extent } from "../shared/format.js";
+import { Target } from "./target.js";
+
+export class MeasuredFile {
+  #file;
+  #answers;
+
+  constructor(file, onChange) {
+    this.#file = file;
+    this.#answers = new AnswerForm(byId("measured-answers"), onChange);
+    this.#answers.reset();
+    setOptions(byId("measured-curve"), []);
+    byId("measured-curve").onchange = byId("as-measurement").onchange = onChange;
+    byId("measured-name").textContent = file.name;
+    byId("measured").hidden = false;
+  }
+
+  static close() {
+    byId("measured").hidden = true;
+    byId("as-measurement").checked = false;
+  }
+
+  /** Returns the file's target with the designs for it, or null while a question is open. */
+  async propose(problem, settings) {
+    const body = (fields) => this.#answers.body(this.#file, { quantity: problem.quantity, ...fields });
+    const { curves, questions } = await post("/v1/files/preview", body());
+    const menu = byId("measured-curve");
+    setOptions(menu, curves.map(({ name }, index) => [`${index}`, `${index + 1}. ${name}`]));
+    this.#answers.ask(questions);
+    if (questions.length) return null;
+
+    const { name, axis, values, axis_unit } = curves[menu.value];
+    const response = problem.responses.includes(name) ? name : problem.responses[0];
+    const request = JSON.stringify({ ...settings, axis_unit });
+    const proposal = await post("/v1/designs/file", body({ curve: menu.value, response, request }));
+    // The service has left out the points beyond the model's axis, and so do later requests.
+    const [low, high] = extent(proposal.axis);
+    const isInside = (_, index) => axis[index] >= low && axis[index] <= high;
+    const target = new Target(axis.filter(isInside), axis_unit);
+    target.curves.set(response ?? "", values.filter(isInside));
+    return { target, proposal };
+  }
+}

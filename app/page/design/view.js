@@ -1,0 +1,196 @@
+// The Design view: from a target to candidates, and from a candidate to its yield and its mask.
+import { download, listAll, post } from "../shared/api.js";
+import { byId, element, numberIn, onFile, setOptions } from "../shared/dom.js";
+import { attempt, clearError, showWarnings } from "../shared/messages.js";
+import { oneAtATime } from "../shared/pacing.js";
+import { discardPlots } from "../shared/plots.js";
+import { showBands, showVerdicts } from "./bands.js";
+import { showCandidates } from "./candidates.js";
+import { showCrossSection } from "./cross-section.js";
+import { examplesFor, targetOf } from "./examples.js";
+import { watchGestures } from "./gestures.js";
+import { MeasuredFile } from "./measured.js";
+import { Sliders } from "./sliders.js";
+import { drawSpectrum } from "./spectrum-plot.js";
+import { Target, responsesOf } from "./target.js";
+import { requestYield, showYield } from "./yield.js";
+
+const state = {
+  card: null,
+  target: null,
+  proposal: null,
+  selected: 0,
+  adjusted: null, // The spectrum of the sliders' design, once it differs from the candidate.
+  spread: null, // The answer about yield.
+};
+let cards = [];
+let plots = new Map();
+let sliders;
+let unreadFile = null; // A measured file that the next search reads.
+
+const inCard = (id, work) => attempt(byId(id), work, byId("design"));
+
+export async function open(model) {
+  cards = (await listAll("/v1/models")).filter((card) => card.problem.family === "spectral");
+  setOptions(byId("design-model"), cards.map(({ id }) => [id, id]), model);
+  if (byId("design-model").value !== state.card?.id) await useModel();
+}
+
+function useModel() {
+  state.card = cards.find(({ id }) => id === byId("design-model").value);
+  const { problem } = state.card;
+  discardPlots(byId("spectra"));
+  plots = new Map(responsesOf(problem).map((name) => [name, addPlot(name)]));
+  sliders = new Sliders(problem.parameters, { onMove: adjust, onFix: search });
+  byId("design-gds").hidden = !problem.simulator;
+  setOptions(byId("example"), examplesFor(state.card).map(({ name }) => [name, name]), null);
+  useTarget(new Target(problem.axis, problem.axis_unit));
+  return useExample();
+}
+
+function addPlot(response) {
+  const area = element("div", { className: "plot" });
+  byId("spectra").append(area);
+  watchGestures(area, response, state, {
+    onMove: () => drawSpectrum(area, response, state, { keepScale: true }),
+    onEnd: edited,
+  });
+  return area;
+}
+
+const redraw = () =>
+  Promise.all([...plots].map(([response, area]) => drawSpectrum(area, response, state)));
+
+function useExample() {
+  const { card } = state;
+  const example = examplesFor(card).find(({ name }) => name === byId("example").value);
+  MeasuredFile.close();
+  unreadFile = null;
+  return inCard("target", async () => {
+    const target = await targetOf(example, card);
+    if (card !== state.card) return;
+    useTarget(target);
+    search();
+    await redraw();
+  });
+}
+
+function useTarget(target, proposal = null) {
+  state.target = target;
+  showBands(state, search);
+  useProposal(proposal);
+}
+
+function useProposal(proposal) {
+  state.proposal = proposal;
+  showCandidates(state, (index) => {
+    select(index);
+    redraw();
+  });
+  sliders.showDensities(proposal?.candidates ?? []);
+  showWarnings(byId("proposal"), proposal?.warnings ?? []);
+  byId("designs-csv").disabled = !proposal;
+  select(0);
+}
+
+function select(index) {
+  const candidate = state.proposal?.candidates[index];
+  Object.assign(state, { selected: index, adjusted: null, spread: null });
+  if (candidate) sliders.design = candidate.design;
+  clearError(byId("geometry"));
+  showDesign(candidate ? `Candidate ${index + 1}` : "", [], candidate?.bands);
+}
+
+function showDesign(source, warnings, bandResults) {
+  byId("design-source").textContent = source;
+  showCrossSection(state.card.problem, sliders.design);
+  showWarnings(byId("geometry"), warnings);
+  showVerdicts(bandResults);
+  showYield(null);
+}
+
+function edited() {
+  unreadFile = null;
+  byId("example").selectedIndex = -1;
+  showBands(state, search);
+  search();
+}
+
+const searchSettings = () => ({
+  model: state.card.id,
+  top_k: numberIn(byId("top-k")),
+  grid: numberIn(byId("grid")),
+  bounds: sliders.bounds,
+  measurement: byId("as-measurement").checked ? {} : undefined,
+});
+let lastRequest;
+
+const search = oneAtATime((isStale) =>
+  inCard("proposal", async () => {
+    const { card, target } = state;
+    const settings = searchSettings();
+    const isCurrent = () => !isStale() && target === state.target;
+    if (unreadFile) {
+      const found = await unreadFile.propose(card.problem, settings);
+      if (!found || !isCurrent()) return;
+      unreadFile = null;
+      useTarget(found.target, found.proposal);
+    } else {
+      const request = { ...settings, ...target.toRequest() };
+      const proposal = target.isEmpty ? null : await post("/v1/designs", request);
+      if (!isCurrent()) return;
+      useProposal(proposal);
+    }
+    lastRequest = structuredClone({ ...settings, ...state.target.toRequest() });
+    await redraw();
+  }),
+);
+
+const adjust = oneAtATime(() =>
+  inCard("geometry", async () => {
+    const { card, target, proposal, selected } = state;
+    const request = { model: card.id, design: sliders.design, axis_unit: target.axisUnit };
+    const adjusted = await post("/v1/spectra", request);
+    if (target !== state.target || proposal !== state.proposal || selected !== state.selected) return;
+    Object.assign(state, { adjusted, spread: null });
+    showDesign(`Adjusted, by the ${adjusted.engine}`, adjusted.warnings);
+    await redraw();
+  }),
+);
+
+onFile(byId("measured-file"), byId("target"), (file) => {
+  const read = () => {
+    unreadFile = measured;
+    search();
+  };
+  const measured = new MeasuredFile(file, read);
+  byId("example").selectedIndex = -1;
+  read();
+});
+byId("design-model").onchange = (event) => (location.hash = `#/design/${event.target.value}`);
+byId("example").onchange = useExample;
+byId("top-k").onchange = byId("grid").onchange = search;
+byId("clear-curve").onclick = () => {
+  state.target.curves.clear();
+  MeasuredFile.close();
+  edited();
+};
+byId("add-band").onclick = () => {
+  const { axis, bands } = state.target;
+  const [start, end] = [0.4, 0.6].map((share) => axis[Math.floor(share * axis.length)]);
+  bands.push({ start, end, response: state.card.problem.responses[0] });
+  showBands(state, search);
+  byId("bands").querySelector(".band:last-child [data-field$='.min']").focus();
+};
+byId("estimate-yield").onclick = () =>
+  inCard("specification", async () => {
+    const design = sliders.design;
+    const answer = await requestYield(state, design);
+    if (JSON.stringify(design) !== JSON.stringify(sliders.design)) return;
+    showYield((state.spread = answer));
+    await redraw();
+  });
+byId("designs-csv").onclick = () =>
+  inCard("proposal", () => download("/v1/designs?format=csv", lastRequest));
+byId("design-gds").onclick = () =>
+  inCard("geometry", () => download("/v1/layouts", { model: state.card.id, design: sliders.design }));

@@ -1,0 +1,54 @@
+// Runs a job that designs a layout for one bright direction.
+import { Refusal, get, post } from "../shared/api.js";
+import { byId, fill, numberIn, tile } from "../shared/dom.js";
+import { number } from "../shared/format.js";
+import { attempt, showWarnings } from "../shared/messages.js";
+import { isLive, pause } from "../shared/pacing.js";
+
+const form = byId("beam");
+
+/** Resolves to the job's result, or to null if it was cancelled. */
+export async function designBeam(setup) {
+  const { theta, phi, side, steps } = form.elements;
+  fill(byId("beam-result"));
+  const job = await follow(
+    await post("/v1/jobs", {
+      kind: "array-design",
+      ...setup,
+      brighten: [{ theta_deg: numberIn(theta), phi_deg: numberIn(phi) }],
+      elements: side.value ? [numberIn(side), numberIn(side)] : undefined,
+      steps: numberIn(steps),
+    }),
+  );
+  showWarnings(form, job.result?.warnings ?? []);
+  if (job.state === "failed") throw new Refusal(job.error);
+  if (!job.result) return null;
+  const [{ amplitude_um, theta_deg }] = job.result.directions;
+  fill(
+    byId("beam-result"),
+    tile(`${number(job.result.gain)} ×`, "the best uniform array's intensity"),
+    tile(`${number(amplitude_um)} µm`, `|F| at θ = ${theta_deg}°`),
+  );
+  return job.result;
+}
+
+async function follow(job) {
+  const [progress, cancel] = [byId("beam-progress"), byId("beam-cancel")];
+  const setRunning = (isRunning) => {
+    progress.hidden = cancel.hidden = !isRunning;
+    form.querySelector(".primary").disabled = isRunning;
+  };
+  cancel.onclick = () => attempt(form, () => post(`/v1/jobs/${job.id}/cancel`));
+  setRunning(true);
+  try {
+    while (isLive(job)) {
+      progress.value = job.progress;
+      showWarnings(form, job.warnings);
+      await pause();
+      job = await get(`/v1/jobs/${job.id}`);
+    }
+    return job;
+  } finally {
+    setRunning(false);
+  }
+}

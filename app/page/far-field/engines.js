@@ -1,0 +1,45 @@
+// Asks the surrogate and the solver for the same layout, and compares them.
+import { Refusal, post } from "../shared/api.js";
+import { byId, fill, tile } from "../shared/dom.js";
+import { number, percent } from "../shared/format.js";
+import { showWarnings } from "../shared/messages.js";
+import { drawDifference } from "./field-plots.js";
+
+async function timed(request, engine) {
+  const started = performance.now();
+  const answer = await post("/v1/far-fields", { ...request, engine });
+  return { ...answer, ms: performance.now() - started };
+}
+
+/** One after the other, so that neither slows the other down. The surrogate may decline. */
+export async function askEngines(request, hasSolver) {
+  if (!hasSolver) return { surrogate: await timed(request, "surrogate") };
+  const solver = await timed(request, "solver");
+  try {
+    return { solver, surrogate: await timed(request, "surrogate") };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return { solver, declined: error.message };
+  }
+}
+
+export async function showComparison({ solver, surrogate, declined }) {
+  const time = (answer, name) =>
+    answer ? tile(`${number(answer.ms, 2)} ms`, `${name}, round trip`) : tile("–", `no ${name}`);
+  const tiles = [time(surrogate, "surrogate"), time(solver, "solver")];
+  const warnings = declined ? [`The surrogate declines. ${declined}`] : surrogate.warnings;
+  showWarnings(byId("comparison"), warnings);
+  byId("difference").hidden = !(solver && surrogate);
+  if (byId("difference").hidden) return fill(byId("engines"), tiles);
+
+  const truth = solver.amplitude_um;
+  const differences = surrogate.amplitude_um.map((value, index) => value - truth[index]);
+  const sum = (values) => values.reduce((total, value) => total + Math.abs(value), 0);
+  const mare = sum(differences.map((each, index) => each / truth[index])) / truth.length;
+  tiles.push(
+    tile(percent(mare, 2), "mean relative error (MARE)"),
+    tile(percent(sum(differences) / sum(truth), 2), "Σ|error| / Σ|F|"),
+  );
+  fill(byId("engines"), tiles);
+  await drawDifference(solver.theta_deg, differences);
+}

@@ -1,0 +1,93 @@
+// The Far field view: from a layout to its pattern, and from a beam to a layout.
+import { download, listAll, post } from "../shared/api.js";
+import { byId, numberIn, onFile, setOptions } from "../shared/dom.js";
+import { attempt, showWarnings } from "../shared/messages.js";
+import { oneAtATime } from "../shared/pacing.js";
+import { designBeam } from "./beam.js";
+import { askEngines, showComparison } from "./engines.js";
+import { drawCut, drawPattern } from "./field-plots.js";
+import { LayoutEditor } from "./layout-editor.js";
+import { blockOf, readLayout } from "./layout-file.js";
+
+let cards = [];
+let card;
+let editor;
+let cuts = [];
+let pattern = null;
+
+export async function open(model) {
+  cards = (await listAll("/v1/models")).filter((each) => each.problem.family === "array");
+  setOptions(byId("array-model"), cards.map(({ id }) => [id, id]), model);
+  if (byId("array-model").value !== card?.id) useModel();
+}
+
+function useModel() {
+  card = cards.find(({ id }) => id === byId("array-model").value);
+  const { simulator, description } = card.problem;
+  byId("array-description").textContent = description;
+  for (const id of ["incidence", "beam", "layout-gds", "pattern-figure", "side"]) {
+    byId(id).hidden = !simulator;
+  }
+  byId("angle").value = simulator?.angle_deg ?? "";
+  byId("polarization").value = simulator?.polarization ?? "";
+  pattern = null;
+  editor = new LayoutEditor(card.problem, compute);
+  editor.randomise(repeatableRandom());
+}
+
+/** The view always opens on the same layout. This is Park and Miller's generator. */
+function repeatableRandom() {
+  let seed = 2024;
+  return () => (seed = (seed * 48271) % 2147483647) / 2147483647;
+}
+
+const setup = () => ({
+  model: card.id,
+  angle_deg: numberIn(byId("angle")),
+  polarization: byId("polarization").value || undefined,
+});
+const layout = () => ({ geometry: structuredClone(editor.geometry), block: editor.block });
+
+const compute = oneAtATime((isStale) =>
+  attempt(
+    byId("field"),
+    async () => {
+      const request = { ...setup(), ...layout() };
+      const answers = await askEngines(request, card.problem.simulator !== null);
+      cuts = [answers.solver, answers.surrogate].filter(Boolean);
+      showWarnings(byId("field"), answers.solver?.warnings ?? []);
+      await Promise.all([drawCut(cuts), showComparison(answers)]);
+      // The pattern costs far more than the cut, so it waits until the painting pauses.
+      if (!answers.solver || isStale()) return;
+      const whole = await post("/v1/far-fields", { ...request, engine: "solver", pattern: true });
+      showWarnings(byId("field"), whole.warnings);
+      await drawPattern((pattern = whole.pattern));
+    },
+    byId("layout"),
+  ),
+);
+
+byId("array-model").onchange = (event) => (location.hash = `#/far-field/${event.target.value}`);
+byId("incidence").onchange = compute;
+byId("randomise").onclick = () => editor.randomise();
+byId("fill").onclick = () => editor.fill();
+byId("scale").onchange = byId("side").onchange = () => {
+  if (cuts.length) drawCut(cuts);
+  if (pattern) drawPattern(pattern);
+};
+byId("layout-gds").onclick = () =>
+  attempt(byId("layout"), () => download("/v1/layouts", { model: card.id, ...layout() }));
+onFile(byId("layout-file"), byId("layout"), (file) =>
+  attempt(byId("layout"), async () => {
+    const grids = await readLayout(file);
+    editor.load(grids, blockOf(grids, card.problem));
+  }),
+);
+byId("beam").onsubmit = (event) => {
+  event.preventDefault();
+  attempt(byId("beam"), async () => {
+    const asked = editor;
+    const result = await designBeam(setup());
+    if (result && asked === editor) editor.load(result.geometry, result.block);
+  });
+};

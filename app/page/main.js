@@ -1,0 +1,24 @@
+// Shows the view that the address names, as in #/design or #/far-field/<model>.
+import * as design from "./design/view.js";
+import { byId } from "./shared/dom.js";
+import { attempt } from "./shared/messages.js";
+
+// The other views load when first opened, so that they do not delay the first plot.
+const VIEWS = {
+  design: async () => design,
+  "far-field": () => import("./far-field/view.js"),
+  data: () => import("./data/view.js"),
+};
+
+async function route() {
+  const [, asked, model] = location.hash.split("/");
+  const name = Object.hasOwn(VIEWS, asked) ? asked : "design";
+  for (const each of Object.keys(VIEWS)) byId(each).hidden = each !== name;
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
+  }
+  await attempt(document.querySelector("main"), async () => (await VIEWS[name]()).open(model));
+}
+
+addEventListener("hashchange", route);
+route();

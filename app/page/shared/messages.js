@@ -1,0 +1,63 @@
+// Shows refusals beside their fields, and warnings at the foot of their card.
+import { Refusal } from "./api.js";
+import { element } from "./dom.js";
+
+const undoOfCard = new WeakMap();
+
+/** Runs the work with the card marked busy, and shows its refusal in place of the last one. */
+export async function attempt(card, work, fieldsWithin = card) {
+  card.ariaBusy = "true";
+  try {
+    await work();
+    clearError(card);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    showError(card, error.message, fieldsWithin);
+  } finally {
+    card.ariaBusy = "false";
+  }
+}
+
+export function clearError(card) {
+  undoOfCard.get(card)?.();
+  undoOfCard.delete(card);
+}
+
+export function showError(card, detail, fieldsWithin = card) {
+  clearError(card);
+  const message = element("p", { className: "error", role: "alert" }, detail);
+  const field = fieldOf(detail, fieldsWithin);
+  const input = field?.matches("label") ? field.control : field;
+  if (field) (field.closest("header, label.check") ?? field.closest("label") ?? field).after(message);
+  else card.append(message);
+  if (input?.form !== undefined) input.ariaInvalid = "true";
+  undoOfCard.set(card, () => {
+    message.remove();
+    if (input) input.ariaInvalid = null;
+  });
+}
+
+/** Finds the visible field that matches most of a path such as `bands[1].min: …`. */
+function fieldOf(detail, within) {
+  const path = detail.replace(/^request\./, "");
+  let best = { field: null, length: 0 };
+  for (const field of within.querySelectorAll("[data-field], [name]")) {
+    // A field that stands for one path gives it whole, since a parameter's name may hold spaces.
+    const { field: paths = field.name } = field.dataset;
+    for (const start of [paths, ...paths.split(" ")]) {
+      const matches = path.startsWith(start) && /^[:.[]/.test(path.slice(start.length));
+      if (matches && start.length > best.length && field.checkVisibility()) {
+        best = { field, length: start.length };
+      }
+    }
+  }
+  return best.field;
+}
+
+export const warningLines = (warnings) =>
+  [...new Set(warnings)].map((text) => element("p", { className: "warning", role: "status" }, text));
+
+export function showWarnings(card, warnings) {
+  for (const old of card.querySelectorAll(":scope > .warning")) old.remove();
+  card.append(...warningLines(warnings));
+}
