@@ -1,4 +1,4 @@
-// A made-up sweep to try the view with: a resonance that moves with w and grows with h.
+// A made-up sweep that the view opens on: a resonance that moves with w and grows with h.
 
 const RUNS = 120;
 const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2; // Its multiples spread the runs evenly.
@@ -12,5 +12,5 @@ export function exampleSweep() {
     return [w, h, ...peak].map((value) => value.toFixed(4));
   });
   const heading = ["w (nm)", "h (nm)", ...wavelengths.map((nm) => `${nm} nm`)];
-  return new File([[heading, ...rows].join("\n")], "made-up resonance.csv");
+  return new File([[heading, ...rows].join("\n")], "made-up example.csv");
 }

@@ -43,7 +43,7 @@ function showCard({ id, problem, architecture, parent, samples, scores, warnings
     : "the far field's amplitude";
   const about = facts([
     ["Problem", problem.description || problem.id],
-    ["Parameters", ranges.join(", ")],
+    ["Parameters", ranges.map((text) => element("div", {}, text))],
     ["Not free", problem.links?.map(({ name }) => name).join(", ")],
     ["Response", response],
     ["Solver", problem.simulator ? "yes" : "none, so the surrogate checks designs"],

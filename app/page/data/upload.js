@@ -10,7 +10,6 @@ import { exampleSweep } from "./example-sweep.js";
 
 const card = byId("upload");
 const saving = byId("save-dataset");
-const PROMPT = byId("sweep-name").textContent;
 let file;
 
 const preview = oneAtATime((isStale) =>
@@ -29,7 +28,7 @@ const answers = new AnswerForm(byId("sweep-answers"), preview);
 function take(chosenFile) {
   clear();
   file = chosenFile;
-  byId("sweep-name").textContent = saving.elements.name.value = file.name;
+  saving.elements.name.value = file.name;
   answers.reset();
   return preview();
 }
@@ -37,7 +36,6 @@ function take(chosenFile) {
 function clear() {
   fill(byId("preview"));
   showWarnings(card, []);
-  byId("sweep-name").textContent = PROMPT;
   for (const id of ["preview-plot", "sweep-answers", "save-dataset"]) byId(id).hidden = true;
 }
 
@@ -48,6 +46,7 @@ function showPreview({ count: runs, parameters, fixed, units, layout, columns, c
   fill(
     byId("preview"),
     facts([
+      ["File", file.name],
       ["Runs", count(runs)],
       ["Parameters", parameters.map(named).join(", ")],
       ["Fixed", valuesText(fixed)],
@@ -65,14 +64,14 @@ function showPreview({ count: runs, parameters, fixed, units, layout, columns, c
   return draw(byId("preview-plot"), "The file's first curves", traces, {
     xaxis: axis(axisTitle(curves[0].axis_unit)),
     yaxis: axis(quantityTitle(curves[0].quantity)),
-    margin: { l: 48, r: 8, t: 8, b: 42 },
+    margin: { l: 52, r: 8, t: 8, b: 42 },
     showlegend: false,
   });
 }
 
 export function watchUploads(onSaved) {
   onFile(byId("sweep-file"), card, take);
-  byId("example-sweep").onclick = () => take(exampleSweep());
+  take(exampleSweep());
   saving.onsubmit = (event) => {
     event.preventDefault();
     attempt(card, async () => {

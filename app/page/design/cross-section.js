@@ -2,7 +2,7 @@
 import { byId, element, fill, svg } from "../shared/dom.js";
 import { number } from "../shared/format.js";
 
-const [WIDTH, HEIGHT, SUBSTRATE, HEADROOM] = [346, 240, 26, 22];
+const [WIDTH, HEIGHT, SUBSTRATE, HEADROOM] = [386, 250, 22, 22];
 const METALS = { Al: "#6f7b91", Ag: "#a9b0ba", Au: "#d9a520", Cu: "#c2703d" };
 const OTHERS = ["#bfe0f5", "#c9e8cf", "#e6d3f0", "#f7dcc0", "#9fc4c9"];
 const LABEL = { fill: "#46516a" };
@@ -48,8 +48,9 @@ export function showCrossSection({ simulator: grating, parameters }, design) {
       shapes.push(svg("text", { ...place, ...LABEL }, thickness));
     }
   }
-  const periodName = typeof grating.period_nm === "string" ? grating.period_nm : "period";
-  const periodText = `${periodName} = ${number(nm(grating.period_nm), 4)} nm`;
+  const stated = (length, word) =>
+    `${typeof length === "string" ? length : word} = ${number(nm(length), 4)} nm`;
+  const periodText = stated(grating.period_nm, "period");
   shapes.push(
     svg("path", {
       d: `M${(WIDTH - period) / 2} ${top - 10} v8 v-4 h${period} v-4 v8`,
@@ -67,6 +68,6 @@ export function showCrossSection({ simulator: grating, parameters }, design) {
   fill(
     byId("cross-section"),
     svg("svg", frame, shapes),
-    element("p", { className: "row hint" }, key, "To scale, and lit from above"),
+    element("p", { className: "row hint" }, key, `To scale. Ridges: ${stated(grating.width_nm, "width")}`),
   );
 }

@@ -1,4 +1,4 @@
-// One parameter's probability densities, drawn to lie along its slider.
+// One parameter's probability densities and the candidates' values, drawn to lie along its slider.
 import { svg } from "../shared/dom.js";
 import { colour } from "../shared/plots.js";
 
@@ -9,7 +9,11 @@ export function densityCurves({ name, low, high }, candidates) {
     .map(({ pi, mu, sigma }, index) => pi != null && { index, pi, mu: mu[name], sigma: sigma[name] })
     .filter(Boolean);
   const tallest = Math.max(...components.map(({ pi, sigma }) => pi / sigma));
-  return components.toReversed().map(({ index, pi, mu, sigma }) => {
+  const ticks = candidates.map(({ design }, index) => {
+    const x = (design[name] - low) / (high - low);
+    return svg("path", { d: `M${x} 1 v-0.22`, stroke: colour(index), "stroke-width": 2.5 });
+  });
+  const curves = components.map(({ index, pi, mu, sigma }) => {
     const points = SIGMAS.map((z) => [
       (mu + z * sigma - low) / (high - low),
       1 - (0.95 * (pi / sigma) * Math.exp(-(z * z) / 2)) / tallest,
@@ -19,7 +23,7 @@ export function densityCurves({ name, low, high }, candidates) {
       fill: `${colour(index)}40`,
       stroke: colour(index),
       "stroke-width": 1.25,
-      "vector-effect": "non-scaling-stroke",
     });
   });
+  return [...curves.toReversed(), ...ticks.toReversed()];
 }

@@ -5,11 +5,11 @@ import { Target, responsesOf, valuesOf } from "./target.js";
 
 const ABSORBER = [
   {
-    name: "Two absorption peaks",
-    design: { p: 360, w: 108, h1: 220, h2: 90, h3: 120 },
-    bands: [{ start: 518, end: 532, min: 0.8 }, { start: 610, end: 700, max: 0.2 }],
+    name: "A peak in the blue",
+    design: { p: 340, w: 80, h1: 255, h2: 110, h3: 95 },
+    bands: [{ start: 474, end: 490, min: 0.65 }, { start: 590, end: 700, max: 0.25 }],
   },
-  { name: "A narrow ridge", design: { p: 390, w: 70, h1: 260, h2: 50, h3: 100 } },
+  { name: "Three peaks", design: { p: 395, w: 130, h1: 220, h2: 70, h3: 85 } },
   {
     name: "Absorb green, reflect red",
     bands: [{ start: 530, end: 550, min: 0.7 }, { start: 640, end: 700, max: 0.25 }],

@@ -45,9 +45,9 @@ function makeRow(parameter, onMove, onFix) {
     "div",
     { className: "slider", dataset: { field: `design.${name} bounds.${name}` } },
     element("span", {}, label),
+    element("label", { title: "Search with this value fixed" }, fix, "fix"),
     element("div", {}, densities, slider, element("div", { className: "ends" }, ends)),
     exact,
-    element("label", { title: "Search with this value fixed" }, fix, "fix"),
   );
   const row = { parameter, whole, fix, densities };
   row.set = (value) => {

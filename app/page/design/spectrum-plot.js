@@ -3,7 +3,7 @@ import { axisTitle, extent, quantityTitle } from "../shared/format.js";
 import { INK, MARGIN, axis, colour, draw, line } from "../shared/plots.js";
 import { valuesOf } from "./target.js";
 
-const BAND_COLOURS = { min: "#0f9d76", max: "#d1495b" };
+const BAND_COLOUR = "#0b7a4b";
 
 export function drawSpectrum(area, response, state, { keepScale = false } = {}) {
   const { card, target, proposal, selected, adjusted, spread } = state;
@@ -14,7 +14,7 @@ export function drawSpectrum(area, response, state, { keepScale = false } = {}) 
     traces.push(line("Target", target.axis, target.curves.get(response), style));
   }
   if (spread) {
-    const [low, , high] = Object.values(spread.spread).map(of);
+    const [low, high] = [spread.spread.p5, spread.spread.p95].map(of);
     traces.push(ribbon("90 % of devices", spread.axis, low, high, colour(selected)));
   }
   proposal?.candidates.forEach((candidate, index) => {
@@ -71,11 +71,11 @@ function ribbon(name, x, low, high, color) {
 function bandShapes({ start, end, min, max }, [bottom, top]) {
   if (start == null || end == null) return [];
   const span = { x0: start, x1: end };
-  const fillcolor = `${BAND_COLOURS[min == null ? "max" : "min"]}1f`;
+  const fillcolor = `${BAND_COLOUR}1a`;
   const allowed = { y0: min ?? bottom, y1: max ?? top, fillcolor, line: { width: 0 } };
-  const limits = Object.entries({ min, max })
-    .filter(([, y]) => y != null)
-    .map(([limit, y]) => ({ y0: y, y1: y, line: { color: BAND_COLOURS[limit], width: 3 } }));
+  const limits = [min, max]
+    .filter((y) => y != null)
+    .map((y) => ({ y0: y, y1: y, line: { color: BAND_COLOUR, width: 3 } }));
   return [
     { type: "rect", layer: "below", ...span, ...allowed },
     ...limits.map((limit) => ({ type: "line", ...span, ...limit })),

@@ -26,6 +26,7 @@ const state = {
 let cards = [];
 let plots = new Map();
 let sliders;
+let lastRequest; // The one that gave the candidates, to ask for them as CSV.
 let unreadFile = null; // A measured file that the next search reads.
 
 const inCard = (id, work) => attempt(byId(id), work, byId("design"));
@@ -77,7 +78,7 @@ function useExample() {
 
 function useTarget(target, proposal = null) {
   state.target = target;
-  showBands(state, search);
+  showBands(state, bandsChanged);
   useProposal(proposal);
 }
 
@@ -109,10 +110,15 @@ function showDesign(source, warnings, bandResults) {
   showYield(null);
 }
 
+function bandsChanged() {
+  search();
+  redraw();
+}
+
 function edited() {
   unreadFile = null;
   byId("example").selectedIndex = -1;
-  showBands(state, search);
+  showBands(state, bandsChanged);
   search();
 }
 
@@ -123,7 +129,6 @@ const searchSettings = () => ({
   bounds: sliders.bounds,
   measurement: byId("as-measurement").checked ? {} : undefined,
 });
-let lastRequest;
 
 const search = oneAtATime((isStale) =>
   inCard("proposal", async () => {
@@ -172,6 +177,7 @@ byId("example").onchange = useExample;
 byId("top-k").onchange = byId("grid").onchange = search;
 byId("clear-curve").onclick = () => {
   state.target.curves.clear();
+  state.target.axis = state.proposal?.axis ?? state.target.axis; // A file's may be shorter.
   MeasuredFile.close();
   edited();
 };
@@ -179,7 +185,7 @@ byId("add-band").onclick = () => {
   const { axis, bands } = state.target;
   const [start, end] = [0.4, 0.6].map((share) => axis[Math.floor(share * axis.length)]);
   bands.push({ start, end, response: state.card.problem.responses[0] });
-  showBands(state, search);
+  showBands(state, bandsChanged);
   byId("bands").querySelector(".band:last-child [data-field$='.min']").focus();
 };
 byId("estimate-yield").onclick = () =>

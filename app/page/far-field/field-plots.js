@@ -4,7 +4,8 @@ import { extent } from "../shared/format.js";
 import { GRID, axis, colour, draw, line } from "../shared/plots.js";
 
 const SPAN_DB = 50;
-const PATTERN_PIXELS = 201;
+const NIGHT = "#0b0a2b";
+const PATTERN_PIXELS = 301;
 const STYLES = {
   solver: { name: "Solver", line: { color: colour(0), width: 2.25 } },
   surrogate: { name: "Surrogate", line: { color: colour(1), width: 1.5, dash: "4px,3px" } },
@@ -14,11 +15,11 @@ const STYLES = {
 function scaleFor(amplitudes) {
   const peak = extent(amplitudes)[1] || 1;
   if (chosen(byId("scale")) === "linear") {
-    return { title: "|F| (µm)", range: [0, 1.05 * peak], of: (amplitude) => amplitude };
+    return { title: "|F| (µm)", unit: "µm", range: [0, 1.05 * peak], of: (amplitude) => amplitude };
   }
   const top = 5 * Math.ceil(4 * Math.log10(peak));
   const of = (amplitude) => Math.max(20 * Math.log10(amplitude), top - SPAN_DB);
-  return { title: "|F| (dB re 1 µm)", range: [top - SPAN_DB, top], of };
+  return { title: "|F| (dB re 1 µm)", unit: "dB", range: [top - SPAN_DB, top], of };
 }
 
 export function drawCut(answers) {
@@ -44,12 +45,12 @@ export function drawCut(answers) {
         tickangle: 90,
         side: "counterclockwise",
         nticks: 6,
+        ticksuffix: ` ${scale.unit}`,
         ...lines,
       },
     },
-    annotations: [{ text: scale.title, textangle: -90, x: 0.5, xshift: -128, y: 0.5, showarrow: false, xref: "paper", yref: "paper" }],
     showlegend: true,
-    legend: { x: 1, xanchor: "right", y: 1.05 },
+    legend: { title: { text: scale.title }, x: 1.08, xanchor: "right", y: 1.08, bgcolor: "#0000" },
     margin: { l: 30, r: 30, t: 30, b: 30 },
     dragmode: false,
   });
@@ -71,7 +72,7 @@ export function drawPattern(pattern) {
   );
   const [zmin, zmax] = scale.range;
   const colorbar = { title: { text: scale.title, side: "right" }, thickness: 10, outlinewidth: 0, len: 0.8 };
-  const colorscale = ["#0b0a2b", "#3b0f70", "#8c2981", "#de4968", "#fe9f6d", "#fcfdbf"].map(
+  const colorscale = [NIGHT, "#3b0f70", "#8c2981", "#de4968", "#fe9f6d", "#fcfdbf"].map(
     (color, index) => [index / 5, color],
   );
   const trace = { type: "heatmap", x: cosines, y: cosines, z, zmin, zmax, colorscale, colorbar };
@@ -79,6 +80,8 @@ export function drawPattern(pattern) {
   return draw(byId("pattern"), "The far field in all directions", [{ ...trace, hoverongaps: false }], {
     xaxis: axis("sin θ cos φ", square),
     yaxis: axis("sin θ sin φ", { ...square, scaleanchor: "x" }),
+    // A rim hides the steps of the pixels.
+    shapes: [{ type: "circle", x0: -1, x1: 1, y0: -1, y1: 1, line: { color: NIGHT, width: 2.5 } }],
     margin: { l: 52, r: 10, t: 10, b: 44 },
   });
 }
@@ -98,6 +101,6 @@ export function drawDifference(theta, differences) {
   return draw(byId("difference"), "The surrogate's amplitude less the solver's", [trace], {
     xaxis: axis("θ (°)", { dtick: 30, range: extent(theta) }),
     yaxis: axis("Surrogate − solver (µm)", { zeroline: true, zerolinecolor: GRID }),
-    margin: { l: 64, r: 14, t: 10, b: 44 },
+    margin: { l: 76, r: 14, t: 10, b: 44 },
   });
 }

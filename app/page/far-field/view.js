@@ -9,6 +9,7 @@ import { drawCut, drawPattern } from "./field-plots.js";
 import { LayoutEditor } from "./layout-editor.js";
 import { blockOf, readLayout } from "./layout-file.js";
 
+const FIRST_MODEL = "spheres-si";
 let cards = [];
 let card;
 let editor;
@@ -17,7 +18,7 @@ let pattern = null;
 
 export async function open(model) {
   cards = (await listAll("/v1/models")).filter((each) => each.problem.family === "array");
-  setOptions(byId("array-model"), cards.map(({ id }) => [id, id]), model);
+  setOptions(byId("array-model"), cards.map(({ id }) => [id, id]), model ?? card?.id ?? FIRST_MODEL);
   if (byId("array-model").value !== card?.id) useModel();
 }
 

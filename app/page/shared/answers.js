@@ -60,6 +60,7 @@ export class AnswerForm {
     const label = this.#form.elements[name].closest("label");
     label.firstChild.textContent = text;
     label.className = "question";
+    if (label.control.options) label.control.options[0].text = "Choose…";
     if (label.parentNode !== this.#asked) this.#asked.append(label);
   }
 

@@ -28,7 +28,8 @@ export function showError(card, detail, fieldsWithin = card) {
   const message = element("p", { className: "error", role: "alert" }, detail);
   const field = fieldOf(detail, fieldsWithin);
   const input = field?.matches("label") ? field.control : field;
-  if (field) (field.closest("header, label.check") ?? field.closest("label") ?? field).after(message);
+  const anchor = field?.closest("header") ?? field?.closest("label") ?? field;
+  if (anchor) anchor.after(message);
   else card.append(message);
   if (input?.form !== undefined) input.ariaInvalid = "true";
   undoOfCard.set(card, () => {
@@ -42,9 +43,8 @@ function fieldOf(detail, within) {
   const path = detail.replace(/^request\./, "");
   let best = { field: null, length: 0 };
   for (const field of within.querySelectorAll("[data-field], [name]")) {
-    // A field that stands for one path gives it whole, since a parameter's name may hold spaces.
     const { field: paths = field.name } = field.dataset;
-    for (const start of [paths, ...paths.split(" ")]) {
+    for (const start of paths.split(" ")) {
       const matches = path.startsWith(start) && /^[:.[]/.test(path.slice(start.length));
       if (matches && start.length > best.length && field.checkVisibility()) {
         best = { field, length: start.length };

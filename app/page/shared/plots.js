@@ -4,7 +4,7 @@ import { element } from "./dom.js";
 export const INK = "#17203a";
 export const GRID = "#e9edf5";
 export const MARGIN = { l: 58, r: 14, t: 30, b: 44 };
-const COLOURS = ["#2457d6", "#e8710a", "#0f9d76", "#b5449f", "#d1a000", "#3aa6d9", "#8a5a44"];
+const COLOURS = ["#2457d6", "#e8710a", "#b5449f", "#0f9d76", "#d1a000", "#3aa6d9", "#8a5a44"];
 export const colour = (index) => COLOURS[index % COLOURS.length];
 
 // Not imported, so that the first requests are answered while this large script is parsed.
@@ -15,8 +15,9 @@ const library = new Promise((resolve, reject) => {
 
 const resizing = new ResizeObserver((entries) => {
   for (const { target, contentRect } of entries) {
-    const { width } = contentRect;
-    if (width && Math.abs(width - target.layout.width) > 1) window.Plotly.relayout(target, { width });
+    const { width, height } = contentRect;
+    const fits = Math.abs(width - target.layout.width) <= 1;
+    if (width && !fits) window.Plotly.relayout(target, { width, height });
   }
 });
 
@@ -28,6 +29,7 @@ export const axis = (title, settings) => ({
   gridcolor: GRID,
   linecolor: "#c5cddc",
   zeroline: false,
+  ticklabelstandoff: 4,
   exponentformat: "power",
   ...settings,
 });

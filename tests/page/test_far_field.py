@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from tests.page.test_design import GDS_HEADER
+
+BRIGHTEST = """plot => {
+  const [{ x, y, z }] = plot.data;
+  const peaks = z.map((row) => Math.max(...row));
+  const row = peaks.indexOf(Math.max(...peaks));
+  return [x[z[row].indexOf(peaks[row])], y[row]];
+}"""
+
+
+def test_a_layout_is_painted_uploaded_and_designed(tab):
+    page = tab.page
+    _, solved = tab.exchange("/v1/far-fields", lambda: tab.open("far-field"))
+    page.check("#scale [value=linear]")
+    curves = tab.curves("#cut")
+    assert curves["Solver"] == solved["amplitude_um"]
+    differences = np.subtract(curves["Surrogate"], curves["Solver"])
+    assert tab.curves("#difference")["Difference"] == pytest.approx(differences)
+    expect(page.locator("#engines")).to_contain_text("MARE")
+    specular = [-np.sin(np.radians(13)), 0]
+    assert page.locator("#pattern").evaluate(BRIGHTEST) == pytest.approx(specular, abs=0.02)
+
+    tab.allow_refusals(422)  # The surrogate declines an array of another size.
+    tab.choose_file("#layout-file", "sizes.csv", "0.5,0.6\n0.7")
+    expect(page.locator("#layout .error")).to_contain_text("not a grid")
+    tab.exchange("/v1/far-fields", lambda: tab.choose_file("#layout-file", "a", "0.5,0.6\n0.7,0.8"))
+    expect(page.locator("#comparison .warning")).to_contain_text("The surrogate declines")
+
+    # Row 0 is the lowest, and the brush starts at the largest size.
+    corner = (0.9, 0.1)
+    sent, _ = tab.exchange("/v1/far-fields", lambda: tab.drag("#layout-canvas", corner, corner))
+    assert sent["geometry"] == [[[0.5, 1.1], [0.7, 0.8]]]
+    page.press("#layout-canvas", "ArrowUp")
+    sent, _ = tab.exchange("/v1/far-fields", lambda: page.keyboard.press("Space"))
+    assert sent["geometry"] == [[[0.5, 1.1], [0.7, 1.1]]]
+
+    page.fill("#beam [name=side]", "6")
+    page.fill("#beam [name=steps]", "2")
+    sent, _ = tab.exchange("/v1/far-fields", lambda: page.click("#beam .primary"))
+    assert np.shape(sent["geometry"]) == (1, 6, 6)
+    expect(page.locator("#beam-result")).to_contain_text("θ = 30°")
+    assert tab.download("#layout-gds").startswith(GDS_HEADER)
+    tab.check_narrow_window()
