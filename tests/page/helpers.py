@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 KEY = "the key"
 PATIENCE_MS = 12_000
+GDS_HEADER = b"\x00\x06\x00\x02"
 
 
 class Tab:

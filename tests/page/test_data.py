@@ -46,8 +46,8 @@ def test_a_sweep_becomes_a_model_and_its_names_stay_text(tab, api):
     expect(page.locator("#candidates thead")).to_contain_text(f"{FORMULA} (nm){LINK} (nm)gap (nm)")
     expect(page.locator("#cross-section")).to_be_hidden()
     expect(page.locator("#design-gds")).to_be_hidden()
-    slider = "#sliders [type=range] >> nth=0"
-    _, moved = tab.exchange("/v1/spectra", lambda: page.press(slider, "ArrowLeft"))
+    value = "#sliders [type=number] >> nth=0"
+    _, moved = tab.exchange("/v1/spectra", lambda: tab.enter(value, "150"))
     top = np.add(moved["spectrum"]["TE"], moved["uncertainty"]["TE"])
     assert tab.curves("#spectra .plot >> nth=0")["± σ"][: len(top)] == pytest.approx(top)
 
@@ -66,7 +66,7 @@ def test_a_study_shows_its_figures_and_a_job_can_be_cancelled(tab, api):
     tab.start_job("similarity-study", samples=2, problems=["spheres-si-tm"])
     page.wait_for_function("() => document.querySelector('#job-result img')?.naturalWidth > 100")
 
-    job_id = tab.start_job("generate", samples=20_000)
+    job_id = tab.start_job("generate", samples=2000)
     page.click("#job-list >> text=Cancel")
     expect(page.locator("#job-list .badge").first).to_have_text("cancelled")
     page.click("#job-list >> text=Delete >> nth=0")

@@ -1,10 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.page.helpers import KEY
+from tests.page.helpers import GDS_HEADER, KEY
 
 PLOT, AXES = "#spectra .plot", "#spectra .nsewdrag"
-GDS_HEADER = b"\x00\x06\x00\x02"
 
 
 def test_it_asks_for_the_key_and_goes_from_an_example_to_a_mask(tab):
@@ -33,9 +32,10 @@ def test_it_asks_for_the_key_and_goes_from_an_example_to_a_mask(tab):
     )
     assert ridge[0] / film[1] == pytest.approx(45 / second["design"]["h3"], rel=1e-4)
 
-    row.click()
+    _, proposal = tab.exchange("/v1/designs", lambda: page.select_option("#example", index=1))
+    expect(page.locator("#bands .met")).to_have_count(2)
     sent, found = tab.exchange("/v1/yield", lambda: page.click("#estimate-yield"))
-    assert sent["design"] == best["design"]
+    assert sent["design"] == proposal["candidates"][0]["design"]
     expect(page.locator("#yield")).to_contain_text(f"{100 * found['share']:.3g} %")
     assert b"p (nm)" in tab.download("#designs-csv")
     assert tab.download("#design-gds").startswith(GDS_HEADER)
@@ -51,11 +51,14 @@ def test_a_target_is_drawn_dragged_or_read_from_a_file(tab):
 
     page.check("#tool [value=max]")
     sent, _ = tab.exchange("/v1/designs", lambda: tab.drag(AXES, (0.5, 0.7), (0.6, 0.7)))
-    assert sent["bands"][-1] == pytest.approx({"start": 550, "end": 580, "max": 0.72}, rel=0.02)
+    assert sent["bands"] == [pytest.approx({"start": 550, "end": 580, "max": 0.72}, rel=0.02)]
+
+    sent, _ = tab.exchange("/v1/designs", lambda: tab.drag(AXES, (0.55, 0.7), (0.75, 0.6)))
+    assert sent["bands"] == [pytest.approx({"start": 610, "end": 640, "max": 0.62}, rel=0.02)]
 
     tab.allow_refusals(422)
-    tab.enter("[data-field='bands[2].min']", "0.9")
-    expect(page.locator("[data-field='bands[2]'] + .error")).to_contain_text("Swap them")
+    tab.enter("[data-field='bands[0].min']", "0.9")
+    expect(page.locator("[data-field='bands[0]'] + .error")).to_contain_text("Swap them")
 
     # The file is in other units, reaches beyond the model's axis, and needs T to give absorbance.
     rows = [f"{nm / 1000},{30 + (nm - 400) / 10}" for nm in range(380, 760, 20)]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.page.test_design import GDS_HEADER
+from tests.page.helpers import GDS_HEADER
 
 BRIGHTEST = """plot => {
   const [{ x, y, z }] = plot.data;

@@ -21,5 +21,8 @@ export function showDatasets(datasets, onDeleted) {
     ]);
   });
   const list = table(["Name", "Problem", "Rows", "Origin", ""], rows);
-  fill(byId("dataset-list"), rows.length ? list : hint("None yet. Upload a sweep, or simulate one."));
+  fill(
+    byId("dataset-list"),
+    rows.length ? list : hint("None yet. Upload a sweep, or simulate one."),
+  );
 }

@@ -39,8 +39,8 @@ function drawLosses(network, { epoch, training, validation }) {
   const type = [...training, ...validation].every((loss) => loss > 0) ? "log" : "linear";
   const title = `Loss: ${network.replaceAll("_", " ")}`;
   return draw(plots.get(network), title, traces, {
-    xaxis: axis("Epoch"),
-    yaxis: axis(title, { type, minorloglabels: "complete", nticks: 5 }),
+    xaxis: axis("Epoch", { dtick: epoch.at(-1) < 8 ? 1 : undefined }),
+    yaxis: axis(title, { type, minorloglabels: "complete", nticks: 5, automargin: true }),
   });
 }
 
@@ -52,14 +52,18 @@ async function showResult({ result, error, warnings }) {
   fill(
     byId("job-result"),
     error && element("p", { className: "error" }, error),
-    facts([["Dataset", dataset], ["Model", model], ["Mask", gds && downloadAction("GDS", gds)]]),
+    facts([
+      ["Dataset", dataset],
+      ["Model", model],
+      ["Mask", gds && downloadAction("GDS", gds)],
+    ]),
     scores &&
       scoreTable({
         [parent_scores || scratch_scores ? "Fine-tuned" : "Trained"]: scores,
         "From scratch": scratch_scores,
         "Before fine-tuning": parent_scores,
       }),
-    element("div", { className: "gallery" }, images),
+    element("div", { className: "figures" }, images),
     warningLines([...warnings, ...(result?.warnings ?? [])]),
   );
 }
@@ -68,5 +72,10 @@ async function figure([name, path]) {
   const src = URL.createObjectURL((await fetchFile(path)).blob);
   const image = element("img", { src, alt: `The study's figure ${name}` });
   const link = element("a", { href: src, target: "_blank", title: "Open at full size" }, image);
-  return element("figure", {}, link, element("figcaption", {}, name));
+  return element(
+    "figure",
+    {},
+    link,
+    element("figcaption", {}, name.replace(/^fig/, "The paper's Figure ")),
+  );
 }

@@ -45,7 +45,7 @@ export class JobList {
     if (states !== this.#states) {
       this.#progressCells.clear();
       const rows = jobs.map((job) => this.#row(job, job === selected));
-      const list = table(["Job", "Started", "State", "Progress", ""], rows);
+      const list = table(["Job", "Sent", "State", "Progress", ""], rows);
       fill(byId("job-list"), rows.length ? list : hint("No jobs yet."));
       if (this.#states !== null) await this.#onStatesChanged();
       this.#states = states;
@@ -65,7 +65,12 @@ export class JobList {
     const cancel = () => post(`${path}/cancel`).then(this.refresh);
     this.#progressCells.set(job.id, element("span"));
     return row([
-      element("label", {}, element("input", { type: "radio", name: "job", checked, onchange }), job.kind),
+      element(
+        "label",
+        {},
+        element("input", { type: "radio", name: "job", checked, onchange }),
+        job.kind,
+      ),
       new Date(job.created_at).toLocaleString(undefined, WHEN),
       badge(job.state, job.state),
       this.#progressCells.get(job.id),

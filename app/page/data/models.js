@@ -9,7 +9,8 @@ let selectedId = null;
 
 export function showModels(cards, datasets, onDeleted) {
   const selected = cards.find(({ id }) => id === selectedId) ?? cards[0];
-  const datasetName = (card) => datasets.find(({ id }) => id === card.dataset)?.name || card.dataset;
+  const datasetName = (card) =>
+    datasets.find(({ id }) => id === card.dataset)?.name || card.dataset;
   const rows = cards.map((card) => {
     const { id, problem } = card;
     const choice = element("input", { type: "radio", name: "card", checked: card === selected });
@@ -37,7 +38,9 @@ export function showModels(cards, datasets, onDeleted) {
 
 function showCard({ id, problem, architecture, parent, samples, scores, warnings }, dataset) {
   const span = (low, high, unit) => `${number(low, 4)}–${number(high, 4)} ${symbol(unit)}`.trim();
-  const ranges = problem.parameters.map(({ name, low, high, unit }) => `${name} ${span(low, high, unit)}`);
+  const ranges = problem.parameters.map(
+    ({ name, low, high, unit }) => `${name} ${span(low, high, unit)}`,
+  );
   const response = problem.axis
     ? `${[problem.quantity, ...problem.responses].join(", ")}, ${span(...extent(problem.axis), problem.axis_unit)}`
     : "the far field's amplitude";
@@ -47,7 +50,10 @@ function showCard({ id, problem, architecture, parent, samples, scores, warnings
     ["Not free", problem.links?.map(({ name }) => name).join(", ")],
     ["Response", response],
     ["Solver", problem.simulator ? "yes" : "none, so the surrogate checks designs"],
-    ["Network", architecture.name + (architecture.components ? `, K = ${architecture.components}` : "")],
+    [
+      "Network",
+      architecture.name + (architecture.components ? `, K = ${architecture.components}` : ""),
+    ],
     ["Trained on", `${count(samples)} rows of ${dataset}`],
     ["Fine-tuned from", parent],
   ]);

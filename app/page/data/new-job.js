@@ -19,7 +19,9 @@ function moreSettings() {
   } catch {
     // Refused below, like any other text that is not an object.
   }
-  throw new Refusal(`settings: This is not a JSON object. Give one such as ${settings.placeholder}.`);
+  throw new Refusal(
+    `settings: This is not a JSON object. Give one such as ${settings.placeholder}.`,
+  );
 }
 
 function request() {
@@ -31,7 +33,10 @@ function request() {
 
 export function offerChoices({ datasets, models, problems }) {
   const ids = (items) => items.map(({ id }) => [id, id]);
-  setOptions(dataset, datasets.map(({ id, name }) => [id, name || id]));
+  setOptions(
+    dataset,
+    datasets.map(({ id, name }) => [id, name || id]),
+  );
   setOptions(model, ids(models));
   setOptions(problem, ids(problems.filter((each) => each.simulator)));
 }

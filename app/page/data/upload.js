@@ -39,10 +39,22 @@ function clear() {
   for (const id of ["preview-plot", "sweep-answers", "save-dataset"]) byId(id).hidden = true;
 }
 
-function showPreview({ count: runs, parameters, fixed, units, layout, columns, curves, dropped, warnings }) {
+function showPreview({
+  count: runs,
+  parameters,
+  fixed,
+  units,
+  layout,
+  columns,
+  curves,
+  dropped,
+  warnings,
+}) {
   const named = (name) => withUnit(name, units[name]);
   const valuesText = (values) =>
-    Object.entries(values).map(([name, value]) => `${named(name)} = ${number(value, 4)}`).join(", ");
+    Object.entries(values)
+      .map(([name, value]) => `${named(name)} = ${number(value, 4)}`)
+      .join(", ");
   fill(
     byId("preview"),
     facts([
@@ -81,7 +93,10 @@ export function watchUploads(onSaved) {
         () => (saving.querySelector("button").disabled = false),
       );
       clear();
-      fill(byId("preview"), facts([["Saved", `${dataset.name}, with ${count(dataset.samples)} runs`]]));
+      fill(
+        byId("preview"),
+        facts([["Saved", `${dataset.name}, with ${count(dataset.samples)} runs`]]),
+      );
       showWarnings(card, dataset.warnings);
       await onSaved(dataset);
     });

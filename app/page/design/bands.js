@@ -36,12 +36,23 @@ export function showBands({ target, card }, onChange) {
       element("span", { className: "verdict" }),
     );
   });
-  fill(byId("bands"), rows.length ? rows : hint("No bands yet. Yield needs at least one."));
+  fill(
+    byId("bands"),
+    rows.length
+      ? rows
+      : hint(
+          "Yield is the share of devices that stay within some bands. Add one, or drag it on the plot.",
+        ),
+  );
 }
 
 function responseMenu(band, responses, onChange) {
   const menu = element("select", { ariaLabel: "Response" });
-  setOptions(menu, responses.map((name) => [name, name]), band.response);
+  setOptions(
+    menu,
+    responses.map((name) => [name, name]),
+    band.response,
+  );
   menu.onchange = () => {
     band.response = menu.value;
     onChange();
@@ -51,9 +62,11 @@ function responseMenu(band, responses, onChange) {
 
 /** Says how the chosen candidate does in each band. */
 export function showVerdicts(results = []) {
-  byId("bands").querySelectorAll(".verdict").forEach((place, index) => {
-    const { met, margin } = results[index] ?? {};
-    const word = met ? "met" : "missed";
-    fill(place, results[index] && badge(`${word} by ${number(Math.abs(margin), 2)}`, word));
-  });
+  byId("bands")
+    .querySelectorAll(".verdict")
+    .forEach((place, index) => {
+      const { met, margin } = results[index] ?? {};
+      const word = met ? "met" : "missed";
+      fill(place, results[index] && badge(`${word} by ${number(Math.abs(margin), 2)}`, word));
+    });
 }

@@ -29,12 +29,10 @@ export function showCandidates({ card, proposal }, onSelect) {
     return made;
   });
   const names = columns.map(({ name, unit }) => withUnit(name, unit));
-  const isFit = proposal.candidates[0].fit;
-  fill(
-    byId("candidates"),
-    table(["", "Π", ...names, "RMS error", "Target"], rows),
-    hint(`Under each value: ${isFit ? "the fit's 90 % interval" : "μ ± σ of its component"}.`),
-  );
+  const note = proposal.candidates[0].fit
+    ? "Under each value is the fit's 90 % interval."
+    : "A design that started from a component of the mixture has its Π, and μ ± σ under each value.";
+  fill(byId("candidates"), table(["#", "Π", ...names, "RMS error", "Target"], rows), hint(note));
 }
 
 function spreadOf({ mu, sigma, fit }, name) {

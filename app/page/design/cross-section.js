@@ -27,7 +27,10 @@ export function showCrossSection({ simulator: grating, parameters }, design) {
   );
   const [period, width] = [grating.period_nm, grating.width_nm].map((each) => nm(each) * pxPerNm);
   const aside = Math.min(Math.ceil(WIDTH / 2 / period), 50);
-  const centres = Array.from({ length: 2 * aside }, (_, i) => WIDTH / 2 + (i - aside + 0.5) * period);
+  const centres = Array.from(
+    { length: 2 * aside },
+    (_, i) => WIDTH / 2 + (i - aside + 0.5) * period,
+  );
 
   const materials = [...grating.layers.map((layer) => layer.material), grating.substrate];
   const names = [...new Set(materials.map(nameOf))];
@@ -68,6 +71,11 @@ export function showCrossSection({ simulator: grating, parameters }, design) {
   fill(
     byId("cross-section"),
     svg("svg", frame, shapes),
-    element("p", { className: "row hint" }, key, `To scale. Ridges: ${stated(grating.width_nm, "width")}`),
+    element(
+      "p",
+      { className: "row hint" },
+      key,
+      `To scale. Ridges: ${stated(grating.width_nm, "width")}`,
+    ),
   );
 }

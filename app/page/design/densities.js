@@ -6,7 +6,9 @@ const SIGMAS = Array.from({ length: 41 }, (_, index) => index / 5 - 4);
 
 export function densityCurves({ name, low, high }, candidates) {
   const components = candidates
-    .map(({ pi, mu, sigma }, index) => pi != null && { index, pi, mu: mu[name], sigma: sigma[name] })
+    .map(
+      ({ pi, mu, sigma }, index) => pi != null && { index, pi, mu: mu[name], sigma: sigma[name] },
+    )
     .filter(Boolean);
   const tallest = Math.max(...components.map(({ pi, sigma }) => pi / sigma));
   const ticks = candidates.map(({ design }, index) => {

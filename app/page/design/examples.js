@@ -3,16 +3,25 @@ import { post } from "../shared/api.js";
 import { extent, rounded } from "../shared/format.js";
 import { Target, responsesOf, valuesOf } from "./target.js";
 
+// Quite different designs give this spectrum, so the mixture shows several components.
+const BLUE_PEAK = { p: 340, w: 80, h1: 255, h2: 110, h3: 95 };
 const ABSORBER = [
+  { name: "A peak in the blue", design: BLUE_PEAK },
   {
-    name: "A peak in the blue",
-    design: { p: 340, w: 80, h1: 255, h2: 110, h3: 95 },
-    bands: [{ start: 474, end: 490, min: 0.65 }, { start: 590, end: 700, max: 0.25 }],
+    name: "The same, with bands",
+    design: BLUE_PEAK,
+    bands: [
+      { start: 474, end: 490, min: 0.65 },
+      { start: 590, end: 700, max: 0.25 },
+    ],
   },
   { name: "Three peaks", design: { p: 395, w: 130, h1: 220, h2: 70, h3: 85 } },
   {
     name: "Absorb green, reflect red",
-    bands: [{ start: 530, end: 550, min: 0.7 }, { start: 640, end: 700, max: 0.25 }],
+    bands: [
+      { start: 530, end: 550, min: 0.7 },
+      { start: 640, end: 700, max: 0.25 },
+    ],
   },
 ];
 

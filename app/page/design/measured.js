@@ -26,10 +26,14 @@ export class MeasuredFile {
 
   /** Returns the file's target with the designs for it, or null while a question is open. */
   async propose(problem, settings) {
-    const body = (fields) => this.#answers.body(this.#file, { quantity: problem.quantity, ...fields });
+    const body = (fields) =>
+      this.#answers.body(this.#file, { quantity: problem.quantity, ...fields });
     const { curves, questions } = await post("/v1/files/preview", body());
     const menu = byId("measured-curve");
-    setOptions(menu, curves.map(({ name }, index) => [`${index}`, `${index + 1}. ${name}`]));
+    setOptions(
+      menu,
+      curves.map(({ name }, index) => [`${index}`, `${index + 1}. ${name}`]),
+    );
     this.#answers.ask(questions);
     if (questions.length) return null;
 

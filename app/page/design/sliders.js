@@ -10,7 +10,10 @@ export class Sliders {
 
   constructor(parameters, { onMove, onFix }) {
     this.#rows = parameters.map((parameter) => makeRow(parameter, onMove, onFix));
-    fill(byId("sliders"), this.#rows.map((row) => row.whole));
+    fill(
+      byId("sliders"),
+      this.#rows.map((row) => row.whole),
+    );
   }
 
   get design() {
@@ -24,7 +27,9 @@ export class Sliders {
 
   get bounds() {
     const fixed = this.#rows.filter((row) => row.fix.checked);
-    return Object.fromEntries(fixed.map(({ parameter, value }) => [parameter.name, [value, value]]));
+    return Object.fromEntries(
+      fixed.map(({ parameter, value }) => [parameter.name, [value, value]]),
+    );
   }
 
   showDensities(candidates) {

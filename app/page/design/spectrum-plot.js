@@ -32,7 +32,7 @@ export function drawSpectrum(area, response, state, { keepScale = false } = {}) 
     const [values, sigmas] = [of(shown.spectrum), of(shown.uncertainty)];
     const [low, high] = [-1, 1].map((sign) => values.map((y, index) => y + sign * sigmas[index]));
     const x = (adjusted ?? proposal).axis;
-    traces.push(ribbon("± σ", x, low, high, adjusted ? INK : colour(selected)));
+    traces.push(ribbon("± σ", x, low, high, INK));
   }
 
   const bands = target.bands.filter((band) => (band.response ?? "") === response);
@@ -62,8 +62,11 @@ function rangeOf({ problem, scaling }, traces, bands) {
 }
 
 function ribbon(name, x, low, high, color) {
-  const outline = [[...x, ...x.toReversed()], [...high, ...low.toReversed()]];
-  const settings = { fill: "toself", fillcolor: `${color}30`, hoverinfo: "skip" };
+  const outline = [
+    [...x, ...x.toReversed()],
+    [...high, ...low.toReversed()],
+  ];
+  const settings = { fill: "toself", fillcolor: `${color}28`, hoverinfo: "skip" };
   return line(name, ...outline, { width: 0 }, settings);
 }
 

@@ -39,7 +39,9 @@ export class Target {
     if (!this.curves.size) return fields;
     const curves = [...this.curves];
     const isSet = (_, index) => curves.every(([, values]) => values[index] !== null);
-    const spectra = Object.fromEntries(curves.map(([name, values]) => [name, values.filter(isSet)]));
+    const spectra = Object.fromEntries(
+      curves.map(([name, values]) => [name, values.filter(isSet)]),
+    );
     return { ...fields, axis: this.axis.filter(isSet), spectrum: spectra[""] ?? spectra };
   }
 }

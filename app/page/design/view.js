@@ -33,7 +33,11 @@ const inCard = (id, work) => attempt(byId(id), work, byId("design"));
 
 export async function open(model) {
   cards = (await listAll("/v1/models")).filter((card) => card.problem.family === "spectral");
-  setOptions(byId("design-model"), cards.map(({ id }) => [id, id]), model);
+  setOptions(
+    byId("design-model"),
+    cards.map(({ id }) => [id, id]),
+    model,
+  );
   if (byId("design-model").value !== state.card?.id) await useModel();
 }
 
@@ -44,7 +48,11 @@ function useModel() {
   plots = new Map(responsesOf(problem).map((name) => [name, addPlot(name)]));
   sliders = new Sliders(problem.parameters, { onMove: adjust, onFix: search });
   byId("design-gds").hidden = !problem.simulator;
-  setOptions(byId("example"), examplesFor(state.card).map(({ name }) => [name, name]), null);
+  setOptions(
+    byId("example"),
+    examplesFor(state.card).map(({ name }) => [name, name]),
+    null,
+  );
   useTarget(new Target(problem.axis, problem.axis_unit));
   return useExample();
 }
@@ -156,7 +164,8 @@ const adjust = oneAtATime(() =>
     const { card, target, proposal, selected } = state;
     const request = { model: card.id, design: sliders.design, axis_unit: target.axisUnit };
     const adjusted = await post("/v1/spectra", request);
-    if (target !== state.target || proposal !== state.proposal || selected !== state.selected) return;
+    if (target !== state.target || proposal !== state.proposal || selected !== state.selected)
+      return;
     Object.assign(state, { adjusted, spread: null });
     showDesign(`Adjusted, by the ${adjusted.engine}`, adjusted.warnings);
     await redraw();
@@ -199,4 +208,6 @@ byId("estimate-yield").onclick = () =>
 byId("designs-csv").onclick = () =>
   inCard("proposal", () => download("/v1/designs?format=csv", lastRequest));
 byId("design-gds").onclick = () =>
-  inCard("geometry", () => download("/v1/layouts", { model: state.card.id, design: sliders.design }));
+  inCard("geometry", () =>
+    download("/v1/layouts", { model: state.card.id, design: sliders.design }),
+  );

@@ -60,7 +60,10 @@ export function drawCut(answers) {
 export function drawPattern(pattern) {
   const scale = scaleFor(pattern.amplitude_um.flat());
   const isForward = chosen(byId("side")) === "forward";
-  const cosines = Array.from({ length: PATTERN_PIXELS }, (_, i) => (2 * i) / (PATTERN_PIXELS - 1) - 1);
+  const cosines = Array.from(
+    { length: PATTERN_PIXELS },
+    (_, i) => (2 * i) / (PATTERN_PIXELS - 1) - 1,
+  );
   const degrees = (radians) => (radians * 180) / Math.PI;
   const z = cosines.map((v) =>
     cosines.map((u) => {
@@ -71,19 +74,31 @@ export function drawPattern(pattern) {
     }),
   );
   const [zmin, zmax] = scale.range;
-  const colorbar = { title: { text: scale.title, side: "right" }, thickness: 10, outlinewidth: 0, len: 0.8 };
+  const colorbar = {
+    title: { text: scale.title, side: "right" },
+    thickness: 10,
+    outlinewidth: 0,
+    len: 0.8,
+  };
   const colorscale = [NIGHT, "#3b0f70", "#8c2981", "#de4968", "#fe9f6d", "#fcfdbf"].map(
     (color, index) => [index / 5, color],
   );
   const trace = { type: "heatmap", x: cosines, y: cosines, z, zmin, zmax, colorscale, colorbar };
   const square = { range: [-1.02, 1.02], constrain: "domain", showgrid: false, dtick: 0.5 };
-  return draw(byId("pattern"), "The far field in all directions", [{ ...trace, hoverongaps: false }], {
-    xaxis: axis("sin θ cos φ", square),
-    yaxis: axis("sin θ sin φ", { ...square, scaleanchor: "x" }),
-    // A rim hides the steps of the pixels.
-    shapes: [{ type: "circle", x0: -1, x1: 1, y0: -1, y1: 1, line: { color: NIGHT, width: 2.5 } }],
-    margin: { l: 52, r: 10, t: 10, b: 44 },
-  });
+  return draw(
+    byId("pattern"),
+    "The far field in all directions",
+    [{ ...trace, hoverongaps: false }],
+    {
+      xaxis: axis("sin θ cos φ", square),
+      yaxis: axis("sin θ sin φ", { ...square, scaleanchor: "x" }),
+      // A rim hides the steps of the pixels.
+      shapes: [
+        { type: "circle", x0: -1, x1: 1, y0: -1, y1: 1, line: { color: NIGHT, width: 2.5 } },
+      ],
+      margin: { l: 52, r: 10, t: 10, b: 44 },
+    },
+  );
 }
 
 /** Interpolates between the four nearest directions. Both angles are evenly spaced. */

@@ -19,7 +19,10 @@ export class LayoutEditor {
     this.#problem = problem;
     this.#onChange = onChange;
     this.#brushes = problem.parameters.map(makeBrush);
-    fill(byId("brushes"), this.#brushes.map((brush) => brush.parentNode));
+    fill(
+      byId("brushes"),
+      this.#brushes.map((brush) => brush.parentNode),
+    );
     const canvas = this.#canvas;
     canvas.onpointerdown = canvas.onpointermove = (event) => this.#point(event);
     canvas.onkeydown = (event) => this.#press(event);
@@ -95,7 +98,10 @@ export class LayoutEditor {
   #draw() {
     const { block } = this;
     const [[rows, columns], cellPx] = [this.#shape, this.#cellPx];
-    const { parameters: [{ name, unit, low, high }], simulator } = this.#problem;
+    const {
+      parameters: [{ name, unit, low, high }],
+      simulator,
+    } = this.#problem;
     this.#canvas.height = Math.max(rows * cellPx, 1);
     const pen = this.#canvas.getContext("2d");
     pen.setTransform(cellPx, 0, 0, -cellPx, 0, this.#canvas.height);
@@ -124,7 +130,8 @@ export class LayoutEditor {
 function drawBlock(pen, { elements, pitch_um }, [row, column], block, size) {
   const isWhole = elements.size_means === "diameter" || elements.size_means === "side";
   const reach = size / (isWhole ? 2 : 1) / pitch_um / block;
-  const halfArm = elements.kind === "crosses" ? elements.arm_width_um / 2 / pitch_um / block : reach;
+  const halfArm =
+    elements.kind === "crosses" ? elements.arm_width_um / 2 / pitch_um / block : reach;
   pen.fillStyle = "#1b3273";
   pen.beginPath();
   for (let index = 0; index < block * block; index++) {

@@ -29,7 +29,12 @@ function jsonGrids(text) {
 function textGrid(text) {
   // Where semicolons or tabs part the cells, a comma is a decimal point.
   const plain = /[;\t]/.test(text) ? text.replaceAll(",", ".") : text;
-  return plain.split("\n").map((row) => row.trim().split(/\s*[,;]\s*|\s+/).map((cell) => Number(cell || NaN)));
+  return plain.split("\n").map((row) =>
+    row
+      .trim()
+      .split(/\s*[,;]\s*|\s+/)
+      .map((cell) => Number(cell || NaN)),
+  );
 }
 
 /** A grid of the problem's own shape holds its blocks. Any other holds single elements. */

@@ -18,7 +18,11 @@ let pattern = null;
 
 export async function open(model) {
   cards = (await listAll("/v1/models")).filter((each) => each.problem.family === "array");
-  setOptions(byId("array-model"), cards.map(({ id }) => [id, id]), model ?? card?.id ?? FIRST_MODEL);
+  setOptions(
+    byId("array-model"),
+    cards.map(({ id }) => [id, id]),
+    model ?? card?.id ?? FIRST_MODEL,
+  );
   if (byId("array-model").value !== card?.id) useModel();
 }
 

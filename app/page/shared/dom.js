@@ -22,14 +22,23 @@ export function svg(tag, attributes, ...children) {
 export const fill = (parent, ...children) => parent.replaceChildren(...present(children));
 export const hint = (text) => element("p", { className: "hint" }, text);
 export const badge = (text, kind) => element("span", { className: `badge ${kind}` }, text);
-export const row = (cells) => element("tr", {}, cells.map((cell) => element("td", {}, cell)));
+export const row = (cells) =>
+  element(
+    "tr",
+    {},
+    cells.map((cell) => element("td", {}, cell)),
+  );
 export const chosen = (group) => group.querySelector(":checked").value;
 
 /** An empty field gives undefined, which JSON leaves out, so the service's default applies. */
 export const numberIn = (input) => (input.value === "" ? undefined : input.valueAsNumber);
 
 export function table(headings, rows) {
-  const head = element("tr", {}, headings.map((text) => element("th", { scope: "col" }, text)));
+  const head = element(
+    "tr",
+    {},
+    headings.map((text) => element("th", { scope: "col" }, text)),
+  );
   return element("table", {}, element("thead", {}, head), element("tbody", {}, rows));
 }
 
@@ -45,7 +54,10 @@ export const tile = (value, caption) => element("div", {}, element("strong", {},
 
 /** Sets a menu's [value, text] options, and keeps its choice if that is still among them. */
 export function setOptions(select, options, wanted = select.value) {
-  fill(select, options.map(([value, text]) => new Option(text, value)));
+  fill(
+    select,
+    options.map(([value, text]) => new Option(text, value)),
+  );
   if (options.some(([value]) => value === wanted)) select.value = wanted;
 }
 

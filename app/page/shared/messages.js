@@ -4,6 +4,10 @@ import { element } from "./dom.js";
 
 const undoOfCard = new WeakMap();
 
+/** The service puts the names of fields between backticks. */
+const withCode = (text) =>
+  text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
+
 /** Runs the work with the card marked busy, and shows its refusal in place of the last one. */
 export async function attempt(card, work, fieldsWithin = card) {
   card.ariaBusy = "true";
@@ -23,9 +27,9 @@ export function clearError(card) {
   undoOfCard.delete(card);
 }
 
-export function showError(card, detail, fieldsWithin = card) {
+function showError(card, detail, fieldsWithin = card) {
   clearError(card);
-  const message = element("p", { className: "error", role: "alert" }, detail);
+  const message = element("p", { className: "error", role: "alert" }, withCode(detail));
   const field = fieldOf(detail, fieldsWithin);
   const input = field?.matches("label") ? field.control : field;
   const anchor = field?.closest("header") ?? field?.closest("label") ?? field;
@@ -40,7 +44,8 @@ export function showError(card, detail, fieldsWithin = card) {
 
 /** Finds the visible field that matches most of a path such as `bands[1].min: …`. */
 function fieldOf(detail, within) {
-  const path = detail.replace(/^request\./, "");
+  // A file's request, and each kind of job, put their own name in front.
+  const path = detail.replace(/^(request|generate|train|finetune|array-design|\w+-study)\./, "");
   let best = { field: null, length: 0 };
   for (const field of within.querySelectorAll("[data-field], [name]")) {
     const { field: paths = field.name } = field.dataset;
@@ -55,7 +60,9 @@ function fieldOf(detail, within) {
 }
 
 export const warningLines = (warnings) =>
-  [...new Set(warnings)].map((text) => element("p", { className: "warning", role: "status" }, text));
+  [...new Set(warnings)].map((text) =>
+    element("p", { className: "warning", role: "status" }, withCode(text)),
+  );
 
 export function showWarnings(card, warnings) {
   for (const old of card.querySelectorAll(":scope > .warning")) old.remove();
