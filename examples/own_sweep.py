@@ -34,5 +34,5 @@ with Client() as client:
         print(candidate.design, "should meet the bands" if candidate.met else "misses the bands")
 
     # Add their spectra to this table, and upload it with extends=dataset.id.
-    next_runs = client.suggest(trained.model, bands=BANDS, count=20, grid=1)
+    next_runs = client.suggest(trained.model, bands=BANDS, count=20)
     print("Wrote", client.save_csv(next_runs, arguments.out / "next-runs.csv"))

@@ -98,7 +98,7 @@ class FarField(far_fields.FarFieldAnswer):
 
 
 class Comparison(Value):
-    """The surrogate beside the solver. The times include the round trip."""
+    """The surrogate beside the solver. The times include the round trip, and any pattern."""
 
     surrogate: FarField
     solver: FarField

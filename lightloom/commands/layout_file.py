@@ -10,6 +10,7 @@ from lightloom.domain.units import NM_PER_UNIT
 from lightloom.domain.values import Floats
 from lightloom.formats.readers import Table, limits, split_heading
 from lightloom.formats.readers.array_files import is_mat, read_mat, read_npz
+from lightloom.formats.readers.cells import read_number
 from lightloom.formats.readers.workbooks import read_tables
 
 
@@ -46,6 +47,9 @@ def _read(file: IO[bytes], suffix: str) -> Floats:
 def _sizes_um(table: Table) -> Floats:
     if table.skipped:
         raise InvalidInputError(f"{table.skipped[0][:60]!r} stands between its rows. Remove it.")
+    numbers = [each.value.real for each in map(read_number, filter(None, table.headings)) if each]
+    if len(numbers) > 2 and not np.allclose(np.diff(numbers, 2), 0):  # Not a count of columns.
+        raise InvalidInputError("Its first row mixes sizes and words. Give only sizes.")
     columns = list(zip(table.headings, table.columns, strict=True))
     if _is_row_labels(table):
         del columns[0]

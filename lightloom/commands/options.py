@@ -113,6 +113,8 @@ def _setting(text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     if not name or not equals:
         raise ArgumentTypeError(f"{text!r} is not of the form seed=1")
+    if name == "file":
+        raise ArgumentTypeError("the file is an argument of its own")
     try:
         return name.replace("-", "_"), json.loads(value)
     except ValueError as error:

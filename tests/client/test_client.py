@@ -132,7 +132,7 @@ def test_lists_run_over_all_pages(loom, monkeypatch):
 def test_an_open_file_is_sent_with_its_answers(loom):
     with (EXAMPLES / "sweep.csv").open("rb") as file:
         assert loom.preview(file).questions[0].startswith("quantity:")
-        dataset = loom.upload(file, quantity="absorbance", bounds={"w": (80, 130)})
+        dataset = loom.upload(file, quantity="absorbance", bounds={"w": (90, 130)})
     assert dataset.name == "sweep.csv"
     assert loom.problems.get(dataset.problem).parameters[0].high == 130
     rows = np.loadtxt(EXAMPLES / "sweep.csv", delimiter=",", skiprows=1)

@@ -93,7 +93,7 @@ def test_a_file_is_the_target_of_one_response(lightloom, own_model):
 def test_a_sweep_is_previewed_and_stored(lightloom):
     _, out, _ = lightloom("upload --preview --plot a.svg", EXAMPLES / "sweep.csv")
     assert (row(out, "runs"), row(out, "question 1")[0]) == (["60"], "--quantity:")
-    assert "w = 115, h1 = 206" in Path("a.svg").read_text()
+    assert "w = 117, h1 = 214" in Path("a.svg").read_text()
     _, out, _ = lightloom("upload --quantity absorbance", EXAMPLES / "sweep.csv")
     (dataset,) = row(out, "dataset")
     assert lightloom(f"datasets {dataset} --download a.csv --delete").status == 0
