@@ -16,7 +16,7 @@ from lightloom.domain.problems import ArrayProblem
 from lightloom.domain.units import to_wavelength_nm
 from lightloom.domain.values import Complexes, Flags, Floats, parse
 from lightloom.formats.polarizability_table import ElementTable, read_element_table
-from lightloom.formats.readers import read_network
+from lightloom.formats.readers import read_network, stated_impedances_ohm
 from lightloom.physics.array.validity import SAME_WAVELENGTH
 from lightloom.physics.elements import retrieval
 from lightloom.physics.elements.library import (
@@ -32,6 +32,7 @@ from lightloom.workflows.problems import add_array_problem
 # The gain that a mesh leaves in an S-matrix, and that rounding leaves in a table.
 AMPLITUDE_TOLERANCE, TABLE_TOLERANCE = 2e-3, 1e-3
 COARSE_ERROR = 0.01
+VACUUM_OHM, NOMINAL_OHM = 376.73, (0, 1, 50)
 Stated = TypeVar("Stated")
 
 
@@ -146,6 +147,13 @@ def _read_matrix(upload: Upload, wanted_um: float | None) -> tuple[float, Comple
     frequency_hz, s = read_network(upload.file, upload.name)
     if s.shape[1:] != (4, 4):
         raise InvalidInputError("Retrieval needs four ports: two polarizations on each side.")
+    impedances_ohm, are_own = stated_impedances_ohm(upload.file)
+    for ohm in impedances_ohm:
+        if abs(ohm / VACUUM_OHM - 1) > 0.01 and (are_own or ohm not in NOMINAL_OHM):
+            raise InvalidInputError(
+                f"A port has {ohm:g} Ω, but retrieval needs the {VACUUM_OHM:g} Ω of vacuum. Remove "
+                "any substrate, use normal incidence, and export without renormalising."
+            )
     held_um = to_wavelength_nm(frequency_hz.clip(min=1e-9), "Hz") / 1000
     wavelength_um, rows = _choose_wavelength(held_um, wanted_um)
     if not np.isfinite(s := s[rows][0]).all():

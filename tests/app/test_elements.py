@@ -52,8 +52,8 @@ def sphere_table(alpha=SPHERES):
     return table({"radius (um)": RADII_UM, "alpha_e": alpha[:, 0], "alpha_m": alpha[:, 3]})
 
 
-def sphere_networks(gain=1):
-    return {f"{n}.s4p": touchstone(gain * sphere_matrix(a)) for n, a in enumerate(SPHERES)}
+def sphere_networks(gain=1, note=""):
+    return {f"{n}.s4p": touchstone(gain * sphere_matrix(a)) + note for n, a in enumerate(SPHERES)}
 
 
 SPHERE_FORM = NETWORK | {"sizes_um": RADII_UM.tolist(), "normal_response": "isotropic"}
@@ -92,7 +92,7 @@ def far_field(client, problem, geometry=LAYOUT):
             ),
             TABLE | {"wavelength_um": None},
         ),
-        (sphere_networks(), SPHERE_FORM),
+        (sphere_networks(note="! Port Impedance" + " 376.73 0" * 4), SPHERE_FORM),
     ],
 )
 def test_uploaded_spheres_scatter_as_the_built_in_ones(client, files, form):
@@ -180,6 +180,11 @@ def test_the_base_model_is_fine_tuned_on_uploaded_elements(client):
         (sphere_table(), TABLE | {"pitch_um": 2, "size_means": "radius"}, "overlaps"),
         (table({"r": [1, 1], "alpha_e": [1j, 1j]}), TABLE, "each combination exactly once"),
         (table({"r": [1, 2], "alpha (C m^2/V)": [1, 2]}), TABLE, "names no entry"),
+        (
+            sphere_networks(note="! Port Impedance377 0 377 0\n! 251.2 0 251.2 0"),
+            SPHERE_FORM,
+            "251.2 Ω",
+        ),
         (sphere_networks(gain=1.01), SPHERE_FORM, "files[0]: The element has gain"),
         (sphere_networks(), SPHERE_FORM | {"wavelength_um": 10}, "does not hold 10 µm"),
         (sphere_networks(), SPHERE_FORM | {"wavelength_um": None}, "Choose one"),

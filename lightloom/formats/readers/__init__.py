@@ -6,7 +6,7 @@ A layout's reader gives `Curves` as the file wrote them. `sweeps` then decides w
 from lightloom.formats.readers.headings import split_heading
 from lightloom.formats.readers.optical_constants import read_optical_constants
 from lightloom.formats.readers.tables import Table
-from lightloom.formats.readers.touchstone import read_network
+from lightloom.formats.readers.touchstone import read_network, stated_impedances_ohm
 from lightloom.formats.readers.uploads import Reading, read_upload, survey_upload
 from lightloom.formats.readers.workbooks import read_table
 from lightloom.formats.readers.zips import zip_members
@@ -19,6 +19,7 @@ __all__ = [
     "read_table",
     "read_upload",
     "split_heading",
+    "stated_impedances_ohm",
     "survey_upload",
     "zip_members",
 ]

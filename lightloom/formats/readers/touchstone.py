@@ -19,6 +19,7 @@ MAX_PORTS = 64
 _EXTENSION = re.compile(r"\.(s(\d{1,4})p|ts)$", re.I)
 _OPTIONS = re.compile(r"^[ \t]*#([^!\n]*)", re.M)
 _CHOICES = (("ghz", "hz", "khz", "mhz", "thz"), ("s", "y", "z", "g", "h"), ("ma", "db", "ri"))
+_NUMBER = re.compile(r"[+-]?\d+\.?\d*(?:e[+-]?\d+)?", re.I)
 _HZ = {"hz": 1, "khz": 1e3, "mhz": 1e6, "ghz": 1e9, "thz": 1e12}
 
 
@@ -32,6 +33,21 @@ def read_network(file: IO[bytes], filename: str) -> tuple[Floats, NDArray[np.com
     """Return the frequencies in Hz, and s[frequency, out, in] as written, not renormalised."""
     network, unit, _ = _parse(file, filename)
     return network.f * _HZ[unit], network.s
+
+
+def stated_impedances_ohm(file: IO[bytes]) -> tuple[list[float], bool]:
+    """Return the ports' impedances, and whether they are the modes' own, as HFSS notes them.
+
+    If not, they are the file's reference, which many solvers write as 50 whatever the ports are.
+    """
+    text = "".join(text_chunks(file, limits.MAX_PARSED_BYTES))
+    if noted := re.search(
+        r"^!\s*port impedance((?:[ \t\d.e+-]|\r?\n!(?=\s*[\d-]))+)", text, re.I | re.M
+    ):
+        return list(map(float, _NUMBER.findall(noted[1])[::2])), True
+    stated = re.search(r"^[ \t]*\[reference\]([^\[!]*)", text, re.I | re.M)
+    stated = stated or re.search(r"^[ \t]*#[^!\n]*\br\s+(\S+)", text, re.I | re.M)
+    return list(map(float, _NUMBER.findall(stated[1]))) if stated else [], False
 
 
 def network_curves(file: IO[bytes], filename: str) -> list[Curves]:
