@@ -12,7 +12,8 @@ import httpx
 
 from benchmarks.report import Row
 from benchmarks.service import connect, result_of, service
-from lightloom.domain.transfer import Estimate, SimilarityStudy, TransferStudy
+from lightloom.domain.similarity import SimilarityStudy
+from lightloom.domain.transfer import Estimate, TransferStudy
 
 ROOT = Path(__file__).parents[1]
 FOLDER, FIGURES = ROOT / "build" / "transfer", ROOT / "docs" / "figures"

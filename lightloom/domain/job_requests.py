@@ -8,8 +8,9 @@ from lightloom.domain.array_designs import ArrayDesignJob
 from lightloom.domain.arrays import MultipoleOrder
 from lightloom.domain.jobs import Json
 from lightloom.domain.recipes import ArchitectureName, Growth, MixtureLoss, RecipeChanges
+from lightloom.domain.similarity import SimilarityStudyJob
 from lightloom.domain.studies import Variant
-from lightloom.domain.transfer import SimilarityStudyJob, TransferStudyJob
+from lightloom.domain.transfer import TransferStudyJob
 from lightloom.domain.values import Count, Number, Seed, Value, once_each
 
 

@@ -1,10 +1,10 @@
-"""The transfer-learning paper's two studies: their settings and their results."""
+"""The transfer-learning paper's transfer study: its settings and its result."""
 
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from lightloom.domain.builtin import SPHERES_SI, TARGET_TASKS
+from lightloom.domain.builtin import TARGET_TASKS
 from lightloom.domain.jobs import Json, LossCurve
 from lightloom.domain.recipes import ArrayArchitectureName, RecipeChanges
 from lightloom.domain.values import Count, NonNegative, Number, Positive, Seed, Value, once_each
@@ -12,11 +12,9 @@ from lightloom.domain.values import Count, NonNegative, Number, Positive, Seed, 
 Scheme = Literal["transfer", "scratch"]
 SCHEMES: tuple[Scheme, ...] = ("transfer", "scratch")
 MAX_RUNS = 10_000
-_TASKS = tuple(problem.id for problem in TARGET_TASKS)
+TASKS = tuple(problem.id for problem in TARGET_TASKS)
 _Size = Annotated[Count, Field(ge=20, le=100_000)]
-_Problems = Annotated[
-    tuple[str, ...], Field(min_length=1, max_length=20), AfterValidator(once_each)
-]
+Problems = Annotated[tuple[str, ...], Field(min_length=1, max_length=20), AfterValidator(once_each)]
 _Grid = Field(min_length=1, max_length=10)
 
 _PAPER = {
@@ -40,7 +38,7 @@ class TransferStudyJob(Value):
     )
     network: Json = Field({}, description="Changes to the architecture of that new base.")
     base_samples: _Size = 10_000
-    problems: _Problems = _TASKS
+    problems: Problems = TASKS
     sizes: Annotated[
         tuple[_Size, ...], Field(min_length=1, max_length=40), AfterValidator(once_each)
     ] = Field((100, 300, 1000), description="New samples, a tenth of which validate.")
@@ -134,47 +132,4 @@ class TransferStudy(Value):
     target_mare: float
     table_size: int
     tasks: dict[str, TaskResult]
-    figures: dict[str, str] = {}
-
-
-class SimilarityStudyJob(Value):
-    """Principal components of several problems' far fields, and how they foretell transfer."""
-
-    kind: Literal["similarity-study"]
-    base: str = SPHERES_SI.id
-    problems: _Problems = _TASKS
-    samples: Count = Field(500, ge=2, le=10_000, description="Of each. The paper takes 10,000.")
-    scale: Literal["linear", "log"] = Field("linear", description="`log` takes ln(1 + |F|).")
-    transfer_study: str | None = Field(
-        None, description="Its job. By default the newest that fits."
-    )
-    seed: Seed = 0
-
-
-class Cluster(Value):
-    """One problem's far fields in the first two principal components."""
-
-    points: list[tuple[float, float]] = Field(description="The first 500.")
-    centroid: tuple[float, float]
-    distance: float = Field(description="From the base problem's centroid.")
-    error_ratio: Estimate | None = None
-    data_reduction: Estimate | None = None
-
-
-class Correlation(Value):
-    """Of the centroid distance with a gain, over the problems that have one."""
-
-    pearson: float
-    spearman: float
-    problems: int
-
-
-class SimilarityStudy(Value):
-    """The paper's Figure 6."""
-
-    explained_variance: tuple[float, float]
-    clusters: dict[str, Cluster] = Field(description="The base problem comes first.")
-    transfer_study: str | None
-    correlations: dict[str, Correlation]
-    warnings: list[str]
     figures: dict[str, str] = {}

@@ -57,6 +57,8 @@ def read_brief(model: SpectralModel, request: DesignRequest) -> Brief:
     with located("errors"):
         problem.check_names(request.errors or {})
 
+    if refine != "solver":  # Nothing else will check these designs.
+        warnings += [f"Of this model: {warning}" for warning in model.card.warnings]
     places, target, weights, is_whole = _read_curves(model, request, warnings)
     if refine == "none" and not is_whole:
         whole = f"a whole spectrum, from {range_text(problem, request.axis_unit)}"

@@ -17,16 +17,11 @@ from lightloom.physics.cores import on_one_core
 from lightloom.storage.artifacts import new_id
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.datasets import dataset_artifact, load_samples, store_shard
+from lightloom.workflows.derivation import derive_samples
+from lightloom.workflows.drafts import FEWEST_SAMPLES
 from lightloom.workflows.pattern_uploads import conform_patterns, derive_patterns
 from lightloom.workflows.problems import as_defined, problem_artifacts
-from lightloom.workflows.sweep_uploads import (
-    conform_samples,
-    derive_samples,
-    in_terms_of,
-    joined,
-    sweep_of,
-)
-from lightloom.workflows.training import FEWEST_SAMPLES
+from lightloom.workflows.sweep_uploads import conform_samples, in_terms_of, joined, sweep_of
 
 SHARD_ROWS = 1024
 
@@ -34,13 +29,8 @@ SHARD_ROWS = 1024
 @on_one_core()
 def upload_dataset(catalog: Catalog, file: IO[bytes], filename: str, form: DatasetForm) -> Dataset:
     base = catalog.dataset(form.extends) if form.extends else None
-    known = (
-        catalog.problem_of(base)
-        if base
-        else catalog.problem(form.problem)
-        if form.problem
-        else None
-    )
+    known = catalog.problem(form.problem) if form.problem else None
+    known = catalog.problem_of(base) if base else known
     name = form.name or filename[:200]
     runs: Sweep | Patterns
     if is_export(file):

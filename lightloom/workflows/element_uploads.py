@@ -1,24 +1,18 @@
 """From a user's S-parameters or polarizabilities to an array problem."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import IO, NamedTuple, TypeVar
 
 import numpy as np
 
 from lightloom.domain.arrays import ArraySetup
 from lightloom.domain.element_files import ElementForm, ElementProblem
-from lightloom.domain.elements import Library, size_names
+from lightloom.domain.elements import Library
 from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.parameters import Parameter
 from lightloom.domain.problems import ArrayProblem
-from lightloom.domain.units import to_wavelength_nm
 from lightloom.domain.values import Complexes, Flags, Floats, parse
 from lightloom.formats.polarizability_table import ElementTable, read_element_table
-from lightloom.formats.readers import read_network, stated_impedances_ohm
-from lightloom.physics.array.validity import SAME_WAVELENGTH
-from lightloom.physics.elements import retrieval
 from lightloom.physics.elements.library import (
     damped,
     damping_per_um3,
@@ -27,18 +21,11 @@ from lightloom.physics.elements.library import (
     interpolation_error,
 )
 from lightloom.storage.store import Store
+from lightloom.workflows.element_networks import Upload, choose_wavelength, from_networks, stated
 from lightloom.workflows.problems import add_array_problem
 
-# The gain that a mesh leaves in an S-matrix, and that rounding leaves in a table.
-AMPLITUDE_TOLERANCE, TABLE_TOLERANCE = 2e-3, 1e-3
+TABLE_TOLERANCE = 1e-3  # The gain that rounding leaves in a table.
 COARSE_ERROR = 0.01
-VACUUM_OHM, NOMINAL_OHM = 376.73, (0, 1, 50)
-Stated = TypeVar("Stated")
-
-
-class Upload(NamedTuple):
-    name: str
-    file: IO[bytes]
 
 
 def upload_elements(store: Store, uploads: Sequence[Upload], form: ElementForm) -> ElementProblem:
@@ -49,7 +36,7 @@ def upload_elements(store: Store, uploads: Sequence[Upload], form: ElementForm) 
             "port_index",
         )
     if all(re.search(r"\.(s\d+p|ts)$", each.name, re.IGNORECASE) for each in uploads):
-        table, wavelength_um = _from_networks(uploads, form)
+        table, wavelength_um = from_networks(uploads, form)
     elif len(uploads) == 1:
         with located("files"):
             table = read_element_table(uploads[0].file, uploads[0].name)
@@ -78,9 +65,9 @@ def upload_elements(store: Store, uploads: Sequence[Upload], form: ElementForm) 
 
 def _from_table(table: ElementTable, form: ElementForm) -> tuple[ElementTable, float]:
     if table.wavelength_um is None:
-        wavelength_um = _stated(form.wavelength_um, "wavelength_um", "The table does not say it")
+        wavelength_um = stated(form.wavelength_um, "wavelength_um", "The table does not say it")
     else:
-        wavelength_um, rows = _choose_wavelength(table.wavelength_um, form.wavelength_um)
+        wavelength_um, rows = choose_wavelength(table.wavelength_um, form.wavelength_um)
         table = table._replace(sizes=table.sizes[rows], alpha_um3=table.alpha_um3[rows])
     alpha_um3 = table.alpha_um3.conj() if form.time_convention == "exp(+jwt)" else table.alpha_um3
     damping = damping_per_um3(wavelength_um)
@@ -100,97 +87,6 @@ def _from_table(table: ElementTable, form: ElementForm) -> tuple[ElementTable, f
         size = _size_text(table.sizes[is_active.argmax()])
         raise InvalidInputError(f"The element of size {size} has gain. {cause}", "files")
     return table._replace(alpha_um3=alpha_um3), wavelength_um
-
-
-def _from_networks(uploads: Sequence[Upload], form: ElementForm) -> tuple[ElementTable, float]:
-    sizes = _stated(form.sizes_um, "sizes_um", "A Touchstone file does not say its element's size")
-    ports = _stated(form.port_order, "port_order", "Each solver has its own, such as 1x,1y,2x,2y")
-    distances_um = _stated(form.port_distances_um, "port_distances_um", "It is 0,0 if de-embedded")
-    rotations = form.rotations or ["none"] * len(uploads)
-    for field, values in (("sizes_um", sizes), ("rotations", rotations)):
-        if len(values) != len(uploads):
-            raise InvalidInputError(f"Give one for each of the {len(uploads)} files.", field)
-    if len({len(size) for size in sizes}) > 1 or not sizes[0]:
-        raise InvalidInputError("Give each file the same number of sizes.", "sizes_um")
-    if sorted(port.lstrip("+-") for port in ports) != [*retrieval.PORTS]:
-        raise InvalidInputError(
-            "Give 1x, 1y, 2x and 2y, each once, in the file's order.", "port_order"
-        )
-    if len(distances_um) != 2:
-        raise InvalidInputError("Give two: for side 1 and for side 2.", "port_distances_um")
-
-    runs: dict[tuple[float, ...], dict[str, Complexes]] = defaultdict(dict)
-    wavelength_um, is_conjugated = form.wavelength_um, form.time_convention == "exp(+jwt)"
-    for index, (upload, size, rotation) in enumerate(zip(uploads, sizes, rotations, strict=True)):
-        with located("files", index):
-            wavelength_um, s = _read_matrix(upload, wavelength_um)
-            if rotation in runs[tuple(size)]:
-                raise InvalidInputError("An earlier file has its size and rotation. Remove one.")
-        planes = (distances_um[0], distances_um[1])
-        runs[tuple(size)][rotation] = retrieval.standard_form(
-            s, ports, planes, wavelength_um, is_conjugated=is_conjugated
-        )
-    wavelength_um, (low, high) = wavelength_um or 0, retrieval.PITCH_WAVELENGTHS
-    if not low <= (share := form.pitch_um / wavelength_um) <= high:
-        raise InvalidInputError(
-            f"It is {share:.3g} wavelengths, but retrieval needs {low} to {high}. Give it in µm.",
-            "pitch_um",
-        )
-    alpha_um3 = np.array([_retrieve(own, wavelength_um, form) for own in runs.values()])
-    names = size_names(len(sizes[0]))
-    return ElementTable(
-        names, ["um"] * len(names), np.array([*runs]), alpha_um3, None
-    ), wavelength_um
-
-
-def _read_matrix(upload: Upload, wanted_um: float | None) -> tuple[float, Complexes]:
-    frequency_hz, s = read_network(upload.file, upload.name)
-    if s.shape[1:] != (4, 4):
-        raise InvalidInputError("Retrieval needs four ports: two polarizations on each side.")
-    impedances_ohm, are_own = stated_impedances_ohm(upload.file)
-    for ohm in impedances_ohm:
-        if abs(ohm / VACUUM_OHM - 1) > 0.01 and (are_own or ohm not in NOMINAL_OHM):
-            raise InvalidInputError(
-                f"A port has {ohm:g} Ω, but retrieval needs the {VACUUM_OHM:g} Ω of vacuum. Remove "
-                "any substrate, use normal incidence, and export without renormalising."
-            )
-    held_um = to_wavelength_nm(frequency_hz.clip(min=1e-9), "Hz") / 1000
-    wavelength_um, rows = _choose_wavelength(held_um, wanted_um)
-    if not np.isfinite(s := s[rows][0]).all():
-        raise InvalidInputError("Its S-matrix is not finite at this wavelength. Run it again.")
-    if (gain := np.linalg.norm(s, 2)) > 1 + AMPLITUDE_TOLERANCE:
-        raise InvalidInputError(
-            f"The element has gain: it can give out {gain**2:.3f} times the power that it gets. "
-            "The likely causes are a wrong sign of the material's loss, a port that is not in "
-            "vacuum, or a run that has not converged."
-        )
-    return wavelength_um, s
-
-
-def _retrieve(runs: dict[str, Complexes], wavelength_um: float, form: ElementForm) -> Complexes:
-    if "none" not in runs:
-        raise InvalidInputError("Each size needs a run that is not rotated.", "rotations")
-    alpha_um3 = retrieval.retrieve_um3(runs, form.pitch_um, wavelength_um)
-    if len(runs) == 1:
-        cause = "One run shows nothing along z. Add rotated runs, or say `none` or `isotropic`"
-        if _stated(form.normal_response, "normal_response", cause) == "isotropic":
-            blocks = alpha_um3.reshape(2, 3, 2, 3)
-            blocks[:, 2, :, 2] = (blocks[:, 0, :, 0] + blocks[:, 1, :, 1]) / 2
-    return alpha_um3
-
-
-def _choose_wavelength(held_um: Floats, wanted_um: float | None) -> tuple[float, Flags]:
-    span = f"{held_um.min():.6g} to {held_um.max():.6g} µm"
-    if wanted_um is None and np.ptp(held_um) > SAME_WAVELENGTH * held_um.max():
-        raise InvalidInputError(f"It holds {span}. Choose one with `wavelength_um`.")
-    wanted_um = wanted_um or float(f"{held_um[0]:.7g}")
-    nearest_um = held_um[np.abs(held_um - wanted_um).argmin()]
-    if abs(nearest_um / wanted_um - 1) > SAME_WAVELENGTH:
-        raise InvalidInputError(
-            f"It does not hold {wanted_um:g} µm. Its nearest is {nearest_um:.6g} µm, of {span}. "
-            "Set `wavelength_um` to one that was simulated."
-        )
-    return wanted_um, held_um == nearest_um
 
 
 def _library(table: ElementTable, wavelength_um: float, form: ElementForm) -> Library:
@@ -220,12 +116,6 @@ def _doubts(table: ElementTable, library: Library) -> list[str]:
     if (error := interpolation_error(library)) > COARSE_ERROR:
         doubts.append(f"Between its sizes the library may be {error:.0%} off. Add more sizes.")
     return doubts
-
-
-def _stated(value: Stated | None, field: str, why: str) -> Stated:
-    if value is None:
-        raise InvalidInputError(f"This is missing. {why}.", field)
-    return value
 
 
 def _size_text(size: Floats) -> str:

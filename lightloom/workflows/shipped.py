@@ -8,10 +8,11 @@ from lightloom.domain.datasets import Dataset
 from lightloom.domain.errors import NotFoundError
 from lightloom.models.files import read_shipped, write_shipped
 from lightloom.workflows.batches import Progress
+from lightloom.workflows.drafts import choose_architecture, draft_card
 from lightloom.workflows.generation import generate
 from lightloom.workflows.models import build_model
 from lightloom.workflows.monitor import Monitor
-from lightloom.workflows.training import Course, Training, choose_architecture, draft_card
+from lightloom.workflows.training import Course, Training
 
 SAMPLES = {
     "absorber": 40_000,

@@ -1,69 +1,25 @@
-"""From a user's sweep to samples: of a problem derived from it, or of one that exists."""
+"""From a user's sweep to samples of a problem."""
 
-import re
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
 from lightloom.domain.datasets import Samples
-from lightloom.domain.errors import InvalidInputError, located
-from lightloom.domain.parameters import Constraint, Parameter
-from lightloom.domain.problems import MAX_VALUES, SpectralProblem, named_by_content
+from lightloom.domain.errors import InvalidInputError
+from lightloom.domain.problems import SpectralProblem
 from lightloom.domain.sweeps import Dropped, Sweep
 from lightloom.domain.units import NM_PER_UNIT, convert_axis
-from lightloom.domain.uploads import DatasetForm
-from lightloom.domain.values import Flags, Floats, parse
+from lightloom.domain.values import Flags, Floats
 from lightloom.search.goal import Interpolation
-from lightloom.search.links import find_links
 from lightloom.search.region import Region
 
-FEWEST_RUNS, RUNS_NAMED, MOST_SCALE_RATIO = 4, 20, 30
+RUNS_NAMED = 20
 AXIS_ROUNDING = 1e-4  # Of the axis's values, as a file rounds them.
-
-
-def derive_samples(
-    sweep: Sweep, form: DatasetForm, earlier: Samples | None = None
-) -> tuple[Samples, Sweep]:
-    """Return the samples, and the sweep with what was dropped. It may extend `earlier` ones."""
-    sweep = _thinned(_without_repeats(_without_numbering(sweep)))
-    _check_scales(sweep)
-    if len(sweep.designs) < FEWEST_RUNS:
-        raise InvalidInputError(
-            f"It has {len(sweep.designs)} distinct runs, and a dataset needs {FEWEST_RUNS}. "
-            "To design for one spectrum, send it to /v1/designs/file.",
-            "file",
-        )
-    parameters, links = find_links(sweep.names, sweep.units, sweep.designs)
-    if not parameters:
-        raise InvalidInputError("No parameter varies. Add a column for each that does.", "file")
-    draft = parse(
-        SpectralProblem,
-        {
-            "id": "",
-            "parameters": parameters,
-            "links": links,
-            "axis": sweep.axis.tolist(),
-            "axis_unit": sweep.axis_unit,
-            "quantity": sweep.quantity,
-            "responses": list(sweep.responses) if len(sweep.responses) > 1 else [],
-        },
-    )
-    problem = named_by_content(_limited(draft, form, earlier))
-    designs = sweep.designs[:, [sweep.names.index(name) for name in problem.names]]
-    if (
-        not Region(problem.parameters, problem.constraints)
-        .contains(_scaled(problem, designs))
-        .any()
-    ):
-        raise InvalidInputError("No run obeys the `bounds` and `constraints`. Check their units.")
-    notes = [f"In every run {link}. Designs will keep to that." for link in links if link.weights]
-    return _samples(problem, designs, sweep), replace(sweep, warnings=sweep.warnings + notes)
 
 
 def conform_samples(sweep: Sweep, problem: SpectralProblem) -> tuple[Samples, Sweep]:
     """Return the runs that are a problem's own, and the sweep with the others dropped."""
-    sweep = _without_repeats(in_terms_of(problem, sweep))
+    sweep = without_repeats(in_terms_of(problem, sweep))
     is_own = _fits(problem, sweep)
     if not is_own.any():
         ranges = ", ".join(f"{each.name} from {each.range_text}" for each in problem.parameters)
@@ -71,7 +27,7 @@ def conform_samples(sweep: Sweep, problem: SpectralProblem) -> tuple[Samples, Sw
     sweep = _keep(sweep, is_own, "It breaks the problem's bounds, constraints or fixed values.")
     box = Region(problem.parameters)
     designs = sweep.designs[:, : len(box.low)].clip(box.low, box.high)  # Round-off only.
-    return _samples(problem, designs, sweep), sweep
+    return samples_of(problem, designs, sweep), sweep
 
 
 def _fits(problem: SpectralProblem, sweep: Sweep) -> Flags:
@@ -171,10 +127,6 @@ def _as_sweep(problem: SpectralProblem, designs: Floats, responses: dict[str, Fl
     return Sweep(tuple(columns), tuple(columns.values()), designs, *facts, responses)
 
 
-def _scaled(problem: SpectralProblem, designs: Floats) -> Floats:
-    return Region(problem.parameters).scale(designs)
-
-
 def _factor(name: str, unit: str, wanted: str) -> float:
     """A column with no unit is taken to be in the problem's."""
     unit, wanted = (each.replace("µ", "u").replace("μ", "u") for each in (unit, wanted))
@@ -185,79 +137,14 @@ def _factor(name: str, unit: str, wanted: str) -> float:
     raise InvalidInputError(f"{name!r} is in {unit}, but must be in {wanted}. Convert it.", "file")
 
 
-def _limited(draft: SpectralProblem, form: DatasetForm, earlier: Samples | None) -> SpectralProblem:
-    """Add the user's limits. An earlier problem's stay, except bounds that its runs had set."""
-    bounds, constraints = (
-        {each.name: (each.low, each.high) for each in draft.parameters},
-        form.constraints,
-    )
-    if earlier and isinstance(known := earlier.problem, SpectralProblem):
-        constraints = list(known.constraints) if constraints is None else constraints
-        for each, runs in zip(known.parameters, earlier.designs.T, strict=True):
-            low, high = bounds.get(each.name, (each.low, each.high))
-            bounds[each.name] = (
-                each.low if each.low > runs.min() else min(each.low, low),
-                each.high if each.high < runs.max() else max(each.high, high),
-            )
-    with located("bounds"):
-        draft.check_names(form.bounds or {})
-        bounds |= form.bounds or {}
-        parameters = [
-            parse(
-                Parameter, dict(each) | dict(zip(("low", "high"), bounds[each.name], strict=True))
-            )
-            for each in draft.parameters
-        ]
-    with located("constraints"):
-        rules = [_of_free_parameters(draft, rule) for rule in constraints or ()]
-        return parse(
-            SpectralProblem, dict(draft) | {"parameters": parameters, "constraints": rules}
-        )
-
-
-def _of_free_parameters(problem: SpectralProblem, rule: Constraint) -> Constraint:
-    """Put each constant, and each column that is a sum of parameters, in terms of those."""
-    weights, minimum = defaultdict(float, rule.weights), rule.minimum
-    for link in problem.links:
-        if link.name in weights and not (link.curve or link.is_product):
-            factor = weights.pop(link.name)
-            minimum -= factor * link.offset
-            for name, weight in link.weights.items():
-                weights[name] += factor * weight
-    problem.check_names(weights)
-    return parse(Constraint, {"weights": weights, "minimum": minimum})
-
-
-def _samples(problem: SpectralProblem, designs: Floats, sweep: Sweep) -> Samples:
+def samples_of(problem: SpectralProblem, designs: Floats, sweep: Sweep) -> Samples:
     values = np.concatenate(list(sweep.responses.values()), axis=1, dtype=np.float32)
     if problem.quantity != "other":  # A solver's mesh can leave a fraction a little beyond them.
         values.clip(0, 1, out=values)
     return Samples(problem, designs, values)
 
 
-def _without_numbering(sweep: Sweep) -> Sweep:
-    """A column such as `3D Run ID` only counts the runs."""
-    kept = [
-        at
-        for at, (name, column) in enumerate(zip(sweep.names, sweep.designs.T, strict=True))
-        if not re.search(r"(?i)(\b|_)(run|id|index|case)(\b|_)", name)
-        or (column % 1).any()
-        or len(np.unique(column)) < len(column)
-    ]
-    names, units = (tuple(each[at] for at in kept) for each in (sweep.names, sweep.units))
-    return replace(sweep, names=names, units=units, designs=sweep.designs[:, kept])
-
-
-def _check_scales(sweep: Sweep) -> None:
-    sizes = [np.abs(values).max() for values in sweep.responses.values()]
-    if sweep.quantity == "other" and max(sizes) > MOST_SCALE_RATIO * min(sizes):
-        raise InvalidInputError(
-            "The responses differ too much in size to be learnt together. Upload each by itself.",
-            "columns",
-        )
-
-
-def _without_repeats(sweep: Sweep) -> Sweep:
+def without_repeats(sweep: Sweep) -> Sweep:
     steps = np.round(sweep.designs / (1e-8 * np.abs(sweep.designs).max(0, initial=1e-300)))
     _, first, group = np.unique(steps, axis=0, return_index=True, return_inverse=True)
     repeats = np.flatnonzero(first[group] != np.arange(len(group)))
@@ -284,19 +171,4 @@ def _keep(sweep: Sweep, is_kept: Flags, reason: str) -> Sweep:
     responses = {name: values[is_kept] for name, values in sweep.responses.items()}
     return replace(
         sweep, designs=sweep.designs[is_kept], responses=responses, dropped=[*sweep.dropped, lost]
-    )
-
-
-def _thinned(sweep: Sweep) -> Sweep:
-    if (most := MAX_VALUES // len(sweep.responses)) >= len(sweep.axis):
-        return sweep
-    if most < 2:
-        raise InvalidInputError("It has too many responses. Choose some with `columns`.", "file")
-    picks = np.linspace(0, len(sweep.axis) - 1, most).round().astype(int)
-    note = (
-        f"The limit is {MAX_VALUES:,} values, so {most} of its {len(sweep.axis)} points are kept."
-    )
-    responses = {name: values[:, picks] for name, values in sweep.responses.items()}
-    return replace(
-        sweep, axis=sweep.axis[picks], responses=responses, warnings=[*sweep.warnings, note]
     )

@@ -3,34 +3,22 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from lightloom.domain.cards import ModelCard, Scaling
-from lightloom.domain.datasets import Dataset, Samples
-from lightloom.domain.errors import InvalidInputError, located
-from lightloom.domain.problems import ArrayProblem, Problem
-from lightloom.domain.recipes import (
-    Architecture,
-    ArchitectureName,
-    Recipe,
-    RecipeChanges,
-    SpectralArchitecture,
-    architecture_for,
-)
-from lightloom.domain.values import Flags, parse
+from lightloom.domain.datasets import Samples
+from lightloom.domain.errors import InvalidInputError
+from lightloom.domain.recipes import Recipe, RecipeChanges
+from lightloom.domain.values import Flags
 from lightloom.models.training import Rows
-from lightloom.workflows.adaptation import Forward, adapted, is_same_shape
+from lightloom.workflows.adaptation import Forward, adapted
 from lightloom.workflows.array_lessons import array_lesson, array_scaling
-from lightloom.workflows.array_models import (
-    ArrayModel,
-    check_architecture,
-    check_array_fit,
-    suits_physics,
-)
+from lightloom.workflows.array_models import ArrayModel
+from lightloom.workflows.drafts import can_inherit
 from lightloom.workflows.ensemble_lessons import ensemble_lesson
 from lightloom.workflows.models import Model, build_model
 from lightloom.workflows.monitor import Monitor
@@ -39,8 +27,6 @@ from lightloom.workflows.spectral_models import SpectralModel
 from lightloom.workflows.splits import Splits, split_rows, split_samples
 from lightloom.workflows.teaching import Teacher
 
-FEWEST_SAMPLES = {"spectral": 10, "array": 20}
-MANY_SAMPLES, MEMBERS = 2000, 6  # With fewer spectra, an ensemble learns them point by point.
 FLATTERED = (
     "The parent has learnt from some of the held-out rows, so the scores flatter it and this "
     "model. Compare on a dataset with a new seed or other runs."
@@ -69,77 +55,6 @@ class Course:
         return recipe
 
 
-def choose_architecture(
-    problem: Problem, samples: int, name: ArchitectureName | None, changes: Mapping[str, Any]
-) -> Architecture:
-    """Return the named architecture, or the one that suits the data, with some changes."""
-    if name and (name == "mixture") != (problem.family == "spectral"):
-        raise InvalidInputError(f"It does not suit the {problem.family} family.", "architecture")
-    if isinstance(problem, ArrayProblem):
-        default: ArchitectureName = "physics" if suits_physics(problem) else "resnet"
-        with located("network"):
-            architecture = architecture_for(name or default, changes)
-        check_architecture(problem, architecture)
-        return architecture
-    suited: dict[str, Any] = {}
-    if samples < MANY_SAMPLES or problem.simulator is None:
-        suited = {"members": MEMBERS, "surrogate_widths": (128,) * 3, "mixture_widths": (128,) * 3}
-        suited |= {"member_widths": (160,) * 4} if samples >= MANY_SAMPLES else {}
-    with located("network"):
-        spectral = parse(SpectralArchitecture, suited | dict(changes))
-    if spectral.members == 1 or not (spectral.members or problem.simulator):
-        raise InvalidInputError(
-            "An uncertainty needs at least 2. Only a problem with a solver may have 0.",
-            "network",
-            "members",
-        )
-    return spectral
-
-
-def check_size(samples: int, family: str = "array") -> None:
-    if samples < FEWEST_SAMPLES[family]:
-        raise InvalidInputError(
-            f"It has {samples} samples. Training needs at least {FEWEST_SAMPLES[family]}.",
-            "dataset",
-        )
-
-
-def draft_card(
-    model_id: str, problem: Problem, architecture: Architecture, dataset: Dataset, seed: int
-) -> ModelCard:
-    """Return what is known of a model before it is trained."""
-    check_size(dataset.samples, problem.family)
-    return ModelCard(
-        id=model_id,
-        problem=problem,
-        architecture=architecture,
-        recipes={},
-        seed=seed,
-        dataset=dataset.id,
-        dataset_seed=dataset.seed,
-        samples=dataset.samples,
-    )
-
-
-def check_parent(parent: Model, problem: Problem) -> None:
-    """Refuse a model whose weights do not fit a problem."""
-    if parent.problem.family != problem.family:
-        raise InvalidInputError(
-            f"It is of the {parent.problem.family} family, and the dataset of the "
-            f"{problem.family} family. Choose another model, or `train` a new one.",
-            "model",
-        )
-    if isinstance(parent, ArrayModel) and isinstance(problem, ArrayProblem):
-        check_array_fit(parent.card.architecture, parent.problem, problem)
-
-
-def can_inherit(parent: Model, problem: Problem) -> bool:
-    """Say whether a parent's weights serve as they are. If not, its spectra are learnt."""
-    if isinstance(parent, ArrayModel) or isinstance(problem, ArrayProblem):
-        return True
-    return is_same_shape(parent.problem, problem) and bool(parent.ensemble or problem.simulator)
-
-
 def seen_rows(card: ModelCard, samples: Samples, parent: Model) -> Flags:
     """Say which rows a parent has learnt from, as far as that is known."""
     known, rows = parent.card, np.arange(len(samples))
@@ -163,9 +78,9 @@ class Training:
         splits: Splits | None = None,
     ) -> None:
         is_seen = seen_rows(card, samples, parent) if parent else None
-        splits, held = (
-            (splits, {}) if splits else split_samples(samples, card.dataset_seed, is_seen)
-        )
+        held: dict[str, list[float]] = {}
+        if splits is None:
+            splits, held = split_samples(samples, card.dataset_seed, is_seen)
         self._warnings = [FLATTERED] * bool(is_seen is not None and is_seen[splits[0]].any())
         scale = scaling_of if card.problem.family == "spectral" else array_scaling
         facts = {"scaling": scale(samples.responses[splits[-1]]), "held_out_values": held}
@@ -173,9 +88,8 @@ class Training:
         self._guess: Forward | None = None
         torch.manual_seed(card.seed)
         is_inherited = parent is not None and can_inherit(parent, card.problem)
-        self._model = model = (
-            _inherit(card, parent) if parent and is_inherited else build_model(card)
-        )
+        model = _inherit(card, parent) if parent and is_inherited else build_model(card)
+        self._model = model
         if isinstance(model, ArrayModel):
             self._lesson = array_lesson(model, samples, is_inherited=is_inherited)
         elif model.ensemble is None:
@@ -198,12 +112,8 @@ class Training:
         model.network.to(course.device)
         held_out, validation, training = self._rows(course.device)
         stages = lesson.stages | ({} if only_to_score else lesson.finishing)
-        course, recipes, warnings, scores = (
-            course.shared_between(len(stages)),
-            {},
-            [*self._warnings],
-            {},
-        )
+        course = course.shared_between(len(stages))
+        recipes, warnings, scores = {}, [*self._warnings], {}
         for index, (name, stage) in enumerate(stages.items()):
             rows = stage.rows or len(training[0])
             recipes[name] = course.recipe(name, stage.recipe(rows), rows)

@@ -8,8 +8,8 @@ from lightloom.domain.builtin import PROBLEMS
 from lightloom.domain.cards import ModelCard
 from lightloom.models.files import SHIPPED, read_shipped, shipped_ids
 from lightloom.workflows import array_lessons, shipped
+from lightloom.workflows.drafts import choose_architecture
 from lightloom.workflows.models import build_model
-from lightloom.workflows.training import choose_architecture
 
 
 @pytest.mark.parametrize("model_id", PROBLEMS)

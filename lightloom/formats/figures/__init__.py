@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from lightloom.domain.jobs import Json
+from lightloom.domain.similarity import SimilarityStudy
 from lightloom.domain.studies import ComponentStudy
-from lightloom.domain.transfer import SimilarityStudy, TransferStudy
+from lightloom.domain.transfer import TransferStudy
 from lightloom.domain.values import Value
 from lightloom.formats.figures.canvas import Drawings
 from lightloom.formats.figures.components import component_drawings

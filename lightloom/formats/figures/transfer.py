@@ -8,13 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lightloom.domain.transfer import (
-    Estimate,
-    LearningCurve,
-    SimilarityStudy,
-    TaskResult,
-    TransferStudy,
-)
+from lightloom.domain.similarity import SimilarityStudy
+from lightloom.domain.transfer import Estimate, LearningCurve, TaskResult, TransferStudy
 from lightloom.formats.figures.canvas import COLOURS, Drawings
 
 if TYPE_CHECKING:

@@ -12,9 +12,7 @@ from pydantic import TypeAdapter
 
 from lightloom.broker import Broker
 from lightloom.domain.errors import InvalidInputError
-from lightloom.domain.job_requests import (
-    JobRequest,
-)
+from lightloom.domain.job_requests import JobRequest
 from lightloom.domain.jobs import Job, Json
 from lightloom.storage.leases import Lease
 from lightloom.workflows.catalog import Catalog

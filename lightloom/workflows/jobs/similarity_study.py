@@ -6,13 +6,8 @@ import numpy as np
 
 from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.jobs import Json
-from lightloom.domain.transfer import (
-    Cluster,
-    Correlation,
-    SimilarityStudy,
-    SimilarityStudyJob,
-    TransferStudy,
-)
+from lightloom.domain.similarity import Cluster, Correlation, SimilarityStudy, SimilarityStudyJob
+from lightloom.domain.transfer import TransferStudy
 from lightloom.formats.figures import figure_links
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.jobs.context import Context, Outcome
