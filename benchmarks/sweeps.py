@@ -3,9 +3,10 @@
 import io
 import os
 import tempfile
-import time
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx
 import numpy as np
@@ -18,25 +19,33 @@ PUBLISHED_PERCENT = {"A": 2.64, "B": 2.05, "C": 2.12}
 SEEDS, SAMPLES = (42, 123, 777), 350
 
 
+class _Trial(NamedTuple):
+    job_id: str
+    designs: list[dict[str, float]]
+    spectra: dict[str, Floats]
+
+
 def run() -> Iterator[Row]:
     folder = Path(os.environ["LIGHTLOOM_TEST_DATA"]) / "datasets" / "pbtl-mim"
     with (
         tempfile.TemporaryDirectory() as scratch,
-        service(Path(scratch)) as api,
+        service(Path(scratch), workers=2) as api,
         connect(api) as client,
     ):
+        trials = {
+            family: [_start(client, folder / f"struct_{family}_500_redesign.npz", s) for s in SEEDS]
+            for family in PUBLISHED_PERCENT
+        }
         for family, published in PUBLISHED_PERCENT.items():
-            arrays = dict(np.load(folder / f"struct_{family}_500_redesign.npz", allow_pickle=False))
-            errors, nearest, seconds = zip(*(_score(client, arrays, s) for s in SEEDS), strict=True)
+            errors, nearest, seconds = np.array([_score(client, each) for each in trials[family]]).T
             each = ", ".join(f"{error:.2f}" for error in errors)
-            cells = f"**{np.mean(errors):.2f} %** ({each}) | {np.mean(nearest):.1f} %"
-            yield Row(family, f"{published} % | {cells} | {max(seconds):.0f} s")
+            cells = f"**{errors.mean():.2f} %** ({each}) | {nearest.mean():.1f} %"
+            yield Row(family, f"{published} % | {cells} | {seconds.max():.0f} s")
 
 
-def _score(
-    client: httpx.Client, arrays: dict[str, Floats], seed: int
-) -> tuple[float, float, float]:
-    """Return the test error, the card's baseline, and the seconds of training."""
+def _start(client: httpx.Client, path: Path, seed: int) -> _Trial:
+    """Upload the training rows alone, and keep the test rows back."""
+    arrays = dict(np.load(path, allow_pickle=False))
     suffixes = [""] if "A" in arrays else ["_TE", "_TM"]
     kept = np.flatnonzero(np.all([arrays[f"reliable{each}"].all(1) for each in suffixes], 0))
     order = kept[np.random.default_rng(42).permutation(len(kept))]
@@ -48,18 +57,24 @@ def _score(
     np.savez(content, param_names=names, wavelengths=arrays["wavelengths"], **rows)
     # The ranges of the whole family, since a surrogate refuses a design beyond its bounds.
     ranges = zip(names, designs.min(0).tolist(), designs.max(0).tolist(), strict=True)
-    bounds = {name: ends for name, *ends in ranges}
-    dataset = upload(client, "runs.npz", content.getvalue(), axis_unit="nm", bounds=bounds)
+    form = {"axis_unit": "nm", "quantity": "absorbance", "bounds": {n: ends for n, *ends in ranges}}
+    dataset = upload(client, "runs.npz", content.getvalue(), **form)
+    return _Trial(
+        submit(client, kind="train", dataset=dataset),
+        [dict(zip(names, design, strict=True)) for design in designs[test].tolist()],
+        {name[2:]: values[test] for name, values in spectra.items()},
+    )
 
-    started = time.perf_counter()
-    trained = result_of(client, submit(client, kind="train", dataset=dataset))
-    seconds = time.perf_counter() - started
-    requests = [
-        {"model": trained["model"], "design": dict(zip(names, design, strict=True))}
-        for design in designs[test].tolist()
-    ]
+
+def _score(client: httpx.Client, trial: _Trial) -> tuple[float, float, float]:
+    """Return the test error, the card's baseline, and the seconds of training."""
+    trained = result_of(client, trial.job_id)
+    job = client.get(f"/v1/jobs/{trial.job_id}").json()
+    start, end = (datetime.fromisoformat(job[name]) for name in ("started_at", "finished_at"))
+    requests = [{"model": trained["model"], "design": design} for design in trial.designs]
     answers = client.post("/v1/spectra/batch", json={"requests": requests}).raise_for_status()
     found = [each["spectrum"] for each in answers.json()["results"]]
-    predicted = [[own[each[1:]] if each else own for own in found] for each in suffixes]
-    error = np.abs(np.array(predicted) - [values[test] for values in spectra.values()]).mean()
-    return 100 * float(error), 100 * trained["scores"]["nearest_neighbour_mae"], seconds
+    predicted = [[own[name] if name else own for own in found] for name in trial.spectra]
+    error = float(np.abs(np.array(predicted) - list(trial.spectra.values())).mean())
+    nearest = trained["scores"]["nearest_neighbour_mae"]
+    return 100 * error, 100 * nearest, (end - start).total_seconds()

@@ -146,3 +146,11 @@ def test_one_of_several_samples_is_chosen_by_name_or_place(client):
 )
 def test_a_target_that_cannot_be_used_is_refused(client, text, fields, start):
     assert send(client, DESIGNS, text, 422, transmittance="0", request=fields).startswith(start)
+
+
+def test_a_file_too_large_to_be_held_in_memory_is_read(client):
+    rows = np.random.default_rng(0).uniform(size=(700, 202))
+    header = ",".join(["a", "b", *(f"A {400 + step} nm" for step in range(200))])
+    text = "\n".join([header, *(",".join(map(str, row)) for row in rows)])
+    assert len(text) > 2**21
+    assert send(client, "/v1/datasets", text, 201, quantity="absorbance")["samples"] == 700

@@ -82,7 +82,6 @@ def test_names_stay_text_in_the_tables_and_plots_of_an_own_model(lightloom, own_
     assert row(lightloom(f"models {own_model}").out, "responses") == ["TE,", "TM"]
 
 
-@pytest.mark.xfail(reason="/v1/designs/file refuses every model of an `other` quantity")
 def test_a_file_is_the_target_of_one_response(lightloom, own_model):
     np.savetxt("te.csv", np.c_[AXIS_NM, peak(150)], "%g", ",", header="wavelength (nm),Q")
     line = f"design te.csv --model {own_model} --quantity other --response TM --plot a.svg"

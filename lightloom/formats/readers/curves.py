@@ -55,6 +55,10 @@ class Findings:
     warnings: list[str] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
 
+    def fork(self) -> "Findings":
+        """Return a copy for one sample. The answers are shared, since a form holds its file."""
+        return Findings(self.answers, {**self.questions}, [*self.warnings], [*self.dropped])
+
     def ask(self, field: str, question: str) -> None:
         self.questions.setdefault(field, f"{field}: {question}")
 

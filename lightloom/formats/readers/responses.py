@@ -211,8 +211,8 @@ def as_written(
         findings.ask("columns", f"Which of {listed(labels)} are the responses to read?")
         labels = [max(labels, key=lambda label: "absor" in label.lower())]
     what = listed(filter(None, labels)) or "its values"
-    if "other" in (answers.quantity, answers.holds):
-        if wanted:
+    if "other" in (answers.quantity, answers.holds, wanted):
+        if wanted not in (None, "other"):
             raise InvalidInputError(
                 f"The model needs {wanted}. Say which the file holds.", "quantity"
             )

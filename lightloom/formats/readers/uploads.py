@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import IO
 
@@ -79,7 +78,7 @@ def survey_upload(
             samples["" if is_sweep else each.sample].append(each)
         readings = []
         for name, curves in samples.items() if len(samples) <= most_samples else [("", found)]:
-            own = deepcopy(findings)
+            own = findings.fork()
             labels = tuple(dict.fromkeys(each.label for each in curves if each.label))
             readings.append(Reading(build_sweep(curves, wanted, own), own.questions, name, labels))
     return readings
