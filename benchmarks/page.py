@@ -18,7 +18,7 @@ WINDOW = {"width": 1440, "height": 900}
 WATCH_PLOT = """
 window.paintedMs = {};
 new MutationObserver(() => {
-  const curves = document.querySelectorAll("#spectra .scatterlayer .js-line").length;
+  const curves = document.querySelectorAll("#spectra path").length;
   for (const [name, least] of [["target", 1], ["candidates", 2]]) {
     if (curves < least || name in paintedMs) continue;
     paintedMs[name] = null;
@@ -30,8 +30,9 @@ new MutationObserver(() => {
 MOVE_SLIDER = """
 async (value) => {
   const slider = document.querySelector("#sliders [aria-label='w (nm)']");
-  const plot = document.querySelector("#spectra .plot");
-  const drawn = new Promise((resolve) => plot.once("plotly_react", resolve));
+  const chart = document.querySelector("#spectra svg");
+  const drawn = new Promise((resolve) =>
+    new MutationObserver(resolve).observe(chart, { childList: true }));
   const started = performance.now();
   slider.value = value;
   slider.dispatchEvent(new Event("input"));

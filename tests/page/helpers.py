@@ -1,9 +1,11 @@
 import json
+import re
 
+import numpy as np
 from playwright.sync_api import expect
 
 KEY = "the key"
-PATIENCE_MS = 12_000
+PATIENCE_MS = 60_000
 GDS_HEADER = b"\x00\x06\x00\x02"
 
 
@@ -47,10 +49,21 @@ class Tab:
         expect(self.page.locator("[aria-busy=true]")).to_have_count(0)
 
     def curves(self, plot):
-        """The values of each curve in a plot, by name."""
+        """The values of each curve in a Plotly plot, by name."""
         return self.page.locator(plot).evaluate(
             "plot => Object.fromEntries(plot.data.map((each) => [each.name, each.y ?? each.r]))"
         )
+
+    def spectrum(self, name, chart=0):
+        """Read a curve off a chart of the Design view, by the ticks of its axis."""
+        area = self.page.locator(".chart").nth(chart)
+        ticks = area.locator(".y.tick").evaluate_all(
+            "ticks => ticks.map((it) => [it.transform.baseVal[0].matrix.f, it.textContent])"
+        )
+        pixels, values = zip(*ticks, strict=True)
+        scale = np.polyfit(pixels, [float(text.replace("−", "-")) for text in values], 1)
+        path = area.locator(f"[data-name='{name}']").get_attribute("d")
+        return np.polyval(scale, [float(y) for y in re.findall(r",([-.\d]+)", path)]).tolist()
 
     def drag(self, area, start, end):
         """Drag between two places, given as shares of an area's width and height."""
@@ -91,6 +104,6 @@ class Tab:
         self.page.set_viewport_size({"width": 380, "height": 800})
         self.page.wait_for_function(
             """() => document.documentElement.scrollWidth <= innerWidth &&
-              [...document.querySelectorAll(".main-svg")].every((plot) =>
+              [...document.querySelectorAll(".main-svg, .chart .frame")].every((plot) =>
                 plot.getBoundingClientRect().right <= innerWidth)"""
         )

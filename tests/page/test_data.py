@@ -35,6 +35,7 @@ def test_a_sweep_becomes_a_model_and_its_names_stay_text(tab, api):
 
     tab.start_job("finetune", model=model, **TINY)
     expect(page.locator("#job-result thead")).to_contain_text("Fine-tunedFrom scratch")
+    assert "scratch validation" in tab.curves("#losses .plot >> nth=0")
     row = f"#model-list tr:has-text('{model}')"
     page.check(f"{row} input")
     expect(page.locator("#model-card")).to_contain_text(f"40 rows of {SCRIPT}")
@@ -42,14 +43,14 @@ def test_a_sweep_becomes_a_model_and_its_names_stay_text(tab, api):
 
     _, proposal = tab.exchange("/v1/designs", lambda: page.click(f"{row} >> text=Use"))
     best = proposal["candidates"][0]
-    assert tab.curves("#spectra .plot >> nth=1")["1"] == best["spectrum"]["TM"]
+    assert tab.spectrum("1", chart=1) == pytest.approx(best["spectrum"]["TM"], abs=1e-4)
     expect(page.locator("#candidates thead")).to_contain_text(f"{FORMULA} (nm){LINK} (nm)gap (nm)")
     expect(page.locator("#cross-section")).to_be_hidden()
     expect(page.locator("#design-gds")).to_be_hidden()
     value = "#sliders [type=number] >> nth=0"
     _, moved = tab.exchange("/v1/spectra", lambda: tab.enter(value, "150"))
     top = np.add(moved["spectrum"]["TE"], moved["uncertainty"]["TE"])
-    assert tab.curves("#spectra .plot >> nth=0")["± σ"][: len(top)] == pytest.approx(top)
+    assert tab.spectrum("± σ")[: len(top)] == pytest.approx(top, abs=1e-4)
 
     tab.allow_refusals(409)  # A model was trained on the dataset, so the page asks again.
     page.click("nav >> text=Data and models")

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from tests.page.helpers import GDS_HEADER, KEY
 
-PLOT, AXES = "#spectra .plot", "#spectra .nsewdrag"
+AXES = ".chart .frame"
 
 
 def test_it_asks_for_the_key_and_goes_from_an_example_to_a_mask(tab):
@@ -16,8 +16,8 @@ def test_it_asks_for_the_key_and_goes_from_an_example_to_a_mask(tab):
     page.fill("#key-dialog input", KEY)
     _, proposal = tab.exchange("/v1/designs", lambda: page.keyboard.press("Enter"))
     best, second = proposal["candidates"][:2]
-    curves = tab.curves(PLOT)
-    assert curves["1"] == best["spectrum"] == pytest.approx(curves["Target"], abs=0.02)
+    assert tab.spectrum("1") == pytest.approx(best["spectrum"], abs=1e-4)
+    assert tab.spectrum("Target") == pytest.approx(best["spectrum"], abs=0.02)
     row = page.locator("#candidates tbody tr").first
     expect(row).to_contain_text(f"{best['mu']['p']:.4g} ± {best['sigma']['p']:.2g}")
     expect(page.locator("#sliders polyline").first).to_be_attached()
@@ -26,7 +26,7 @@ def test_it_asks_for_the_key_and_goes_from_an_example_to_a_mask(tab):
     slider = "#sliders [aria-label='w (nm)']"
     sent, moved = tab.exchange("/v1/spectra", lambda: page.press(slider, "Home"))
     assert sent["design"] == second["design"] | {"w": 45}
-    assert tab.curves(PLOT)["Adjusted"] == moved["spectrum"]
+    assert tab.spectrum("Adjusted") == pytest.approx(moved["spectrum"], abs=1e-4)
     film, ridge = page.locator("#cross-section rect").evaluate_all(
         "boxes => boxes.slice(1, 3).map((box) => [box.getBBox().width, box.getBBox().height])"
     )
@@ -60,13 +60,14 @@ def test_a_target_is_drawn_dragged_or_read_from_a_file(tab):
     tab.enter("[data-field='bands[0].min']", "0.9")
     expect(page.locator("[data-field='bands[0]'] + .error")).to_contain_text("Swap them")
 
-    # The file is in other units, reaches beyond the model's axis, and needs T to give absorbance.
-    rows = [f"{nm / 1000},{30 + (nm - 400) / 10}" for nm in range(380, 760, 20)]
-    tab.choose_file("#measured-file", "film.csv", "\n".join(["Wavelength (um),%R", *rows]))
-    expect(page.locator("#measured .question")).to_contain_text("transmittance")
+    # The file is in other units, reaches beyond the model's axis, and does not say what it holds.
+    rows = [f"{nm / 1000},{0.3 + (nm - 400) / 1000}" for nm in range(380, 760, 20)]
+    tab.choose_file("#measured-file", "film.csv", "\n".join(["Wavelength (um),Y", *rows]))
+    page.select_option("#measured .question [name=holds]", "reflectance")
+    expect(page.locator("#measured .question")).to_contain_text("What is the transmittance?")
     tab.exchange("/v1/designs/file", lambda: tab.enter("#measured [name=transmittance]", "0"))
-    assert tab.curves(PLOT)["Target"] == pytest.approx([0.7 - 0.02 * i for i in range(16)])
-    expect(page.locator(PLOT)).to_contain_text("Wavelength (µm)")
+    assert tab.spectrum("Target") == pytest.approx([0.7 - 0.02 * i for i in range(16)], abs=1e-4)
+    expect(page.locator(".chart")).to_contain_text("Wavelength (µm)")
     expect(page.locator("#proposal .warning", has_text="are left out")).to_be_visible()
     expect(page.locator("#design .error")).to_have_count(0)
     assert b"0.4 um" in tab.download("#designs-csv")

@@ -1,12 +1,14 @@
 // One job: its loss curves while it runs, and then its scores or its figures.
 import { fetchFile } from "../shared/api.js";
+import { colour } from "../shared/colours.js";
 import { byId, element, facts, fill } from "../shared/dom.js";
 import { warningLines } from "../shared/messages.js";
-import { axis, colour, discardPlots, draw, line } from "../shared/plots.js";
+import { axis, discardPlots, draw, line } from "../shared/plots.js";
 import { downloadAction } from "./actions.js";
 import { scoreTable } from "./scores.js";
 
 const MOST_PLOTS = 12; // A study trains hundreds of networks.
+const LOSS_STYLES = { training: { width: 1.25, dash: "dot" }, validation: { width: 2 } };
 let shownId = null;
 let plots = new Map();
 let figureUrls = [];
@@ -20,27 +22,42 @@ export async function showJob(job) {
   }
   if (!job) return;
   byId("job-title").textContent = `${job.kind}: ${job.id}`;
-  const losses = Object.entries(job.losses).slice(0, MOST_PLOTS);
-  for (const [network] of losses) {
-    if (plots.has(network)) continue;
+  // A network that is trained from scratch for comparison shares the fine-tuned one's plot.
+  const names = new Set(Object.keys(job.losses).map((name) => name.replace(/^scratch_/, "")));
+  const networks = [...names].slice(0, MOST_PLOTS);
+  for (const network of networks.filter((name) => !plots.has(name))) {
     plots.set(network, element("div", { className: "plot short" }));
     byId("losses").append(plots.get(network));
   }
-  await Promise.all(losses.map(([network, curve]) => drawLosses(network, curve)));
+  await Promise.all(networks.map((network) => drawLosses(network, job.losses)));
   await showResult(job);
 }
 
-function drawLosses(network, { epoch, training, validation }) {
-  const mode = epoch.length < 3 ? "lines+markers" : "lines";
-  const traces = Object.entries({ training, validation }).map(([name, values], index) =>
-    line(name, epoch, values, { color: colour(index), width: 1.75 }, { mode }),
-  );
+function drawLosses(network, losses) {
+  const runs = [
+    ["", losses[network]],
+    ["scratch ", losses[`scratch_${network}`]],
+  ];
+  const traces = runs.flatMap(([prefix, curve], index) => {
+    if (!curve) return [];
+    const settings = { mode: curve.epoch.length < 3 ? "lines+markers" : "lines" };
+    return Object.entries(LOSS_STYLES).map(([part, style]) =>
+      line(prefix + part, curve.epoch, curve[part], { color: colour(index), ...style }, settings),
+    );
+  });
   // A mixture's loss is a log-likelihood, which may be negative.
-  const type = [...training, ...validation].every((loss) => loss > 0) ? "log" : "linear";
+  const type = traces.every(({ y }) => y.every((loss) => loss > 0)) ? "log" : "linear";
+  const isShort = traces.every(({ x }) => x.at(-1) < 8);
   const title = `Loss: ${network.replaceAll("_", " ")}`;
   return draw(plots.get(network), title, traces, {
-    xaxis: axis("Epoch", { dtick: epoch.at(-1) < 8 ? 1 : undefined }),
-    yaxis: axis(title, { type, minorloglabels: "complete", nticks: 5, automargin: true }),
+    xaxis: axis("Epoch", { dtick: isShort ? 1 : undefined }),
+    yaxis: axis(title, {
+      type,
+      tickformat: "~g",
+      minorloglabels: "complete",
+      nticks: 5,
+      automargin: true,
+    }),
   });
 }
 

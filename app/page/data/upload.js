@@ -1,11 +1,12 @@
 // A user's own sweep: its preview, its questions, and saving it as a dataset.
 import { AnswerForm } from "../shared/answers.js";
 import { post } from "../shared/api.js";
+import { colour } from "../shared/colours.js";
 import { byId, facts, fill, onFile } from "../shared/dom.js";
 import { axisTitle, count, number, quantityTitle, withUnit } from "../shared/format.js";
 import { attempt, showWarnings } from "../shared/messages.js";
 import { oneAtATime } from "../shared/pacing.js";
-import { axis, colour, draw, line } from "../shared/plots.js";
+import { axis, draw, line } from "../shared/plots.js";
 import { exampleSweep } from "./example-sweep.js";
 
 const card = byId("upload");

@@ -1,7 +1,7 @@
 // The table of candidates: what to build, the component it came from, and how close it comes.
-import { badge, byId, element, fill, hint, row, table } from "../shared/dom.js";
+import { badge, byId, element, fill, hint, row, swatch, table } from "../shared/dom.js";
 import { number, withUnit } from "../shared/format.js";
-import { colour } from "../shared/plots.js";
+import { colour } from "../shared/colours.js";
 
 export function showCandidates({ card, proposal }, onSelect) {
   if (!proposal?.candidates.length) {
@@ -12,10 +12,9 @@ export function showCandidates({ card, proposal }, onSelect) {
   const rows = proposal.candidates.map((candidate, index) => {
     const choice = element("input", { type: "radio", name: "candidate", checked: index === 0 });
     choice.style.accentColor = colour(index);
-    const swatch = element("span", { className: "swatch", style: `background: ${colour(index)}` });
     const verdict = candidate.met ? "met" : "missed";
     const made = row([
-      element("label", {}, choice, swatch, `${index + 1}`),
+      element("label", {}, choice, swatch(colour(index)), `${index + 1}`),
       number(candidate.pi, 2),
       ...columns.map(({ name }) => [number(candidate.design[name], 4), spreadOf(candidate, name)]),
       number(candidate.mse && Math.sqrt(candidate.mse), 2),

@@ -1,5 +1,5 @@
 // A grating's cross-section, to one scale in both directions.
-import { byId, element, fill, svg } from "../shared/dom.js";
+import { byId, element, fill, svg, swatch } from "../shared/dom.js";
 import { number } from "../shared/format.js";
 
 const [WIDTH, HEIGHT, SUBSTRATE, HEADROOM] = [386, 250, 22, 22];
@@ -63,10 +63,7 @@ export function showCrossSection({ simulator: grating, parameters }, design) {
     svg("text", { x: WIDTH / 2, y: top - 11, "text-anchor": "middle", ...LABEL }, periodText),
   );
 
-  const key = names.map((name) => {
-    const swatch = element("span", { className: "swatch", style: `background: ${colourOf(name)}` });
-    return element("span", {}, swatch, name);
-  });
+  const key = names.map((name) => element("span", {}, swatch(colourOf(name)), name));
   const frame = { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "Cross-section" };
   fill(
     byId("cross-section"),

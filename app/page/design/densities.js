@@ -1,6 +1,6 @@
 // One parameter's probability densities and the candidates' values, drawn to lie along its slider.
 import { svg } from "../shared/dom.js";
-import { colour } from "../shared/plots.js";
+import { colour } from "../shared/colours.js";
 
 const SIGMAS = Array.from({ length: 41 }, (_, index) => index / 5 - 4);
 

@@ -12,7 +12,7 @@ export class MeasuredFile {
   constructor(file, onChange) {
     this.#file = file;
     this.#answers = new AnswerForm(byId("measured-answers"), onChange);
-    this.#answers.reset();
+    this.#answers.reset({ without: "quantity" }); // The model decides what to read.
     setOptions(byId("measured-curve"), []);
     byId("measured-curve").onchange = byId("as-measurement").onchange = onChange;
     byId("measured-name").textContent = file.name;
@@ -26,6 +26,7 @@ export class MeasuredFile {
 
   /** Returns the file's target with the designs for it, or null while a question is open. */
   async propose(problem, settings) {
+    if (await this.#asksWhatItHolds(problem)) return null;
     const body = (fields) =>
       this.#answers.body(this.#file, { quantity: problem.quantity, ...fields });
     const { curves, questions } = await post("/v1/files/preview", body());
@@ -47,5 +48,14 @@ export class MeasuredFile {
     const target = new Target(axis.filter(isInside), axis_unit);
     target.curves.set(response ?? "", values.filter(isInside));
     return { target, proposal };
+  }
+
+  /** Asked for the model's quantity, the service would take unnamed values to be it. */
+  async #asksWhatItHolds(problem) {
+    if (problem.quantity === "other") return false;
+    const { questions } = await post("/v1/files/preview", this.#answers.body(this.#file));
+    const question = questions.find((each) => each.startsWith("quantity:"));
+    if (question) this.#answers.ask([question.replace("quantity", "holds")]);
+    return Boolean(question);
   }
 }

@@ -1,86 +1,80 @@
-// One response's plot: the target, its bands, the candidates and the adjusted design.
+// What one response's chart shows: the target, its bands, the candidates and the adjusted design.
+import { INK, colour } from "../shared/colours.js";
 import { axisTitle, extent, quantityTitle } from "../shared/format.js";
-import { INK, MARGIN, axis, colour, draw, line } from "../shared/plots.js";
 import { valuesOf } from "./target.js";
 
+const TARGET_COLOUR = "#b4bdd0";
 const BAND_COLOUR = "#0b7a4b";
+const MOST_IN_LEGEND = 7;
 
-export function drawSpectrum(area, response, state, { keepScale = false } = {}) {
-  const { card, target, proposal, selected, adjusted, spread } = state;
+export function drawSpectrum(chart, response, state, { keepScale = false } = {}) {
+  const { card, target, proposal } = state;
+  const marks = curveMarks(response, state);
+  const bands = target.bandsOf(response);
+  const yRange = keepScale ? chart.yRange : rangeOf(card, marks, bands);
+  const polarization = card.problem.simulator?.polarization;
+  const title = [quantityTitle(card.problem.quantity), response || polarization].filter(Boolean);
+  chart.show({
+    x: { title: axisTitle(target.axisUnit), range: extent(proposal?.axis ?? target.axis) },
+    y: { title: title.join(", "), range: yRange },
+    marks: [...bands.flatMap((band) => bandMarks(band, yRange)), ...marks],
+  });
+}
+
+function curveMarks(response, { target, proposal, selected, adjusted, spread }) {
   const of = (spectrum) => valuesOf(spectrum, response);
-  const traces = [];
+  const marks = [];
   if (target.curves.has(response)) {
-    const style = { color: "#b4bdd0", width: 7 };
-    traces.push(line("Target", target.axis, target.curves.get(response), style));
-  }
-  if (spread) {
-    const [low, high] = [spread.spread.p5, spread.spread.p95].map(of);
-    traces.push(ribbon("90 % of devices", spread.axis, low, high, colour(selected)));
+    const y = target.curves.get(response);
+    marks.push({ name: "Target", x: target.axis, y, colour: TARGET_COLOUR, width: 7 });
   }
   proposal?.candidates.forEach((candidate, index) => {
-    const isShown = index === selected && !adjusted;
-    const style = { color: colour(index), width: isShown ? 2.5 : 1.25 };
-    const values = of(candidate.fit?.spectrum ?? candidate.spectrum);
-    const settings = { opacity: isShown ? 1 : 0.6, showlegend: index < 6 };
-    traces.push(line(`${index + 1}`, proposal.axis, values, style, settings));
+    marks.push({
+      name: index < MOST_IN_LEGEND ? `${index + 1}` : "",
+      x: proposal.axis,
+      y: of(candidate.fit?.spectrum ?? candidate.spectrum),
+      colour: colour(index),
+      ...(index === selected && !adjusted ? { width: 2.5 } : { width: 1.25, opacity: 0.65 }),
+    });
   });
   if (adjusted) {
-    traces.push(line("Adjusted", adjusted.axis, of(adjusted.spectrum), { color: INK, width: 2.5 }));
+    const y = of(adjusted.spectrum);
+    marks.push({ name: "Adjusted", x: adjusted.axis, y, colour: INK, width: 2.5 });
   }
   const shown = adjusted ?? proposal?.candidates[selected];
   if (shown?.uncertainty) {
     const [values, sigmas] = [of(shown.spectrum), of(shown.uncertainty)];
     const [low, high] = [-1, 1].map((sign) => values.map((y, index) => y + sign * sigmas[index]));
-    const x = (adjusted ?? proposal).axis;
-    traces.push(ribbon("± σ", x, low, high, INK));
+    marks.push(ribbon("± σ", (adjusted ?? proposal).axis, low, high, INK));
   }
-
-  const bands = target.bands.filter((band) => (band.response ?? "") === response);
-  const yRange = keepScale ? area.layout.yaxis.range : rangeOf(card, traces, bands);
-  const polarization = card.problem.simulator?.polarization;
-  const title = [quantityTitle(card.problem.quantity), response || polarization].filter(Boolean);
-  return draw(area, `${title.join(", ")}: the target and the candidates`, traces, {
-    xaxis: axis(axisTitle(target.axisUnit), {
-      range: extent(proposal?.axis ?? target.axis),
-      fixedrange: true,
-    }),
-    yaxis: axis(title.join(", "), { range: yRange, fixedrange: true }),
-    shapes: bands.flatMap((band) => bandShapes(band, yRange)),
-    margin: { ...MARGIN, autoexpand: false }, // Gestures rely on these margins.
-    showlegend: true,
-    dragmode: false,
-  });
+  if (spread) {
+    const [low, high] = [spread.spread.p5, spread.spread.p95].map(of);
+    marks.push(ribbon("90 % of devices", spread.axis, low, high, colour(selected)));
+  }
+  return marks;
 }
 
-function rangeOf({ problem, scaling }, traces, bands) {
-  if (problem.quantity !== "other") return [0, 1.03];
-  const usual = [scaling.mean - scaling.spread, scaling.mean + scaling.spread];
-  const limits = bands.flatMap((band) => [band.min, band.max]);
-  const values = [...usual, ...limits, ...traces.flatMap((trace) => trace.y)];
-  const [low, high] = extent(values.filter((value) => value != null));
-  return [low - 0.1 * (high - low), high + 0.1 * (high - low)];
-}
-
-function ribbon(name, x, low, high, color) {
-  const outline = [
-    [...x, ...x.toReversed()],
-    [...high, ...low.toReversed()],
-  ];
-  const settings = { fill: "toself", fillcolor: `${color}28`, hoverinfo: "skip" };
-  return line(name, ...outline, { width: 0 }, settings);
+function ribbon(name, axis, low, high, colour) {
+  const [x, y] = [axis.concat(axis.toReversed()), high.concat(low.toReversed())];
+  return { name, x, y, colour, opacity: 0.17 };
 }
 
 /** Shades where the spectrum must stay, and marks each limit with a line. */
-function bandShapes({ start, end, min, max }, [bottom, top]) {
+function bandMarks({ start, end, min, max }, [bottom, top]) {
   if (start == null || end == null) return [];
-  const span = { x0: start, x1: end };
-  const fillcolor = `${BAND_COLOUR}1a`;
-  const allowed = { y0: min ?? bottom, y1: max ?? top, fillcolor, line: { width: 0 } };
-  const limits = [min, max]
-    .filter((y) => y != null)
-    .map((y) => ({ y0: y, y1: y, line: { color: BAND_COLOUR, width: 3 } }));
+  const [x, low, high] = [[start, end], min ?? bottom, max ?? top];
+  const limits = [min, max].filter((y) => y != null);
   return [
-    { type: "rect", layer: "below", ...span, ...allowed },
-    ...limits.map((limit) => ({ type: "line", ...span, ...limit })),
+    { ...ribbon("", x, [low, low], [high, high], BAND_COLOUR), opacity: 0.1 },
+    ...limits.map((y) => ({ x, y: [y, y], colour: BAND_COLOUR, width: 3 })),
   ];
+}
+
+function rangeOf({ problem, scaling }, marks, bands) {
+  if (problem.quantity !== "other") return [0, 1.03];
+  const usual = [scaling.mean - scaling.spread, scaling.mean + scaling.spread];
+  const limits = bands.flatMap((band) => [band.min, band.max]);
+  const values = [...usual, ...limits, ...marks.flatMap((mark) => mark.y)];
+  const [low, high] = extent(values.filter((value) => value != null));
+  return [low - 0.1 * (high - low), high + 0.1 * (high - low)];
 }

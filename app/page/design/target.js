@@ -17,6 +17,10 @@ export class Target {
     return !this.curves.size && !this.bands.length;
   }
 
+  bandsOf(response) {
+    return this.bands.filter((band) => (band.response ?? "") === response);
+  }
+
   /** Sets the curve along a straight stroke between two points of the plot. */
   stroke(response, from, to) {
     const curve = [...(this.curves.get(response) ?? this.axis.map(() => null))];

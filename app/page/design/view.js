@@ -1,11 +1,11 @@
 // The Design view: from a target to candidates, and from a candidate to its yield and its mask.
 import { download, listAll, post } from "../shared/api.js";
-import { byId, element, numberIn, onFile, setOptions } from "../shared/dom.js";
+import { byId, fill, numberIn, onFile, setOptions } from "../shared/dom.js";
 import { attempt, clearError, showWarnings } from "../shared/messages.js";
 import { oneAtATime } from "../shared/pacing.js";
-import { discardPlots } from "../shared/plots.js";
 import { showBands, showVerdicts } from "./bands.js";
 import { showCandidates } from "./candidates.js";
+import { Chart } from "./chart.js";
 import { showCrossSection } from "./cross-section.js";
 import { examplesFor, targetOf } from "./examples.js";
 import { watchGestures } from "./gestures.js";
@@ -24,7 +24,7 @@ const state = {
   spread: null, // The answer about yield.
 };
 let cards = [];
-let plots = new Map();
+let charts = new Map();
 let sliders;
 let lastRequest; // The one that gave the candidates, to ask for them as CSV.
 let unreadFile = null; // A measured file that the next search reads.
@@ -44,8 +44,8 @@ export async function open(model) {
 function useModel() {
   state.card = cards.find(({ id }) => id === byId("design-model").value);
   const { problem } = state.card;
-  discardPlots(byId("spectra"));
-  plots = new Map(responsesOf(problem).map((name) => [name, addPlot(name)]));
+  fill(byId("spectra"));
+  charts = new Map(responsesOf(problem).map((name) => [name, addChart(name)]));
   sliders = new Sliders(problem.parameters, { onMove: adjust, onFix: search });
   byId("design-gds").hidden = !problem.simulator;
   setOptions(
@@ -57,18 +57,18 @@ function useModel() {
   return useExample();
 }
 
-function addPlot(response) {
-  const area = element("div", { className: "plot" });
-  byId("spectra").append(area);
-  watchGestures(area, response, state, {
-    onMove: () => drawSpectrum(area, response, state, { keepScale: true }),
+function addChart(response) {
+  const chart = new Chart(byId("spectra"));
+  watchGestures(chart, response, state, {
+    onMove: () => drawSpectrum(chart, response, state, { keepScale: true }),
     onEnd: edited,
   });
-  return area;
+  return chart;
 }
 
-const redraw = () =>
-  Promise.all([...plots].map(([response, area]) => drawSpectrum(area, response, state)));
+function redraw() {
+  for (const [response, chart] of charts) drawSpectrum(chart, response, state);
+}
 
 function useExample() {
   const { card } = state;
@@ -80,22 +80,18 @@ function useExample() {
     if (card !== state.card) return;
     useTarget(target);
     search();
-    await redraw();
   });
 }
 
 function useTarget(target, proposal = null) {
   state.target = target;
-  showBands(state, bandsChanged);
+  showBands(state, targetChanged);
   useProposal(proposal);
 }
 
 function useProposal(proposal) {
   state.proposal = proposal;
-  showCandidates(state, (index) => {
-    select(index);
-    redraw();
-  });
+  showCandidates(state, select);
   sliders.showDensities(proposal?.candidates ?? []);
   showWarnings(byId("proposal"), proposal?.warnings ?? []);
   byId("designs-csv").disabled = !proposal;
@@ -116,9 +112,10 @@ function showDesign(source, warnings, bandResults) {
   showWarnings(byId("geometry"), warnings);
   showVerdicts(bandResults);
   showYield(null);
+  redraw();
 }
 
-function bandsChanged() {
+function targetChanged() {
   search();
   redraw();
 }
@@ -126,8 +123,8 @@ function bandsChanged() {
 function edited() {
   unreadFile = null;
   byId("example").selectedIndex = -1;
-  showBands(state, bandsChanged);
-  search();
+  showBands(state, targetChanged);
+  targetChanged();
 }
 
 const searchSettings = () => ({
@@ -155,7 +152,6 @@ const search = oneAtATime((isStale) =>
       useProposal(proposal);
     }
     lastRequest = structuredClone({ ...settings, ...state.target.toRequest() });
-    await redraw();
   }),
 );
 
@@ -168,7 +164,6 @@ const adjust = oneAtATime(() =>
       return;
     Object.assign(state, { adjusted, spread: null });
     showDesign(`Adjusted, by the ${adjusted.engine}`, adjusted.warnings);
-    await redraw();
   }),
 );
 
@@ -194,7 +189,7 @@ byId("add-band").onclick = () => {
   const { axis, bands } = state.target;
   const [start, end] = [0.4, 0.6].map((share) => axis[Math.floor(share * axis.length)]);
   bands.push({ start, end, response: state.card.problem.responses[0] });
-  showBands(state, bandsChanged);
+  showBands(state, targetChanged);
   byId("bands").querySelector(".band:last-child [data-field$='.min']").focus();
 };
 byId("estimate-yield").onclick = () =>
@@ -203,7 +198,7 @@ byId("estimate-yield").onclick = () =>
     const answer = await requestYield(state, design);
     if (JSON.stringify(design) !== JSON.stringify(sliders.design)) return;
     showYield((state.spread = answer));
-    await redraw();
+    redraw();
   });
 byId("designs-csv").onclick = () =>
   inCard("proposal", () => download("/v1/designs?format=csv", lastRequest));

@@ -1,7 +1,8 @@
 // The far field's plots: the polar cut, the 2D pattern, and the engines' difference.
+import { GRID, colour } from "../shared/colours.js";
 import { byId, chosen } from "../shared/dom.js";
 import { extent } from "../shared/format.js";
-import { GRID, axis, colour, draw, line } from "../shared/plots.js";
+import { axis, draw, line } from "../shared/plots.js";
 
 const SPAN_DB = 50;
 const NIGHT = "#0b0a2b";
@@ -12,18 +13,25 @@ const STYLES = {
 };
 
 /** How amplitudes are shown. In dB, the nulls are cut off at a floor below the peak. */
-function scaleFor(amplitudes) {
+function scaleFor(amplitudes, unit = "µm") {
   const peak = extent(amplitudes)[1] || 1;
   if (chosen(byId("scale")) === "linear") {
-    return { title: "|F| (µm)", unit: "µm", range: [0, 1.05 * peak], of: (amplitude) => amplitude };
+    return {
+      title: `|F| (${unit})`,
+      suffix: "",
+      range: [0, 1.05 * peak],
+      of: (amplitude) => amplitude,
+    };
   }
-  const top = 5 * Math.ceil(4 * Math.log10(peak));
+  const top = Math.ceil(20 * Math.log10(peak));
   const of = (amplitude) => Math.max(20 * Math.log10(amplitude), top - SPAN_DB);
-  return { title: "|F| (dB re 1 µm)", unit: "dB", range: [top - SPAN_DB, top], of };
+  return { title: `|F| (dB re 1 ${unit})`, suffix: " dB", range: [top - SPAN_DB, top], of };
 }
 
 export function drawCut(answers) {
-  const scale = scaleFor(answers.flatMap((answer) => answer.amplitude_um));
+  const { phi_deg: phi } = answers[0]; // Null with no solver, when the scale is the upload's own.
+  const amplitudes = answers.flatMap((answer) => answer.amplitude_um);
+  const scale = scaleFor(amplitudes, phi === null ? "a.u." : "µm");
   const traces = answers.map(({ engine, theta_deg, amplitude_um }) => ({
     type: "scatterpolar",
     mode: "lines",
@@ -31,7 +39,6 @@ export function drawCut(answers) {
     r: amplitude_um.map(scale.of),
     ...structuredClone(STYLES[engine]),
   }));
-  const { phi_deg: phi } = answers[0];
   byId("cut-caption").textContent =
     `θ is measured from +z, the lit side${phi === null ? "" : `, in the half-plane φ = ${phi}°`}.`;
   const lines = { gridcolor: "#dfe4ee", linecolor: "#c5cddc" };
@@ -45,7 +52,7 @@ export function drawCut(answers) {
         tickangle: 90,
         side: "counterclockwise",
         nticks: 6,
-        ticksuffix: ` ${scale.unit}`,
+        ticksuffix: scale.suffix,
         ...lines,
       },
     },
@@ -96,7 +103,7 @@ export function drawPattern(pattern) {
       shapes: [
         { type: "circle", x0: -1, x1: 1, y0: -1, y1: 1, line: { color: NIGHT, width: 2.5 } },
       ],
-      margin: { l: 52, r: 10, t: 10, b: 44 },
+      margin: { l: 52, r: 10, t: 10, b: 50 },
     },
   );
 }
@@ -116,6 +123,6 @@ export function drawDifference(theta, differences) {
   return draw(byId("difference"), "The surrogate's amplitude less the solver's", [trace], {
     xaxis: axis("θ (°)", { dtick: 30, range: extent(theta) }),
     yaxis: axis("Surrogate − solver (µm)", { zeroline: true, zerolinecolor: GRID }),
-    margin: { l: 76, r: 14, t: 10, b: 44 },
+    margin: { l: 76, r: 14, t: 10, b: 50 },
   });
 }

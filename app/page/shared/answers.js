@@ -31,8 +31,9 @@ export class AnswerForm {
   }
 
   /** Starts afresh, for a new file. */
-  reset() {
-    const fields = Object.entries(FIELDS).map(([name, { label, options }]) => {
+  reset({ without } = {}) {
+    const offered = Object.entries(FIELDS).filter(([name]) => name !== without);
+    const fields = offered.map(([name, { label, options }]) => {
       const choices = options?.map((each) => new Option(each.replace("_", " "), each));
       const input = choices
         ? element("select", { name }, new Option("from the file", ""), choices)

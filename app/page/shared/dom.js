@@ -28,6 +28,8 @@ export const row = (cells) =>
     {},
     cells.map((cell) => element("td", {}, cell)),
   );
+export const swatch = (colour, opacity = 1) =>
+  element("span", { className: "swatch", style: `background: ${colour}; opacity: ${opacity}` });
 export const chosen = (group) => group.querySelector(":checked").value;
 
 /** An empty field gives undefined, which JSON leaves out, so the service's default applies. */

@@ -29,7 +29,11 @@ export function clearError(card) {
 
 function showError(card, detail, fieldsWithin = card) {
   clearError(card);
-  const message = element("p", { className: "error", role: "alert" }, withCode(detail));
+  const message = element(
+    "p",
+    { className: "error", role: "alert" },
+    withCode(detail.replace(/^body: /, "")),
+  );
   const field = fieldOf(detail, fieldsWithin);
   const input = field?.matches("label") ? field.control : field;
   const anchor = field?.closest("header") ?? field?.closest("label") ?? field;

@@ -1,11 +1,6 @@
 // Plotly, with the page's look. It reads labels as markup, so they are escaped here.
+import { GRID } from "./colours.js";
 import { element } from "./dom.js";
-
-export const INK = "#17203a";
-export const GRID = "#e9edf5";
-export const MARGIN = { l: 58, r: 14, t: 30, b: 44 };
-const COLOURS = ["#2457d6", "#e8710a", "#b5449f", "#0f9d76", "#d1a000", "#3aa6d9", "#8a5a44"];
-export const colour = (index) => COLOURS[index % COLOURS.length];
 
 // Not imported, so that the first requests are answered while this large script is parsed.
 const library = new Promise((resolve, reject) => {
@@ -54,7 +49,7 @@ export async function draw(area, description, traces, layout) {
       width: area.clientWidth || undefined,
       height: area.clientHeight || undefined,
       font: { family: getComputedStyle(area).fontFamily, size: 12, color: "#46516a" },
-      margin: { ...MARGIN },
+      margin: { l: 58, r: 14, t: 30, b: 44 },
       legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom" },
       hoverlabel: { namelength: -1 },
       ...layout,
