@@ -1,5 +1,8 @@
 """One real service, with a worker and an API key, and one browser."""
 
+import os
+import signal
+
 import pytest
 from playwright.sync_api import expect
 
@@ -15,6 +18,11 @@ def api(tmp_path_factory):
     with service(tmp_path_factory.mktemp("page"), api_key=KEY) as process, connect(process) as api:
         api.headers["Authorization"] = f"Bearer {KEY}"
         yield api
+        # An orderly stop takes seconds, and has its own tests.
+        workers = process.children()
+        process.kill()
+        for pid in workers:
+            os.kill(pid, signal.SIGKILL)
 
 
 @pytest.fixture(scope="package")
