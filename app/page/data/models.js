@@ -41,8 +41,9 @@ function showCard({ id, problem, architecture, parent, samples, scores, warnings
   const ranges = problem.parameters.map(
     ({ name, low, high, unit }) => `${name} ${span(low, high, unit)}`,
   );
-  const response = problem.axis
-    ? `${[problem.quantity, ...problem.responses].join(", ")}, ${span(...extent(problem.axis), problem.axis_unit)}`
+  const { axis, axis_unit, quantity, responses } = problem;
+  const response = axis
+    ? [quantity, ...responses, span(...extent(axis), axis_unit)].join(", ")
     : "the far field's amplitude";
   const about = facts([
     ["Problem", problem.description || problem.id],

@@ -41,7 +41,7 @@ export function showBands({ target, card }, onChange) {
     rows.length
       ? rows
       : hint(
-          "Yield is the share of devices that stay within some bands. Add one, or drag it on the plot.",
+          "Yield is the share of devices within some bands. Add one, or drag it on the plot.",
         ),
   );
 }

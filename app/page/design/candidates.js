@@ -30,7 +30,7 @@ export function showCandidates({ card, proposal }, onSelect) {
   const names = columns.map(({ name, unit }) => withUnit(name, unit));
   const note = proposal.candidates[0].fit
     ? "Under each value is the fit's 90 % interval."
-    : "A design that started from a component of the mixture has its Π, and μ ± σ under each value.";
+    : "A design that started from a mixture component has its Π, and μ ± σ under each value.";
   fill(byId("candidates"), table(["#", "Π", ...names, "RMS error", "Target"], rows), hint(note));
 }
 
