@@ -153,4 +153,4 @@ def test_a_file_too_large_to_be_held_in_memory_is_read(client):
     header = ",".join(["a", "b", *(f"A {400 + step} nm" for step in range(200))])
     text = "\n".join([header, *(",".join(map(str, row)) for row in rows)])
     assert len(text) > 2**21
-    assert send(client, "/v1/datasets", text, 201, quantity="absorbance")["samples"] == 700
+    assert send(client, "/v1/files/preview", text, quantity="absorbance")["count"] == 700
