@@ -31,9 +31,9 @@ from lightloom.app.services import Services
 from lightloom.domain.designs import DesignRequest
 from lightloom.domain.far_fields import FarFieldRequest
 from lightloom.settings import Settings
-from lightloom.workflows.designs import propose_designs
-from lightloom.workflows.far_fields import compute_far_fields
+from lightloom.workflows.arrays.far_fields import compute_far_fields
 from lightloom.workflows.periodic import every
+from lightloom.workflows.spectral.designs import propose_designs
 
 CHORE_SECONDS = 1
 DESCRIPTION = """

@@ -13,7 +13,7 @@ from lightloom.domain.builtin import SPHERES_SI
 from lightloom.domain.values import Floats
 from lightloom.physics.array.radiation import cut_of
 from lightloom.physics.elements.polarizability import polarizability_um3
-from lightloom.workflows.arrays import scatter
+from lightloom.workflows.arrays.solving import scatter
 
 SETUP = SPHERES_SI.setup
 ROUNDS, BATCH = 5, 64

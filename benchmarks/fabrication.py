@@ -13,9 +13,9 @@ from lightloom.domain.designs import DesignRequest
 from lightloom.domain.measurements import Measurement
 from lightloom.domain.yields import FabricationError, YieldAnswer, YieldRequest
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.designs import propose_designs
 from lightloom.workflows.generation import sample_designs
-from lightloom.workflows.yields import compute_yields
+from lightloom.workflows.spectral.designs import propose_designs
+from lightloom.workflows.spectral.yields import compute_yields
 
 MEASUREMENTS, YIELDS = 100, 8
 SEED = 79

@@ -14,7 +14,7 @@ from lightloom.domain.values import Floats
 from lightloom.physics.cores import core_count
 from lightloom.physics.materials import permittivity
 from lightloom.workflows.generation import sample_designs
-from lightloom.workflows.simulators import simulator_for
+from lightloom.workflows.spectral.simulators import simulator_for
 
 DESIGN = np.array([360.0, 108, 220, 90, 120])  # Its ridge is 3 cells of a raster of 10.
 HARMONICS = 161

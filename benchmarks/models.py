@@ -12,11 +12,11 @@ from lightloom.domain.builtin import ABSORBER, TARGET_TASKS
 from lightloom.domain.designs import DesignRequest
 from lightloom.domain.far_fields import FarFieldRequest
 from lightloom.domain.values import Floats
+from lightloom.workflows.arrays.far_fields import compute_far_fields
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.designs import propose_designs
-from lightloom.workflows.far_fields import compute_far_fields
 from lightloom.workflows.generation import sample_designs
-from lightloom.workflows.simulators import simulator_for
+from lightloom.workflows.spectral.designs import propose_designs
+from lightloom.workflows.spectral.simulators import simulator_for
 
 TARGETS, RANDOM_LAYOUTS, ORDERED_LAYOUTS = 300, 2000, 100
 TASK_LAYOUTS = 500

@@ -15,7 +15,7 @@ from benchmarks.report import Row
 from lightloom.domain.builtin import SPHERES_SI
 from lightloom.physics.array.solver import Effort
 from lightloom.physics.cores import on_one_core
-from lightloom.workflows.arrays import scatter
+from lightloom.workflows.arrays.solving import scatter
 
 CASES: dict[str, tuple[int, dict[str, Any]]] = {
     **{f"{side} × {side}": (side, {}) for side in (50, 100, 200, 350, 500)},

@@ -12,9 +12,9 @@ from benchmarks.targets import cut_bands, empty_catalog
 from lightloom.domain.builtin import ABSORBER
 from lightloom.domain.designs import Candidate, DesignRequest
 from lightloom.domain.values import Floats
-from lightloom.workflows.designs import propose_designs
 from lightloom.workflows.generation import sample_designs
-from lightloom.workflows.simulators import SpectrumSimulator, simulator_for
+from lightloom.workflows.spectral.designs import propose_designs
+from lightloom.workflows.spectral.simulators import SpectrumSimulator, simulator_for
 
 CASES, EVOLVED = 100, 3
 SEED = 78

@@ -13,7 +13,7 @@ from benchmarks.report import Row
 from benchmarks.service import connect, service, submit, wait_for_job, wait_for_workers
 from lightloom.domain.builtin import SPHERES_SI
 from lightloom.physics.array.radiation import cut_of
-from lightloom.workflows.arrays import scatter
+from lightloom.workflows.arrays.solving import scatter
 
 DIRECTIONS_DEG = ((30, 180), (50, 180), (40, 120))
 PHASES = 24

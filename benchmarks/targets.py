@@ -14,7 +14,7 @@ from lightloom.physics.materials import Shift
 from lightloom.settings import Settings
 from lightloom.storage.store import Store
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.simulators import SpectrumSimulator
+from lightloom.workflows.spectral.simulators import SpectrumSimulator
 
 FINE_NM = np.arange(400.0, 701.0)
 SLACK = 0.03

@@ -1,6 +1,6 @@
 """The transfer-learning paper's studies, for both networks, as jobs of the real service.
 
-They take hours on a CPU, so their data folder is kept. A second run goes on where the first ended.
+They take hours on a CPU, so their data is kept in .benchmarks. A second run goes on where the first ended.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from lightloom.domain.similarity import SimilarityStudy
 from lightloom.domain.transfer import Estimate, TransferStudy
 
 ROOT = Path(__file__).parents[1]
-FOLDER, FIGURES = ROOT / "build" / "transfer", ROOT / "docs" / "figures"
+FOLDER, FIGURES = ROOT / ".benchmarks", ROOT / "docs" / "figures"
 PAPER_SAMPLES = ("17,353", "13,691", "3*", "776", "924")
 RESNET = {"architecture": "resnet", "network": {"stride": 2}, "recipe": {"epochs": 30}}
 RESNET_STEPS = 200

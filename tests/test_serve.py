@@ -22,7 +22,7 @@ def test_every_example_in_the_docs_runs(tmp_path):
             assert response.is_success, (path, response.text)
         for job in client.get("/v1/jobs").json()["items"]:
             assert wait_for_job(client, job["id"])["state"] == "succeeded"
-        assert "swagger" in client.get("/", follow_redirects=True).text
+        assert "<title>lightloom</title>" in client.get("/").text
 
 
 def test_a_public_address_needs_an_api_key(tmp_path):

@@ -14,8 +14,8 @@ from lightloom.domain.uploads import DatasetForm
 from lightloom.domain.values import read_stored
 from lightloom.formats.samples_csv import csv_chunks
 from lightloom.formats.samples_npz import export_chunks
-from lightloom.workflows.dataset_uploads import upload_dataset
 from lightloom.workflows.datasets import read_shards
+from lightloom.workflows.uploads.datasets import upload_dataset
 
 router = APIRouter(prefix="/v1/datasets", tags=["Datasets"])
 

@@ -13,8 +13,8 @@ from lightloom.domain.designs import DesignRequest, Proposal
 from lightloom.domain.requests import Batch, Results
 from lightloom.domain.suggestions import SuggestionRequest, Suggestions
 from lightloom.formats.candidates_csv import candidates_csv, suggestions_csv
-from lightloom.workflows.designs import propose_designs
-from lightloom.workflows.suggestions import suggest
+from lightloom.workflows.spectral.designs import propose_designs
+from lightloom.workflows.spectral.suggestions import suggest
 
 router = APIRouter(prefix="/v1", tags=["Spectrum to designs"])
 

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Form, UploadFile
 
 from lightloom.app.services import ServicesDep
 from lightloom.domain.element_files import ElementForm, ElementProblem
-from lightloom.workflows.element_networks import Upload
-from lightloom.workflows.element_uploads import upload_elements
+from lightloom.workflows.uploads.elements import upload_elements
+from lightloom.workflows.uploads.touchstone import Upload
 
 router = APIRouter(prefix="/v1/elements", tags=["Problems"])
 

@@ -11,7 +11,7 @@ from lightloom.app.services import ServicesDep
 from lightloom.domain.layouts import LayoutRequest
 from lightloom.domain.yields import YieldAnswer, YieldRequest
 from lightloom.workflows.layouts import draw_layout
-from lightloom.workflows.yields import compute_yields
+from lightloom.workflows.spectral.yields import compute_yields
 
 router = APIRouter(prefix="/v1", tags=["Fabrication"])
 

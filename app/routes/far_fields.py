@@ -9,7 +9,7 @@ from lightloom.app.inference import infer_batch, infer_one
 from lightloom.app.services import ServicesDep
 from lightloom.domain.far_fields import FarFieldAnswer, FarFieldRequest
 from lightloom.domain.requests import Batch, Results
-from lightloom.workflows.far_fields import compute_far_fields
+from lightloom.workflows.arrays.far_fields import compute_far_fields
 
 router = APIRouter(prefix="/v1/far-fields", tags=["Geometry to far field"])
 

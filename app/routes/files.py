@@ -10,8 +10,8 @@ from lightloom.app.inference import infer_one
 from lightloom.app.services import ServicesDep
 from lightloom.domain.designs import Proposal
 from lightloom.domain.files import Answers, Preview
-from lightloom.workflows.designs import propose_designs
-from lightloom.workflows.previews import preview_file, request_from_file
+from lightloom.workflows.spectral.designs import propose_designs
+from lightloom.workflows.uploads.previews import preview_file, request_from_file
 
 router = APIRouter(prefix="/v1", tags=["Files"])
 

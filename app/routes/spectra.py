@@ -9,7 +9,7 @@ from lightloom.app.inference import infer_batch, infer_one
 from lightloom.app.services import ServicesDep
 from lightloom.domain.requests import Batch, Results
 from lightloom.domain.spectra import SpectrumAnswer, SpectrumRequest
-from lightloom.workflows.spectra import compute_spectra
+from lightloom.workflows.spectral.spectra import compute_spectra
 
 router = APIRouter(prefix="/v1/spectra", tags=["Design to spectrum"])
 

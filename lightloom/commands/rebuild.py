@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from lightloom.physics.devices import choose_device
-    from lightloom.workflows.shipped import rebuild
+    from lightloom.workflows.learning.shipped import rebuild
 
     def report(share: float) -> None:
         print(f"\r{share:.1%}", end="", file=sys.stderr)

@@ -12,9 +12,9 @@ from lightloom.domain.problems import ArrayProblem, Problem, SpectralProblem, St
 from lightloom.domain.values import read_stored
 from lightloom.models.files import read_shipped, shipped_ids
 from lightloom.storage.store import Store
-from lightloom.workflows.array_models import ArrayModel
-from lightloom.workflows.models import Model, build_model
-from lightloom.workflows.spectral_models import SpectralModel
+from lightloom.workflows.networks.array import ArrayModel
+from lightloom.workflows.networks.building import Model, build_model
+from lightloom.workflows.networks.spectral import SpectralModel
 
 
 class Catalog:

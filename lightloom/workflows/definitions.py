@@ -15,8 +15,8 @@ from lightloom.search.sampling import sobol_designs
 from lightloom.workflows.batches import Progress
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.problems import add_array_problem, add_problem
-from lightloom.workflows.simulators import SpectrumSimulator
-from lightloom.workflows.spectra import unconverged_warnings
+from lightloom.workflows.spectral.simulators import SpectrumSimulator
+from lightloom.workflows.spectral.spectra import unconverged_warnings
 
 CHECKED_DESIGNS = 8
 FINEST_SEARCH_LEVEL, ACCURATE_SHARE = 2, 0.99  # Every answer is refined anyway.

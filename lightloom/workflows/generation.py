@@ -10,9 +10,9 @@ from lightloom.physics.array.radiation import cut_of
 from lightloom.physics.cores import on_one_core
 from lightloom.search.region import Region
 from lightloom.search.sampling import sobol_designs
-from lightloom.workflows.arrays import element_cost, scatter
+from lightloom.workflows.arrays.solving import element_cost, scatter
 from lightloom.workflows.batches import Progress, ignore_progress
-from lightloom.workflows.simulators import simulator_for
+from lightloom.workflows.spectral.simulators import simulator_for
 
 # Each takes a fraction of a second.
 SPECTRA_PER_REPORT, ELEMENTS_PER_REPORT = 32, {"cpu": 80_000, "cuda": 640_000}

@@ -9,7 +9,7 @@ from lightloom.domain.layouts import MAX_SIZE_UM, LayoutRequest
 from lightloom.formats.gds import MAX_REPEATS, array_gds, grating_gds
 from lightloom.physics.array.validity import check_layout, element_reach_um
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.simulators import simulator_for
+from lightloom.workflows.spectral.simulators import simulator_for
 
 DEFAULT_SIZE_UM = 100.0
 

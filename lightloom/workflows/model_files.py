@@ -12,7 +12,7 @@ from lightloom.search.typicality import STATISTICS
 from lightloom.storage.artifacts import Artifact, new_id
 from lightloom.storage.store import Store
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.models import Model, build_model
+from lightloom.workflows.networks.building import Model, build_model
 from lightloom.workflows.problems import as_defined, problem_artifacts
 
 

@@ -15,7 +15,7 @@ from lightloom.domain.problems import (
 from lightloom.domain.values import read_stored
 from lightloom.storage.artifacts import Artifact
 from lightloom.storage.store import Store
-from lightloom.workflows.arrays import MAX_ROUTE_COST, check_bounds, check_cost
+from lightloom.workflows.arrays.solving import MAX_ROUTE_COST, check_bounds, check_cost
 
 
 def problem_artifacts(problem: Problem) -> list[Artifact]:

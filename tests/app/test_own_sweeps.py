@@ -3,7 +3,7 @@ import io
 import numpy as np
 import pytest
 
-from lightloom.workflows import ensemble_lessons
+from lightloom.workflows.learning import ensemble_lessons
 from tests.helpers import answer, download, mare, refusal, run_job
 
 AXIS_NM = np.linspace(500, 900, 21)

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.targets import cut_bands, measure
 from lightloom.domain.builtin import ABSORBER
-from lightloom.workflows.simulators import SpectrumSimulator
+from lightloom.workflows.spectral.simulators import SpectrumSimulator
 from tests.helpers import answer, reference_cases, refusal
 
 CASE = reference_cases("absorbers")[4]
@@ -228,3 +228,12 @@ def band(start, end, **limits):
 )
 def test_contradictions_are_named(client, request_, expected):
     assert expected in refusal(client, "/v1/designs", **request_)
+
+
+def test_a_curve_keeps_its_components_beside_bands(client):
+    design = {"p": 340, "w": 80, "h1": 255, "h2": 110, "h3": 95}
+    spectrum = answer(client, "/v1/spectra", design=design)["spectrum"]
+    bands = [band(474, 490, min=0.65), band(590, 700, max=0.25)]
+    first, second, *_ = answer(client, "/v1/designs", spectrum=spectrum, bands=bands)["candidates"]
+    assert first["mse"] < second["mse"]
+    assert min(first["pi"], second["pi"]) > 0.1

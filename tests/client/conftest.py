@@ -15,7 +15,7 @@ from lightloom.cli import main
 from lightloom.client import Client
 from lightloom.settings import Settings
 from lightloom.worker.attempt import Attempt
-from lightloom.workflows import ensemble_lessons
+from lightloom.workflows.learning import ensemble_lessons
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 DESIGN = {"p": 360, "w": 108, "h1": 220, "h2": 90, "h3": 120}

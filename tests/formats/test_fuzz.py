@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.files import Answers
 from lightloom.formats.readers import read_network, read_optical_constants, read_table
-from lightloom.workflows.previews import preview_file
+from lightloom.workflows.uploads.previews import preview_file
 from tests.formats.helpers import as_file
 from tests.formats.test_layouts import LAYOUTS
 from tests.formats.test_optical_constants import YAML

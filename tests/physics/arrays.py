@@ -6,7 +6,7 @@ import torch
 from lightloom.domain.builtin import SPHERES_SI
 from lightloom.physics.array.radiation import Radiation, cut_of, densest_index
 from lightloom.physics.array.solver import QUICK
-from lightloom.workflows.arrays import scatter
+from lightloom.workflows.arrays.solving import scatter
 
 
 def setup_with(**changes):

@@ -8,7 +8,7 @@ from lightloom.search.coverage import Coverage, empty_corners
 from lightloom.search.links import find_links
 from lightloom.search.region import Region
 from lightloom.workflows.generation import sample_designs
-from lightloom.workflows.splits import split_samples
+from lightloom.workflows.learning.splits import split_samples
 
 
 def uniform(count, parameters, seed=0):

@@ -7,9 +7,9 @@ from lightloom.cli import main
 from lightloom.domain.builtin import PROBLEMS
 from lightloom.domain.cards import ModelCard
 from lightloom.models.files import SHIPPED, read_shipped, shipped_ids
-from lightloom.workflows import array_lessons, shipped
-from lightloom.workflows.drafts import choose_architecture
-from lightloom.workflows.models import build_model
+from lightloom.workflows.learning import array_lessons, shipped
+from lightloom.workflows.learning.drafts import choose_architecture
+from lightloom.workflows.networks.building import build_model
 
 
 @pytest.mark.parametrize("model_id", PROBLEMS)

@@ -12,10 +12,10 @@ from lightloom.domain.jobs import Json
 from lightloom.physics.array.validity import finest_step_deg
 from lightloom.physics.cores import on_one_core
 from lightloom.search.beams import TargetCut
-from lightloom.workflows.array_design import LayoutSearch
+from lightloom.workflows.arrays.design import LayoutSearch
+from lightloom.workflows.arrays.far_fields import far_field_planner
 from lightloom.workflows.batches import answer_all, ignore_progress
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.far_fields import far_field_planner
 from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.jobs.solve import Heartbeat
 

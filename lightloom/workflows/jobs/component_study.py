@@ -12,12 +12,12 @@ from lightloom.domain.problems import SpectralProblem
 from lightloom.domain.studies import ComponentStudy, Sweep
 from lightloom.formats.figures import figure_links
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.component_study import densities, example_row, run_variant
 from lightloom.workflows.datasets import load_samples
-from lightloom.workflows.drafts import check_size
 from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.jobs.shards import read_samples, shard_parts, simulate_shard
-from lightloom.workflows.simulators import simulator_for
+from lightloom.workflows.learning.component_study import densities, example_row, run_variant
+from lightloom.workflows.learning.drafts import check_size
+from lightloom.workflows.spectral.simulators import simulator_for
 
 
 def plan(catalog: Catalog, request: ComponentStudyJob) -> list[list[Json]]:

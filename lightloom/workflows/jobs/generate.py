@@ -11,12 +11,12 @@ from lightloom.domain.job_requests import GenerateJob
 from lightloom.domain.jobs import Json
 from lightloom.domain.problems import ArrayProblem, Problem
 from lightloom.storage.artifacts import new_id
-from lightloom.workflows.arrays import MAX_ROUTE_COST, check_cost
+from lightloom.workflows.arrays.solving import MAX_ROUTE_COST, check_cost
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.datasets import dataset_artifact
 from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.jobs.shards import job_seed, shard_parts, simulate_shard
-from lightloom.workflows.spectra import unconverged_warnings
+from lightloom.workflows.spectral.spectra import unconverged_warnings
 
 MAX_SOBOL_SIZES = 21_201
 

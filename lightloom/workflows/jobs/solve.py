@@ -15,13 +15,13 @@ from lightloom.domain.spectra import SpectrumRequest
 from lightloom.domain.values import Value, parse
 from lightloom.physics.array.solver import Effort
 from lightloom.physics.cores import on_one_core
-from lightloom.workflows.arrays import MAX_JOB_COST
+from lightloom.workflows.arrays.far_fields import Allowance, far_field_planner
+from lightloom.workflows.arrays.solving import MAX_JOB_COST
 from lightloom.workflows.batches import Plan, Progress, answer_all, ignore_progress, plan_all
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.designs import plan_design
-from lightloom.workflows.far_fields import Allowance, far_field_planner
 from lightloom.workflows.jobs.context import Context, Outcome
-from lightloom.workflows.spectra import plan_spectrum
+from lightloom.workflows.spectral.designs import plan_design
+from lightloom.workflows.spectral.spectra import plan_spectrum
 
 Planner = Callable[[Any], Plan[Any, Any]]
 

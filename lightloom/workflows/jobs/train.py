@@ -10,16 +10,16 @@ from lightloom.domain.recipes import Architecture, SpectralArchitecture
 from lightloom.storage.artifacts import new_id
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.datasets import load_samples
-from lightloom.workflows.drafts import (
+from lightloom.workflows.jobs.context import Context, Outcome
+from lightloom.workflows.learning.drafts import (
     MEMBERS,
     can_inherit,
     check_parent,
     choose_architecture,
     draft_card,
 )
-from lightloom.workflows.jobs.context import Context, Outcome
+from lightloom.workflows.learning.training import Course, Training
 from lightloom.workflows.model_files import store_model
-from lightloom.workflows.training import Course, Training
 
 
 def plan(catalog: Catalog, request: TrainJob | FinetuneJob) -> list[list[Json]]:

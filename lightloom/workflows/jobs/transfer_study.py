@@ -23,15 +23,15 @@ from lightloom.domain.transfer import SCHEMES, TransferStudy, TransferStudyJob
 from lightloom.formats.figures import figure_links
 from lightloom.models.array import mare
 from lightloom.storage.artifacts import Artifact, new_id
-from lightloom.workflows.array_models import check_array_fit
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.drafts import choose_architecture, draft_card
 from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.jobs.shards import job_seed, read_samples, shard_parts, simulate_shard
+from lightloom.workflows.learning.drafts import choose_architecture, draft_card
+from lightloom.workflows.learning.training import Course, Training
+from lightloom.workflows.learning.transfer_gains import summarise_task
 from lightloom.workflows.model_files import store_model
-from lightloom.workflows.models import Model, build_model
-from lightloom.workflows.training import Course, Training
-from lightloom.workflows.transfer_gains import summarise_task
+from lightloom.workflows.networks.array import check_array_fit
+from lightloom.workflows.networks.building import Model, build_model
 
 
 def plan(catalog: Catalog, request: TransferStudyJob) -> list[list[Json]]:

@@ -11,11 +11,11 @@ from lightloom.domain.yields import FabricationError, Yield, YieldAnswer, YieldR
 from lightloom.search.matching import Forward
 from lightloom.search.yields import Estimate, estimate_yield, importance, interval
 from lightloom.workflows.batches import Progress, ignore_progress
-from lightloom.workflows.briefs import Brief
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.probing import Probes
-from lightloom.workflows.spectra import describe_axis
-from lightloom.workflows.spectral_models import SpectralModel
+from lightloom.workflows.networks.spectral import SpectralModel
+from lightloom.workflows.spectral.briefs import Brief
+from lightloom.workflows.spectral.probing import Probes
+from lightloom.workflows.spectral.spectra import describe_axis
 
 CANDIDATE_DRAWS, IMPORTANCE_DRAWS, SOLVED_IMPORTANCE_DRAWS, SPREAD_DRAWS = 2000, 1000, 24, 2000
 SOLVES_AT_ONCE = 64

@@ -12,9 +12,9 @@ from lightloom.search.acquisition import promising, spread_out
 from lightloom.search.region import Region
 from lightloom.search.sampling import covering_points
 from lightloom.workflows.batches import Progress
-from lightloom.workflows.briefs import narrow, read_brief, shared_goal
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.spectral_models import SpectralModel
+from lightloom.workflows.networks.spectral import SpectralModel
+from lightloom.workflows.spectral.briefs import narrow, read_brief, shared_goal
 
 POOL, ROWS_AT_ONCE = 2048, 256
 CORNERS_LEFT = (

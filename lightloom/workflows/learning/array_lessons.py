@@ -17,9 +17,9 @@ from lightloom.models.checkpoints import Run
 from lightloom.models.resnet import mixed_loss
 from lightloom.models.training import Loss
 from lightloom.search.typicality import typical_ranges
-from lightloom.workflows.array_models import ArrayModel, PhysicsModel, ResNetModel
-from lightloom.workflows.lessons import Lesson, Stage, mean_scores
-from lightloom.workflows.teaching import Teacher
+from lightloom.workflows.learning.lessons import Lesson, Stage, mean_scores
+from lightloom.workflows.learning.teaching import Teacher
+from lightloom.workflows.networks.array import ArrayModel, PhysicsModel, ResNetModel
 
 FEWEST_STEPS, PHYSICS_EPOCHS, RESNET_EPOCHS = 600, 20, 30
 CENTRING_ROWS = 256

@@ -15,7 +15,7 @@ from lightloom.domain.units import AxisUnit, convert_axis
 from lightloom.domain.values import Floats, Value, parse
 from lightloom.formats.readers import Reading, survey_upload
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.probing import locate, range_text
+from lightloom.workflows.spectral.probing import locate, range_text
 
 PREVIEW_CURVES = 20
 # One curve: its reading, its run and its response's name.

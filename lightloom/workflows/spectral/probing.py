@@ -11,8 +11,8 @@ from lightloom.domain.problems import SpectralProblem
 from lightloom.domain.units import AxisUnit, convert_axis
 from lightloom.domain.values import Flags, Floats
 from lightloom.search.goal import Interpolation, Limits
-from lightloom.workflows.simulators import SpectrumSimulator, simulator_for
-from lightloom.workflows.spectral_models import SpectralModel
+from lightloom.workflows.networks.spectral import SpectralModel
+from lightloom.workflows.spectral.simulators import SpectrumSimulator, simulator_for
 
 FINE_STEPS = 3  # The checks in each step of the problem's axis.
 SAME_PLACE = 1e-6  # Of the axis's values: what rounding in another unit can do to a point.

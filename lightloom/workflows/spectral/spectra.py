@@ -13,8 +13,8 @@ from lightloom.domain.units import AxisUnit, convert_axis
 from lightloom.domain.values import Floats
 from lightloom.workflows.batches import Plan, Progress, answer_all, ignore_progress
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.simulators import SpectrumSimulator, simulator_for
-from lightloom.workflows.spectral_models import SpectralModel
+from lightloom.workflows.networks.spectral import SpectralModel
+from lightloom.workflows.spectral.simulators import SpectrumSimulator, simulator_for
 
 NOT_COVERED = "No run of the sweep lies near this design, so the spectrum may be far off."
 

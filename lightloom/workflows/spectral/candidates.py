@@ -10,9 +10,9 @@ from lightloom.domain.measurements import Fit
 from lightloom.domain.spectra import DEFAULT_ACCURACY
 from lightloom.domain.values import Flags, Floats
 from lightloom.search.goal import Goal
-from lightloom.workflows.briefs import Brief
-from lightloom.workflows.design_search import NO_COMPONENT, Mixture, Trials
-from lightloom.workflows.yields import candidate_yield
+from lightloom.workflows.spectral.briefs import Brief
+from lightloom.workflows.spectral.design_search import NO_COMPONENT, Mixture, Trials
+from lightloom.workflows.spectral.yields import candidate_yield
 
 WORST_POINT_TOLERANCES = 5
 

@@ -11,7 +11,7 @@ from lightloom.search.descent import SAME_POINT, distinct
 from lightloom.search.goal import Goal, Interpolation
 from lightloom.search.matching import Search
 from lightloom.search.sampling import covering_points
-from lightloom.workflows.briefs import Brief
+from lightloom.workflows.spectral.briefs import Brief
 
 NO_COMPONENT = -1
 CLEARLY_DIFFERENT = 0.1  # Of a range, where a loose goal leaves a wide choice.
@@ -19,6 +19,7 @@ FEWEST_SOLVED = 3  # The surrogate's best is not always the solver's.
 RESCUE_STARTS, LOOSE_STARTS = 8, 64
 STARTS_CONSIDERED, STARTS_APART = 6, 0.2
 SCREEN_ROWS = 512
+AS_GOOD_MSE = 1e-5  # The solver's own accuracy.
 
 
 class Mixture(NamedTuple):
@@ -157,13 +158,18 @@ class DesignSearch:
     def _best(self, trials: Trials, score: Floats, most: int) -> Indices:
         """Return the rows of each target's best distinct, feasible candidates, best first."""
         is_usable = np.isfinite(score) & self._brief.region.allows(trials.points)
-        order = np.lexsort((score, trials.target))
+        # Of two that are about as good, keep the one that has a component to show.
+        handicap = (
+            AS_GOOD_MSE * (trials.component == NO_COMPONENT) * bool(self._is_loose and self.mixture)
+        )
+        order = np.lexsort((score + handicap, trials.target))
         order = order[is_usable[order]]
         edges = trials.target[order].searchsorted(np.arange(self._count + 1)).tolist()
         groups = [order[start:stop] for start, stop in pairwise(edges)]
-        return np.concatenate(
+        kept = np.concatenate(
             [
                 rows[distinct(trials.points[rows], separation=self._separation)[:most]]
                 for rows in groups
             ]
         )
+        return kept[np.lexsort((score[kept], trials.target[kept]))]

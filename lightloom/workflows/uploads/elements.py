@@ -21,8 +21,8 @@ from lightloom.physics.elements.library import (
     interpolation_error,
 )
 from lightloom.storage.store import Store
-from lightloom.workflows.element_networks import Upload, choose_wavelength, from_networks, stated
 from lightloom.workflows.problems import add_array_problem
+from lightloom.workflows.uploads.touchstone import Upload, choose_wavelength, from_networks, stated
 
 TABLE_TOLERANCE = 1e-3  # The gain that rounding leaves in a table.
 COARSE_ERROR = 0.01

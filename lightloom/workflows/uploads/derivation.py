@@ -15,7 +15,7 @@ from lightloom.domain.uploads import DatasetForm
 from lightloom.domain.values import parse
 from lightloom.search.links import find_links
 from lightloom.search.region import Region
-from lightloom.workflows.sweep_uploads import samples_of, without_repeats
+from lightloom.workflows.uploads.sweeps import samples_of, without_repeats
 
 FEWEST_RUNS, MOST_SCALE_RATIO = 4, 30
 

@@ -10,12 +10,12 @@ from lightloom.domain.designs import Candidate, DesignRequest, Proposal
 from lightloom.domain.errors import located
 from lightloom.physics.cores import core_count, map_on_cores
 from lightloom.workflows.batches import Plan, Progress, answer_all, ignore_progress
-from lightloom.workflows.briefs import Brief, read_brief, shared_goal
-from lightloom.workflows.candidates import Found, describe_candidates, refined
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.design_search import DesignSearch
-from lightloom.workflows.measurements import fit_measurement
-from lightloom.workflows.spectra import describe_axis, unconverged_warnings
+from lightloom.workflows.spectral.briefs import Brief, read_brief, shared_goal
+from lightloom.workflows.spectral.candidates import Found, describe_candidates, refined
+from lightloom.workflows.spectral.design_search import DesignSearch
+from lightloom.workflows.spectral.measurements import fit_measurement
+from lightloom.workflows.spectral.spectra import describe_axis, unconverged_warnings
 
 SPARE_FOR_YIELD, FEWEST_FITTED = 4, 3
 # The requests of a plain kind that are computed at once, and the rough seconds that each takes.

@@ -9,8 +9,8 @@ from torch import Tensor
 from lightloom.domain.recipes import SpectralArchitecture
 from lightloom.models.checkpoints import Run
 from lightloom.models.spectral import PAPER_GUARD, MixtureNetwork, mixture_loss
-from lightloom.workflows.spectral_models import SpectralModel
-from lightloom.workflows.teaching import Teacher
+from lightloom.workflows.learning.teaching import Teacher
+from lightloom.workflows.networks.spectral import SpectralModel
 
 
 def component_counts(architecture: SpectralArchitecture, inherited: int | None = None) -> range:

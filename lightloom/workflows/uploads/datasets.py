@@ -17,11 +17,11 @@ from lightloom.physics.cores import on_one_core
 from lightloom.storage.artifacts import new_id
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.datasets import dataset_artifact, load_samples, store_shard
-from lightloom.workflows.derivation import derive_samples
-from lightloom.workflows.drafts import FEWEST_SAMPLES
-from lightloom.workflows.pattern_uploads import conform_patterns, derive_patterns
+from lightloom.workflows.learning.drafts import FEWEST_SAMPLES
 from lightloom.workflows.problems import as_defined, problem_artifacts
-from lightloom.workflows.sweep_uploads import conform_samples, in_terms_of, joined, sweep_of
+from lightloom.workflows.uploads.derivation import derive_samples
+from lightloom.workflows.uploads.patterns import conform_patterns, derive_patterns
+from lightloom.workflows.uploads.sweeps import conform_samples, in_terms_of, joined, sweep_of
 
 SHARD_ROWS = 1024
 

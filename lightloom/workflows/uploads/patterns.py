@@ -10,7 +10,7 @@ from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.problems import ArrayProblem, named_by_content
 from lightloom.domain.sweeps import Patterns
 from lightloom.domain.values import parse
-from lightloom.workflows.arrays import in_blocks
+from lightloom.workflows.arrays.solving import in_blocks
 from lightloom.workflows.generation import simulate
 
 SCALE_LAYOUTS = 8

@@ -1,11 +1,11 @@
-"""Networks joined to their problem, so that they take and give physical values."""
+"""Build the model that a card describes."""
 
 from lightloom.domain.cards import ModelCard
 from lightloom.domain.problems import ArrayProblem
 from lightloom.domain.recipes import PhysicsArchitecture, ResNetArchitecture
 from lightloom.models.files import Weights
-from lightloom.workflows.array_models import ArrayModel, PhysicsModel, ResNetModel
-from lightloom.workflows.spectral_models import SpectralModel
+from lightloom.workflows.networks.array import ArrayModel, PhysicsModel, ResNetModel
+from lightloom.workflows.networks.spectral import SpectralModel
 
 Model = SpectralModel | ArrayModel
 

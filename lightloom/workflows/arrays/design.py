@@ -16,7 +16,7 @@ from lightloom.physics.array.solver import QUICK, Effort
 from lightloom.physics.array.substrate import ground_of
 from lightloom.search.beams import Beams, TargetCut, descend_layouts
 from lightloom.search.lattice import range_on_grid
-from lightloom.workflows.arrays import (
+from lightloom.workflows.arrays.solving import (
     MAX_ROUTE_COST,
     check_bounds,
     check_cost,

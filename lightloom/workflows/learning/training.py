@@ -15,17 +15,17 @@ from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.recipes import Recipe, RecipeChanges
 from lightloom.domain.values import Flags
 from lightloom.models.training import Rows
-from lightloom.workflows.adaptation import Forward, adapted
-from lightloom.workflows.array_lessons import array_lesson, array_scaling
-from lightloom.workflows.array_models import ArrayModel
-from lightloom.workflows.drafts import can_inherit
-from lightloom.workflows.ensemble_lessons import ensemble_lesson
-from lightloom.workflows.models import Model, build_model
+from lightloom.workflows.learning.adaptation import Forward, adapted
+from lightloom.workflows.learning.array_lessons import array_lesson, array_scaling
+from lightloom.workflows.learning.drafts import can_inherit
+from lightloom.workflows.learning.ensemble_lessons import ensemble_lesson
+from lightloom.workflows.learning.spectral_lessons import spectral_lesson, spectrum_scores
+from lightloom.workflows.learning.splits import Splits, split_rows, split_samples
+from lightloom.workflows.learning.teaching import Teacher
 from lightloom.workflows.monitor import Monitor
-from lightloom.workflows.spectral_lessons import spectral_lesson, spectrum_scores
-from lightloom.workflows.spectral_models import SpectralModel
-from lightloom.workflows.splits import Splits, split_rows, split_samples
-from lightloom.workflows.teaching import Teacher
+from lightloom.workflows.networks.array import ArrayModel
+from lightloom.workflows.networks.building import Model, build_model
+from lightloom.workflows.networks.spectral import SpectralModel
 
 FLATTERED = (
     "The parent has learnt from some of the held-out rows, so the scores flatter it and this "

@@ -22,11 +22,17 @@ from lightloom.physics.array.radiation import cut_of
 from lightloom.physics.array.solver import QUICK, Effort
 from lightloom.physics.array.validity import check_layout, sampling_warnings
 from lightloom.search.typicality import unusual_statistics
-from lightloom.workflows.array_models import ArrayModel
-from lightloom.workflows.arrays import MAX_ROUTE_COST, check_cost, element_cost, in_blocks, scatter
+from lightloom.workflows.arrays.patterns import pattern_rings, whole_pattern
+from lightloom.workflows.arrays.solving import (
+    MAX_ROUTE_COST,
+    check_cost,
+    element_cost,
+    in_blocks,
+    scatter,
+)
 from lightloom.workflows.batches import Plan, Progress, answer_all, ignore_progress
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.patterns import pattern_rings, whole_pattern
+from lightloom.workflows.networks.array import ArrayModel
 
 TRUSTED_MARE = 0.03
 SOLVER_ELEMENTS_AT_ONCE = 160_000

@@ -12,9 +12,9 @@ from lightloom.domain.recipes import Recipe
 from lightloom.models.spectral import PAPER_GUARD, mixture_loss, spectrum_loss
 from lightloom.models.training import Loss, Rows
 from lightloom.search.region import Region
-from lightloom.workflows.lessons import Lesson, Stage, mean_scores
-from lightloom.workflows.mixtures import component_counts, teach_autoencoder, teach_mixture
-from lightloom.workflows.spectral_models import SpectralModel
+from lightloom.workflows.learning.lessons import Lesson, Stage, mean_scores
+from lightloom.workflows.learning.mixtures import component_counts, teach_autoencoder, teach_mixture
+from lightloom.workflows.networks.spectral import SpectralModel
 
 
 def spectral_rows(model: SpectralModel, samples: Samples) -> list[Tensor]:

@@ -8,11 +8,11 @@ from lightloom.domain.datasets import Dataset
 from lightloom.domain.errors import NotFoundError
 from lightloom.models.files import read_shipped, write_shipped
 from lightloom.workflows.batches import Progress
-from lightloom.workflows.drafts import choose_architecture, draft_card
 from lightloom.workflows.generation import generate
-from lightloom.workflows.models import build_model
+from lightloom.workflows.learning.drafts import choose_architecture, draft_card
+from lightloom.workflows.learning.training import Course, Training
 from lightloom.workflows.monitor import Monitor
-from lightloom.workflows.training import Course, Training
+from lightloom.workflows.networks.building import build_model
 
 SAMPLES = {
     "absorber": 40_000,

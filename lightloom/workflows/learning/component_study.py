@@ -15,14 +15,14 @@ from lightloom.domain.studies import Component, Densities, Losses, Sweep, Varian
 from lightloom.models.spectral import PAPER_GUARD
 from lightloom.models.training import mean_over
 from lightloom.physics.cores import on_one_core
-from lightloom.workflows.mixtures import sweep_components, teach_autoencoder
+from lightloom.workflows.learning.mixtures import sweep_components, teach_autoencoder
+from lightloom.workflows.learning.spectral_lessons import mixture_nll, spectral_rows
+from lightloom.workflows.learning.splits import split_rows
+from lightloom.workflows.learning.teaching import Teacher
+from lightloom.workflows.learning.training import scaling_of
 from lightloom.workflows.monitor import Monitor
-from lightloom.workflows.simulators import simulator_for
-from lightloom.workflows.spectral_lessons import mixture_nll, spectral_rows
-from lightloom.workflows.spectral_models import SpectralModel
-from lightloom.workflows.splits import split_rows
-from lightloom.workflows.teaching import Teacher
-from lightloom.workflows.training import scaling_of
+from lightloom.workflows.networks.spectral import SpectralModel
+from lightloom.workflows.spectral.simulators import simulator_for
 
 # The paper gives the optimiser, its rate and the epochs. The batch and the patience are ours.
 PAPER_RECIPE = Recipe(

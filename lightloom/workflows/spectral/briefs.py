@@ -14,8 +14,8 @@ from lightloom.search.goal import Curve, Goal, Interpolation
 from lightloom.search.lattice import range_on_grid
 from lightloom.search.region import Region
 from lightloom.search.sampling import covering_points
-from lightloom.workflows.probing import NOWHERE, Probes, locate, range_text
-from lightloom.workflows.spectral_models import SpectralModel
+from lightloom.workflows.networks.spectral import SpectralModel
+from lightloom.workflows.spectral.probing import NOWHERE, Probes, locate, range_text
 
 # A curve is whole if it leaves no longer stretch of the axis without a point.
 WIDEST_GAP_SHARE = 0.06

@@ -10,7 +10,7 @@ from lightloom.domain.units import NM_PER_UNIT, to_wavelength_nm
 from lightloom.domain.values import Floats
 from lightloom.search.goal import Interpolation
 from lightloom.search.region import Region
-from lightloom.workflows.spectral_models import SpectralModel
+from lightloom.workflows.networks.spectral import SpectralModel
 
 Forward = Callable[[Floats], Floats]  # Maps points (rows, parameters) to spectra.
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from lightloom.domain.recipes import Recipe
 from lightloom.models.checkpoints import Run
 from lightloom.models.training import Loss, Rows, mean_over
-from lightloom.workflows.teaching import Teacher
+from lightloom.workflows.learning.teaching import Teacher
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,9 @@ from lightloom.physics.materials import Shift, permittivity
 from lightloom.search.descent import SAME_POINT, descend, distinct
 from lightloom.search.goal import Curve
 from lightloom.search.region import Region
-from lightloom.workflows.briefs import Brief
-from lightloom.workflows.design_search import CLEARLY_DIFFERENT, Trials
-from lightloom.workflows.simulators import SpectrumSimulator
+from lightloom.workflows.spectral.briefs import Brief
+from lightloom.workflows.spectral.design_search import CLEARLY_DIFFERENT, Trials
+from lightloom.workflows.spectral.simulators import SpectrumSimulator
 
 # Each step costs about ten solves, so only candidates near the best go on after the first few.
 FIRST_STEPS, MORE_STEPS, CONTENDER_RATIO = 2, 10, 2.5

@@ -14,14 +14,14 @@ from lightloom.domain.recipes import (
     architecture_for,
 )
 from lightloom.domain.values import parse
-from lightloom.workflows.adaptation import is_same_shape
-from lightloom.workflows.array_models import (
+from lightloom.workflows.learning.adaptation import is_same_shape
+from lightloom.workflows.networks.array import (
     ArrayModel,
     check_architecture,
     check_array_fit,
     suits_physics,
 )
-from lightloom.workflows.models import Model
+from lightloom.workflows.networks.building import Model
 
 FEWEST_SAMPLES = {"spectral": 10, "array": 20}
 MANY_SAMPLES, MEMBERS = 2000, 6  # With fewer spectra, an ensemble learns them point by point.

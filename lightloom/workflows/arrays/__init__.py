@@ -1,0 +1,1 @@
+"""Far fields, and the design of layouts."""

@@ -1,0 +1,1 @@
+"""Spectra, designs, measurements and yield."""
