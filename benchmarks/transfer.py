@@ -1,6 +1,6 @@
 """The transfer-learning paper's studies, for both networks, as jobs of the real service.
 
-They take hours on a CPU, so their data is kept in .benchmarks. A second run goes on where the first ended.
+They take hours on a CPU, so their data is kept in .benchmarks, and a second run goes on from it.
 """
 
 from collections.abc import Iterator

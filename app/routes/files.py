@@ -9,7 +9,8 @@ from pydantic import Field
 from lightloom.app.inference import infer_one
 from lightloom.app.services import ServicesDep
 from lightloom.domain.designs import Proposal
-from lightloom.domain.files import Answers, Preview
+from lightloom.domain.files import Answers, GeometryFile, Preview
+from lightloom.formats.readers import read_geometry
 from lightloom.workflows.spectral.designs import propose_designs
 from lightloom.workflows.uploads.previews import preview_file, request_from_file
 
@@ -38,6 +39,13 @@ class TargetForm(FileForm):
 def preview(form: Annotated[FileForm, File()]) -> Preview:
     """Show what a file holds and what it leaves open. Nothing is stored."""
     return preview_file(form.file.file, form.file.filename or "", form)
+
+
+@router.post("/files/geometry")
+def geometry(file: UploadFile) -> GeometryFile:
+    """Read an array's grid of sizes from text, xlsx, NPY, NPZ or MAT. Nothing is stored."""
+    sizes = read_geometry(file.file, file.filename or "")
+    return GeometryFile(geometry=sizes.reshape(-1, *sizes.shape[-2:]).tolist())
 
 
 @router.post("/designs/file")

@@ -37,11 +37,12 @@ from lightloom.domain.definitions import (
 )
 from lightloom.domain.designs import Target
 from lightloom.domain.element_files import ElementProblem
-from lightloom.domain.files import Answers
+from lightloom.domain.files import Answers, GeometryFile
 from lightloom.domain.problems import SpectralProblem
 from lightloom.domain.requests import Results
 from lightloom.domain.structures import MaterialTable
 from lightloom.domain.suggestions import Suggestions
+from lightloom.domain.values import Floats
 from lightloom.formats.candidates_csv import candidates_csv, suggestions_csv
 
 Bands = Sequence[Band | Mapping[str, Any]]
@@ -229,6 +230,12 @@ class Client:
         `scale` or `transmittance`. An answer outranks the file.
         """
         return self._service.upload(Preview, "/v1/files/preview", [file], answers)
+
+    def read_geometry(self, file: Source) -> Floats:
+        """Read an array's sizes, (C, N, M) in µm, from text, xlsx, NPY, NPZ or MAT."""
+        return np.array(
+            self._service.upload(GeometryFile, "/v1/files/geometry", [file], {}).geometry
+        )
 
     def upload(self, file: Source, **options: Any) -> Dataset:
         """Store your own simulations: a solver's export, or a dict of arrays as in an NPZ.

@@ -14,7 +14,6 @@ import numpy as np
 from lightloom.client import Comparison, FarField
 from lightloom.commands import options, output
 from lightloom.commands.failures import UsageError
-from lightloom.commands.layout_file import read_layout
 from lightloom.commands.text import flag
 
 SHOWN_LOBES = 5
@@ -45,10 +44,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     names = ("block", "model", "problem", "engine", "pattern", "polarization", *_SETUP)
-    request = options.request_fields(arguments, *names, geometry=read_layout(arguments.file))
+    request = options.request_fields(arguments, *names)
     if arguments.compare and "engine" in request:
         raise UsageError("--compare uses both engines; remove --engine")
     with options.connect(arguments) as client:
+        request = {"geometry": client.read_geometry(arguments.file), **request}
         answer = (client.compare_engines if arguments.compare else client.far_field)(**request)
     fields = [answer.solver, answer.surrogate] if isinstance(answer, Comparison) else [answer]
     if arguments.json:

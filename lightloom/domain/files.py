@@ -82,3 +82,9 @@ class Preview(Value):
     dropped: list[Dropped]
     questions: list[str] = Field(description="Each starts with the form field that answers it.")
     warnings: list[str]
+
+
+class GeometryFile(Value):
+    """The layout in a file, as /v1/far-fields and /v1/layouts take it."""
+
+    geometry: list[list[list[float]]] = Field(description="C × N × M, with lengths in µm.")

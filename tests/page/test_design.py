@@ -32,7 +32,8 @@ def test_it_asks_for_the_key_and_goes_from_an_example_to_a_mask(tab):
     )
     assert ridge[0] / film[1] == pytest.approx(45 / second["design"]["h3"], rel=1e-4)
 
-    _, proposal = tab.exchange("/v1/designs", lambda: page.select_option("#example", index=1))
+    tab.exchange("/v1/designs", lambda: page.select_option("#example", index=1))
+    _, proposal = tab.exchange("/v1/designs", lambda: page.select_option("#example", index=0))
     expect(page.locator("#bands .met")).to_have_count(2)
     sent, found = tab.exchange("/v1/yield", lambda: page.click("#estimate-yield"))
     assert sent["design"] == proposal["candidates"][0]["design"]
@@ -45,6 +46,7 @@ def test_it_asks_for_the_key_and_goes_from_an_example_to_a_mask(tab):
 def test_a_target_is_drawn_dragged_or_read_from_a_file(tab):
     page = tab.page
     tab.exchange("/v1/designs", lambda: tab.open("design"))
+    tab.exchange("/v1/designs", lambda: page.select_option("#example", index=1))
     sent, _ = tab.exchange("/v1/designs", lambda: tab.drag(AXES, (0.4, 0.5), (0.5, 0.5)))
     assert sent["spectrum"][40:51] == pytest.approx([0.515] * 11, abs=0.01)
     assert sent["spectrum"][60] < 0.3

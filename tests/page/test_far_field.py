@@ -25,8 +25,9 @@ def test_a_layout_is_painted_uploaded_and_designed(tab):
     assert page.locator("#pattern").evaluate(BRIGHTEST) == pytest.approx(specular, abs=0.02)
 
     tab.allow_refusals(422)  # The surrogate declines an array of another size.
-    tab.choose_file("#layout-file", "sizes.csv", "0.5,0.6\n0.7")
-    expect(page.locator("#layout .error")).to_contain_text("not a grid")
+    tab.allow_refusals(422)
+    tab.choose_file("#layout-file", "sizes.csv", "0.5,0.6,1\n0.7,,1")
+    expect(page.locator("#layout .error")).to_contain_text("no size in column 2")
     tab.exchange("/v1/far-fields", lambda: tab.choose_file("#layout-file", "a", "0.5,0.6\n0.7,0.8"))
     expect(page.locator("#comparison .warning")).to_contain_text("The surrogate declines")
 

@@ -6,15 +6,15 @@ import { Target, responsesOf, valuesOf } from "./target.js";
 // Quite different designs give this spectrum, so the mixture shows several components.
 const BLUE_PEAK = { p: 340, w: 80, h1: 255, h2: 110, h3: 95 };
 const ABSORBER = [
-  { name: "A peak in the blue", design: BLUE_PEAK },
   {
-    name: "The same, with bands",
+    name: "A blue peak, with bands",
     design: BLUE_PEAK,
     bands: [
       { start: 474, end: 490, min: 0.65 },
       { start: 590, end: 700, max: 0.25 },
     ],
   },
+  { name: "The peak alone", design: BLUE_PEAK },
   { name: "Three peaks", design: { p: 395, w: 130, h1: 220, h2: 70, h3: 85 } },
   {
     name: "Absorb green, reflect red",

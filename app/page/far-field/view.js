@@ -7,7 +7,6 @@ import { designBeam } from "./beam.js";
 import { askEngines, showComparison } from "./engines.js";
 import { drawCut, drawPattern } from "./field-plots.js";
 import { LayoutEditor } from "./layout-editor.js";
-import { blockOf, readLayout } from "./layout-file.js";
 
 const FIRST_MODEL = "spheres-si";
 let cards = [];
@@ -84,8 +83,13 @@ byId("layout-gds").onclick = () =>
   attempt(byId("layout"), () => download("/v1/layouts", { model: card.id, ...layout() }));
 onFile(byId("layout-file"), byId("layout"), (file) =>
   attempt(byId("layout"), async () => {
-    const grids = await readLayout(file);
-    editor.load(grids, blockOf(grids, card.problem));
+    const form = new FormData();
+    form.set("file", file);
+    const { geometry } = await post("/v1/files/geometry", form);
+    // A grid of the problem's own shape holds its blocks. Any other holds single elements.
+    const { blocks, block } = card.problem;
+    const isOfBlocks = geometry[0].length === blocks[0] && geometry[0][0].length === blocks[1];
+    editor.load(geometry, isOfBlocks ? block : 1);
   }),
 );
 byId("beam").onsubmit = (event) => {

@@ -3,6 +3,7 @@
 A layout's reader gives `Curves` as the file wrote them. `sweeps` then decides what they mean.
 """
 
+from lightloom.formats.readers.geometry import read_geometry
 from lightloom.formats.readers.headings import split_heading
 from lightloom.formats.readers.optical_constants import read_optical_constants
 from lightloom.formats.readers.tables import Table
@@ -14,6 +15,7 @@ from lightloom.formats.readers.zips import zip_members
 __all__ = [
     "Reading",
     "Table",
+    "read_geometry",
     "read_network",
     "read_optical_constants",
     "read_table",

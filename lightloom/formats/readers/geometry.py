@@ -1,25 +1,30 @@
 """An array's layout from a table, a workbook, or an NPY, NPZ or MAT file."""
 
-from pathlib import Path
+from pathlib import PurePath
 from typing import IO
 
 import numpy as np
 
+from lightloom.domain.elements import MAX_ELEMENT_PARAMETERS
 from lightloom.domain.errors import InvalidInputError, located
+from lightloom.domain.far_fields import MAX_ELEMENTS
 from lightloom.domain.units import NM_PER_UNIT
 from lightloom.domain.values import Floats
-from lightloom.formats.readers import Table, limits, split_heading
+from lightloom.formats.readers import limits
 from lightloom.formats.readers.array_files import is_mat, read_mat, read_npz
 from lightloom.formats.readers.cells import read_number
+from lightloom.formats.readers.headings import split_heading
+from lightloom.formats.readers.tables import Table
 from lightloom.formats.readers.workbooks import read_tables
 
 
-def read_layout(path: Path) -> Floats:
+def read_geometry(file: IO[bytes], filename: str) -> Floats:
     """Return sizes in µm, (N, M) or (C, N, M). Several tables are the grids of several sizes."""
-    with path.expanduser().open("rb") as file, located(path.name):
-        sizes = _read(file, path.suffix.lower())
+    with located("file"):
+        sizes = _read(file, PurePath(filename).suffix.lower())
         if sizes.dtype.kind not in "fiu" or sizes.ndim not in (2, 3):
             raise InvalidInputError("Give real sizes as N × M, or as C × N × M.")
+        limits.check_count(sizes.size, MAX_ELEMENT_PARAMETERS * MAX_ELEMENTS, "sizes")
         if len(gaps := np.argwhere(~np.isfinite(sizes))):
             row, column = gaps[0][-2:] + 1
             raise InvalidInputError(

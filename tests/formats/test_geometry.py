@@ -1,10 +1,15 @@
 import numpy as np
 import pytest
 
-from lightloom.commands.layout_file import read_layout
 from lightloom.domain.errors import InvalidInputError
+from lightloom.formats.readers import read_geometry
 
 SIZES_UM = np.array([[0.5, 0.6, 1.0], [0.7, 0.0, 0.9]])
+
+
+def read_layout(path):
+    with path.open("rb") as file:
+        return read_geometry(file, path.name)
 
 
 @pytest.mark.parametrize(
