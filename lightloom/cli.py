@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import sys
 from collections.abc import Sequence
 
@@ -24,6 +25,8 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Run a subcommand. A failure exits with its message, and a status that tells its kind."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every encoding has θ or ≥.
+        sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:] if argv is None else list(argv)
     parser = argparse.ArgumentParser(
         "lightloom",

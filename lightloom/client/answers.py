@@ -96,6 +96,11 @@ class FarField(far_fields.FarFieldAnswer):
     amplitude_um: Array
     pattern: Pattern | None = None
 
+    @property
+    def unit(self) -> str:
+        """With no solver, the amplitudes are on the scale of the upload."""
+        return "a.u." if self.phi_deg is None else "µm"
+
 
 class Comparison(Value):
     """The surrogate beside the solver. The times include the round trip, and any pattern."""

@@ -117,9 +117,10 @@ class Client:
         """Propose designs for the spectrum in a solver's or a spectrometer's file.
 
         Options are those of `design`, the answers of `preview`, and `curve` to choose one of many.
+        `axis_unit` is of the file, of any bands and of the answer.
         """
         form = {name: options.pop(name) for name in _FILE_FIELDS & options.keys()}
-        form["request"] = given({"model": model, **options})
+        form["request"] = given({"model": model, "axis_unit": form.get("axis_unit"), **options})
         return _asked_of(model, self._service.upload(Proposal, "/v1/designs/file", [file], form))
 
     def spectrum(
@@ -172,8 +173,7 @@ class Client:
         """Answer many requests together. Each is a dict of the arguments of `design`."""
         bodies = list(requests)
         found = self._service.post(Results[Proposal], "/v1/designs/batch", _batch(bodies)).results
-        models = [body.get("model") or DEFAULT_MODEL for body in bodies]
-        return list(map(_asked_of, models, found))
+        return list(map(_asked_of, [body.get("model") for body in bodies], found))
 
     def spectrum_batch(self, requests: Requests) -> list[Spectrum]:
         """Answer many requests together. Each is a dict of the arguments of `spectrum`."""
@@ -313,8 +313,8 @@ class Client:
         return start_job(self._service, {"kind": "array-design", **options}, read)
 
 
-def _asked_of(model: str, proposal: Proposal) -> Proposal:
-    return proposal.model_copy(update={"model": model})
+def _asked_of(model: str | None, proposal: Proposal) -> Proposal:
+    return proposal.model_copy(update={"model": model or DEFAULT_MODEL})
 
 
 def _batch(requests: Requests) -> dict[str, Any]:

@@ -61,6 +61,9 @@ def opened(source: Source, *, progress: bool) -> Iterator[tuple[str, IO[bytes]]]
         yield "arrays.npz", archive
     elif isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
+        if not path.is_file():  # A pipe has no size to announce.
+            yield path.name, io.BytesIO(path.read_bytes())
+            return
         with (
             path.open("rb") as file,
             tqdm.wrapattr(

@@ -118,10 +118,11 @@ def _describe(candidate: Candidate, units: dict[str, str], axis_unit: str) -> di
         name = f"{band.response or ''} {', '.join(limits)} at {band.start:g}–{band.end:g}"
         verdict = "pass" if band.met else "FAIL"
         facts[f"{name.strip()} {axis_unit}"] = f"{verdict} {band.margin:+.2g}"
+    if fit:  # The errors and the verdict are of the nominal constants, which a fit has shifted.
+        return facts | {"noise": f"{fit.noise:.2g}", "reduced χ²": f"{fit.reduced_chi2:.3g}"}
     return facts | {
         "RMS error": None if candidate.mse is None else f"{candidate.mse**0.5:.2g}",
         "largest error": None if candidate.max_error is None else f"{candidate.max_error:.2g}",
-        "reduced χ²": fit and f"{fit.reduced_chi2:.3g}",
         "yield": made and f"{made.share:.0%} ({made.interval[0]:.0%}–{made.interval[1]:.0%})",
         "weight Π": None if candidate.pi is None else f"{candidate.pi:.2g}",
         "checked by": candidate.checked_by,

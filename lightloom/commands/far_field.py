@@ -8,10 +8,11 @@ The file's columns run along +x, and its rows along +y.
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from lightloom.client import Comparison, FarField
+from lightloom.client import Client, Comparison, FarField, RefusedError
 from lightloom.commands import options, output
 from lightloom.commands.failures import UsageError
 from lightloom.commands.text import flag
@@ -49,7 +50,7 @@ def run(arguments: Namespace) -> None:
         raise UsageError("--compare uses both engines; remove --engine")
     with options.connect(arguments) as client:
         request = {"geometry": client.read_geometry(arguments.file), **request}
-        answer = (client.compare_engines if arguments.compare else client.far_field)(**request)
+        answer = _compare(client, request) if arguments.compare else client.far_field(**request)
     fields = [answer.solver, answer.surrogate] if isinstance(answer, Comparison) else [answer]
     if arguments.json:
         output.print_json(answer)
@@ -61,13 +62,22 @@ def run(arguments: Namespace) -> None:
         draw_far_fields(arguments.plot, fields, in_db=arguments.db)
 
 
+def _compare(client: Client, request: dict[str, Any]) -> Comparison | FarField:
+    try:
+        return client.compare_engines(**request)
+    except RefusedError as refusal:
+        solved = client.far_field(**request, engine="solver")  # It refuses bad input in turn.
+        output.warn(f"There is nothing to compare with. {refusal}")
+        return solved
+
+
 def _show(fields: list[FarField], comparison: Comparison | None) -> None:
     first = fields[0]
     padded_um = np.pad(first.amplitude_um, 1, constant_values=-1)
     lobes = np.flatnonzero((padded_um[1:-1] > padded_um[:-2]) & (padded_um[1:-1] >= padded_um[2:]))
     strongest = lobes[np.argsort(-first.amplitude_um[lobes])][:SHOWN_LOBES]
     output.print_table(
-        ["strongest lobes, θ (deg)", *(f"|F| by {each.engine} (µm)" for each in fields)],
+        ["strongest lobes, θ (deg)", *(f"|F| by {each.engine} ({each.unit})" for each in fields)],
         ([first.theta_deg[at], *(each.amplitude_um[at] for each in fields)] for at in strongest),
     )
     facts: dict[str, object] = {

@@ -53,7 +53,8 @@ def add_file_answers(parser: ArgumentParser) -> None:
 
 
 def file_answers(arguments: Namespace) -> dict[str, Any]:
-    return given({name: getattr(arguments, name) for name in Answers.model_fields})
+    fields = request_fields(arguments, *Answers.model_fields)
+    return {name: value for name, value in fields.items() if name in Answers.model_fields}
 
 
 def request_fields(arguments: Namespace, *names: str, **others: Any) -> dict[str, Any]:

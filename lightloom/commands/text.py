@@ -5,7 +5,7 @@ from collections.abc import Container
 
 from lightloom.domain.files import Answers
 
-_FIELDS_WITH_FLAGS = "|".join([*Answers.model_fields, "curve", "top_k", "block"])
+_FIELDS_WITH_FLAGS = "|".join([*Answers.model_fields, "curve", "top_k", "block", "engine"])
 # In backticks, `reflectance` and `transmittance` are mostly values of `quantity`.
 _FIELD = re.compile(
     rf"(?:^|(?<=[.?] ))({_FIELDS_WITH_FLAGS})(?=:)|`(?!\w+ance`)({_FIELDS_WITH_FLAGS})`"

@@ -152,3 +152,10 @@ def test_with_no_service_it_says_how_to_start_one(lightloom):
         status, _, err = lightloom(f"models --url user:secret@127.0.0.1:{deaf.getsockname()[1]}")
     assert (status, "secret" in err) == (3, False)
     assert re.search("No service answers .* `lightloom serve`", err)
+
+
+def test_a_comparison_falls_back_on_the_solver(lightloom):
+    np.savetxt("free.csv", np.full((4, 5), 0.8))
+    ran = lightloom("far-field free.csv --compare")
+    assert "by solver" in ran.out
+    assert "nothing to compare with" in ran.err

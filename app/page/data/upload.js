@@ -65,7 +65,7 @@ function showPreview({
       ["Fixed", valuesText(fixed)],
       ["Layout", layout?.join(" × ")],
       ["Responses", columns.length > 1 && columns.join("; ")],
-      ...dropped.map((each) => ["Dropped", `${each.count}: ${each.reason}`]),
+      ...dropped.map((each) => ["Dropped", droppedText(each)]),
     ]),
   );
   showWarnings(card, warnings);
@@ -76,10 +76,15 @@ function showPreview({
   byId("preview-plot").hidden = false;
   return draw(byId("preview-plot"), "The file's first curves", traces, {
     xaxis: axis(axisTitle(curves[0].axis_unit)),
-    yaxis: axis(quantityTitle(curves[0].quantity)),
+    yaxis: axis([...new Set(curves.map((each) => quantityTitle(each.quantity)))].join(" or ")),
     margin: { l: 52, r: 8, t: 8, b: 42 },
     showlegend: false,
   });
+}
+
+function droppedText({ count: lost, runs, reason }) {
+  const which = `${runs.join(", ")}${runs.length < lost ? ", …" : ""}, counted from 0`;
+  return `${lost}${runs.length ? ` (${which})` : ""}: ${reason}`;
 }
 
 export function watchUploads(onSaved) {
@@ -90,9 +95,11 @@ export function watchUploads(onSaved) {
     attempt(card, async () => {
       const fields = Object.fromEntries(new FormData(saving));
       saving.querySelector("button").disabled = true;
-      const dataset = await post("/v1/datasets", answers.body(file, fields)).finally(
+      const sent = file;
+      const dataset = await post("/v1/datasets", answers.body(sent, fields)).finally(
         () => (saving.querySelector("button").disabled = false),
       );
+      if (file !== sent) return onSaved(dataset); // The preview is already of the next file.
       clear();
       fill(
         byId("preview"),

@@ -12,13 +12,11 @@ export function showCandidates({ card, proposal }, onSelect) {
   const rows = proposal.candidates.map((candidate, index) => {
     const choice = element("input", { type: "radio", name: "candidate", checked: index === 0 });
     choice.style.accentColor = colour(index);
-    const verdict = candidate.met ? "met" : "missed";
     const made = row([
       element("label", {}, choice, swatch(colour(index)), `${index + 1}`),
       number(candidate.pi, 2),
       ...columns.map(({ name }) => [number(candidate.design[name], 4), spreadOf(candidate, name)]),
-      number(candidate.mse && Math.sqrt(candidate.mse), 2),
-      [badge(verdict, verdict), element("small", {}, `by the ${candidate.checked_by}`)],
+      ...outcomeOf(candidate),
     ]);
     // The arrow keys click a radio button too.
     made.onclick = () => {
@@ -28,10 +26,20 @@ export function showCandidates({ card, proposal }, onSelect) {
     return made;
   });
   const names = columns.map(({ name, unit }) => withUnit(name, unit));
-  const note = proposal.candidates[0].fit
+  const isFitted = Boolean(proposal.candidates[0].fit);
+  const outcomes = isFitted ? ["Noise", "Reduced χ²"] : ["RMS error", "Target"];
+  const note = isFitted
     ? "Under each value is the fit's 90 % interval."
     : "A design that started from a mixture component has its Π, and μ ± σ under each value.";
-  fill(byId("candidates"), table(["#", "Π", ...names, "RMS error", "Target"], rows), hint(note));
+  fill(byId("candidates"), table(["#", "Π", ...names, ...outcomes], rows), hint(note));
+}
+
+/** A fit is judged by its own residual. `mse` and `met` are of the nominal constants. */
+function outcomeOf({ fit, met, mse, checked_by: engine }) {
+  if (fit) return [number(fit.noise, 2), number(fit.reduced_chi2, 3)];
+  const verdict = met ? "met" : "missed";
+  const checked = element("small", {}, `by the ${engine}`);
+  return [number(mse && Math.sqrt(mse), 2), [badge(verdict, verdict), checked]];
 }
 
 function spreadOf({ mu, sigma, fit }, name) {

@@ -14,7 +14,10 @@ export class MeasuredFile {
     this.#answers = new AnswerForm(byId("measured-answers"), onChange);
     this.#answers.reset({ without: "quantity" }); // The model decides what to read.
     setOptions(byId("measured-curve"), []);
-    byId("measured-curve").onchange = byId("as-measurement").onchange = onChange;
+    setOptions(byId("measured-response"), []);
+    for (const id of ["measured-curve", "measured-response", "as-measurement"]) {
+      byId(id).onchange = onChange;
+    }
     byId("measured-name").textContent = file.name;
     byId("measured").hidden = false;
   }
@@ -39,7 +42,14 @@ export class MeasuredFile {
     if (questions.length) return null;
 
     const { name, axis, values, axis_unit } = curves[menu.value];
-    const response = problem.responses.includes(name) ? name : problem.responses[0];
+    const responses = byId("measured-response");
+    responses.parentElement.hidden = !problem.responses.length;
+    setOptions(
+      responses,
+      problem.responses.map((each) => [each, each]),
+      problem.responses.includes(name) ? name : responses.value,
+    );
+    const response = responses.value || undefined;
     const request = JSON.stringify({ ...settings, axis_unit });
     const proposal = await post("/v1/designs/file", body({ curve: menu.value, response, request }));
     // The service has left out the points beyond the model's axis, and so do later requests.

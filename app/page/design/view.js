@@ -77,7 +77,7 @@ function useExample() {
   unreadFile = null;
   return inCard("target", async () => {
     const target = await targetOf(example, card);
-    if (card !== state.card) return;
+    if (card !== state.card || byId("example").value !== example.name) return;
     useTarget(target);
     search();
   });
@@ -116,7 +116,13 @@ function showDesign(source, warnings, bandResults) {
 }
 
 function targetChanged() {
+  showVerdicts();
+  forgetYield();
   search();
+}
+
+function forgetYield() {
+  showYield((state.spread = null));
   redraw();
 }
 
@@ -178,6 +184,7 @@ onFile(byId("measured-file"), byId("target"), (file) => {
 });
 byId("design-model").onchange = (event) => (location.hash = `#/design/${event.target.value}`);
 byId("example").onchange = useExample;
+byId("error-percent").onchange = forgetYield;
 byId("top-k").onchange = byId("grid").onchange = search;
 byId("clear-curve").onclick = () => {
   state.target.curves.clear();
@@ -194,9 +201,11 @@ byId("add-band").onclick = () => {
 };
 byId("estimate-yield").onclick = () =>
   inCard("specification", async () => {
-    const design = sliders.design;
-    const answer = await requestYield(state, design);
-    if (JSON.stringify(design) !== JSON.stringify(sliders.design)) return;
+    const inputs = () =>
+      JSON.stringify([sliders.design, state.target.bands, byId("error-percent").value]);
+    const asked = inputs();
+    const answer = await requestYield(state, sliders.design);
+    if (asked !== inputs()) return;
     showYield((state.spread = answer));
     redraw();
   });

@@ -35,7 +35,8 @@ export async function showComparison({ solver, surrogate, declined }) {
   const truth = solver.amplitude_um;
   const differences = surrogate.amplitude_um.map((value, index) => value - truth[index]);
   const sum = (values) => values.reduce((total, value) => total + Math.abs(value), 0);
-  const mare = sum(differences.map((each, index) => each / truth[index])) / truth.length;
+  const shares = differences.map((each, index) => each / truth[index]).filter(Number.isFinite);
+  const mare = sum(shares) / shares.length;
   tiles.push(
     tile(percent(mare, 2), "mean relative error (MARE)"),
     tile(percent(sum(differences) / sum(truth), 2), "Σ|error| / Σ|F|"),

@@ -40,24 +40,33 @@ export function drawCut(answers) {
     ...structuredClone(STYLES[engine]),
   }));
   byId("cut-caption").textContent =
-    `θ is measured from +z, the lit side${phi === null ? "" : `, in the half-plane φ = ${phi}°`}.`;
+    `θ is measured from +z${phi === null ? "" : `, in the half-plane φ = ${phi}°`}.`;
   const lines = { gridcolor: "#dfe4ee", linecolor: "#c5cddc" };
+  // The half-plane lies on the side where the 2D pattern has it.
+  const isLeft = Math.cos((phi * Math.PI) / 180) < 0;
+  const turns = ["clockwise", "counterclockwise"];
+  const [turn, back] = isLeft ? turns.reverse() : turns;
   return draw(byId("cut"), "The far field against the polar angle", traces, {
     polar: {
-      sector: [-90, 90],
-      angularaxis: { rotation: 90, direction: "clockwise", dtick: 30, ...lines },
+      sector: isLeft ? [90, 270] : [-90, 90],
+      angularaxis: { rotation: 90, direction: turn, dtick: 30, ...lines },
       radialaxis: {
         range: scale.range,
         angle: 90,
         tickangle: 90,
-        side: "counterclockwise",
+        side: back,
         nticks: 6,
         ticksuffix: scale.suffix,
         ...lines,
       },
     },
     showlegend: true,
-    legend: { title: { text: scale.title }, x: 1.08, xanchor: "right", y: 1.08, bgcolor: "#0000" },
+    legend: {
+      title: { text: scale.title },
+      ...(isLeft ? { x: -0.08, xanchor: "left" } : { x: 1.08, xanchor: "right" }),
+      y: 1.08,
+      bgcolor: "#0000",
+    },
     margin: { l: 30, r: 30, t: 30, b: 30 },
     dragmode: false,
   });
@@ -66,7 +75,7 @@ export function drawCut(answers) {
 /** Shows one hemisphere as seen along z, by its direction cosines. */
 export function drawPattern(pattern) {
   const scale = scaleFor(pattern.amplitude_um.flat());
-  const isForward = chosen(byId("side")) === "forward";
+  const isBelow = chosen(byId("side")) === "below";
   const cosines = Array.from(
     { length: PATTERN_PIXELS },
     (_, i) => (2 * i) / (PATTERN_PIXELS - 1) - 1,
@@ -77,7 +86,7 @@ export function drawPattern(pattern) {
       if (Math.hypot(u, v) > 1) return null;
       const theta = degrees(Math.asin(Math.hypot(u, v)));
       const phi = (degrees(Math.atan2(v, u)) + 360) % 360;
-      return scale.of(amplitudeAt(pattern, isForward ? 180 - theta : theta, phi));
+      return scale.of(amplitudeAt(pattern, isBelow ? 180 - theta : theta, phi));
     }),
   );
   const [zmin, zmax] = scale.range;

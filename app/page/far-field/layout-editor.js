@@ -111,7 +111,8 @@ export class LayoutEditor {
         const share = Math.min(Math.max((size - low) / (high - low), 0), 1);
         pen.fillStyle = size ? `hsl(220 75% ${96 - (drawsElements ? 24 : 60) * share}%)` : "white";
         pen.fillRect(column, row, 1, 1);
-        if (drawsElements && size) drawBlock(pen, simulator, [row, column], block, size);
+        const own = this.geometry.map((grid) => grid[row][column]);
+        if (drawsElements && size) drawBlock(pen, simulator, [row, column], block, own);
       }),
     );
     let caption = `${rows * block} × ${columns * block} elements, with x to the right and y up.`;
@@ -127,22 +128,26 @@ export class LayoutEditor {
 }
 
 /** Draws a block's elements to scale. The pen's unit is one block. */
-function drawBlock(pen, { elements, pitch_um }, [row, column], block, size) {
-  const isWhole = elements.size_means === "diameter" || elements.size_means === "side";
-  const reach = size / (isWhole ? 2 : 1) / pitch_um / block;
-  const halfArm =
-    elements.kind === "crosses" ? elements.arm_width_um / 2 / pitch_um / block : reach;
+function drawBlock(pen, { elements, pitch_um }, [row, column], block, sizes) {
+  const meaning = elements.size_means;
+  const unit = pitch_um * block * (["diameter", "side", "sides"].includes(meaning) ? 2 : 1);
+  const reach = sizes[0] / unit;
+  const hasTwo = sizes.length > 1 && ["semi-axes", "sides"].includes(meaning);
+  const reachY = hasTwo ? sizes[1] / unit : reach;
+  const halfArm = elements.arm_width_um / 2 / unit;
   pen.fillStyle = "#1b3273";
   pen.beginPath();
   for (let index = 0; index < block * block; index++) {
     const x = column + ((index % block) + 0.5) / block;
     const y = row + (Math.floor(index / block) + 0.5) / block;
-    if (elements.kind === "crosses" || elements.size_means === "side") {
+    if (meaning === "side" || meaning === "sides") {
+      pen.rect(x - reach, y - reachY, 2 * reach, 2 * reachY);
+    } else if (elements.kind === "crosses") {
       pen.rect(x - reach, y - halfArm, 2 * reach, 2 * halfArm);
       pen.rect(x - halfArm, y - reach, 2 * halfArm, 2 * reach);
     } else {
       pen.moveTo(x + reach, y);
-      pen.arc(x, y, reach, 0, 2 * Math.PI);
+      pen.ellipse(x, y, reach, reachY, 0, 0, 2 * Math.PI);
     }
   }
   pen.fill();

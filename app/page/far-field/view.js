@@ -52,18 +52,31 @@ const setup = () => ({
 });
 const layout = () => ({ geometry: structuredClone(editor.geometry), block: editor.block });
 
+/** After a refusal, what these show would be of an earlier layout. */
+function blanking(...ids) {
+  return (refusal) => {
+    for (const id of ids) byId(id).style.visibility = "hidden";
+    throw refusal;
+  };
+}
+
 const compute = oneAtATime((isStale) =>
   attempt(
     byId("field"),
     async () => {
       const request = { ...setup(), ...layout() };
-      const answers = await askEngines(request, card.problem.simulator !== null);
+      const answers = await askEngines(request, card.problem.simulator !== null).catch(
+        blanking("cut", "pattern", "engines", "difference"),
+      );
+      for (const id of ["cut", "engines", "difference"]) byId(id).style.visibility = "";
       cuts = [answers.solver, answers.surrogate].filter(Boolean);
       showWarnings(byId("field"), answers.solver?.warnings ?? []);
       await Promise.all([drawCut(cuts), showComparison(answers)]);
       // The pattern costs far more than the cut, so it waits until the painting pauses.
       if (!answers.solver || isStale()) return;
-      const whole = await post("/v1/far-fields", { ...request, engine: "solver", pattern: true });
+      const everywhere = { ...request, engine: "solver", pattern: true };
+      const whole = await post("/v1/far-fields", everywhere).catch(blanking("pattern"));
+      byId("pattern").style.visibility = "";
       showWarnings(byId("field"), whole.warnings);
       await drawPattern((pattern = whole.pattern));
     },

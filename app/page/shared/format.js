@@ -16,7 +16,7 @@ export const percent = (share, digits = 3) => `${number(100 * share, digits)} %`
 export const count = (value) => value.toLocaleString("en");
 export const symbol = (unit) => SYMBOLS[unit] ?? unit;
 export const withUnit = (name, unit) => (unit ? `${name} (${symbol(unit)})` : name);
-export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
 export const axisTitle = (unit) =>
   unit ? withUnit(AXIS_NAMES[unit] ?? "Wavelength", unit) : "Axis (unit not known)";

@@ -18,7 +18,8 @@ RANGE_DB = 50
 
 def draw_far_fields(path: Path, fields: Sequence[FarField], *, in_db: bool) -> None:
     """The first field gives the scale and any pattern."""
-    first, title = fields[0], "20 log₁₀(|F| / 1 µm) (dB)" if in_db else "|F| (µm)"
+    first = fields[0]
+    title = f"20 log₁₀(|F| / 1 {first.unit}) (dB)" if in_db else f"|F| ({first.unit})"
     columns = 3 if first.pattern else 1
     with saved_figure(path, 13 if first.pattern else 6, 5.5) as figure:
         axes = cast(PolarAxes, figure.add_subplot(1, columns, 1, projection="polar"))

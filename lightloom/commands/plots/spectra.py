@@ -42,6 +42,9 @@ def draw_proposal(
         for name, axes in panels.items():
             for place, each in enumerate(shown):
                 verdict = f"{'met' if each.met else 'not met'}, by the {each.checked_by}"
+                if each.fit:  # It explains the measurement, with the constants that it has shifted.
+                    verdict = f"reduced χ² = {each.fit.reduced_chi2:.3g}"
+                    each = each.model_copy(update={"spectrum": each.fit.spectrum})
                 label = f"{place + 1}: {_design_label(each.design)} ({verdict})"
                 _draw_curve(axes, proposal, each, name, place, label)
             for band in shown[0].bands:
