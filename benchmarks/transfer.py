@@ -17,7 +17,7 @@ from lightloom.domain.transfer import Estimate, TransferStudy
 
 ROOT = Path(__file__).parents[1]
 FOLDER, FIGURES = ROOT / ".benchmarks", ROOT / "docs" / "figures"
-PAPER_SAMPLES = ("17,353", "13,691", "3*", "776", "924")
+PAPER_SAMPLES = ("17,353", "13,691", "3\\*", "776", "924")
 RESNET = {"architecture": "resnet", "network": {"stride": 2}, "recipe": {"epochs": 30}}
 RESNET_STEPS = 200
 
@@ -75,6 +75,8 @@ def finished(client: httpx.Client, key: str, **request: Any) -> tuple[str, dict[
 
 
 def _text(estimate: Estimate, style: str) -> str:
-    return (
-        "–" if estimate.value is None else f"{estimate.value:{style}}{'*' * estimate.extrapolated}"
-    )
+    if estimate.value is None:
+        return "–"
+    if estimate.extrapolated:
+        return f"{float(f'{estimate.value:.2g}'):{style}}\\*"
+    return f"{estimate.value:{style}}"
