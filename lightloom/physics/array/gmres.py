@@ -73,7 +73,8 @@ def _cycle(
     vector, directions = residual, []
     for j in range(length):
         unit = basis[:, j].view_as(residual)
-        torch.mul(vector, vector.new_tensor((1 / norm).reshape(per_system)), out=unit)
+        factor = vector.new_tensor((1 / norm).reshape(per_system)) if systems > 1 else 1 / norm[0]
+        torch.mul(vector, factor, out=unit)
         directions.append(precondition(unit))
         vector = operator(directions[-1])
         row, known = vector.view(systems, 1, -1), basis[:, : j + 1]
@@ -96,8 +97,8 @@ def _cycle(
         reached = -start[system] * v[1:].conj() / np.vdot(v, v)
         weights[:used, system] = np.linalg.solve(hessenberg[system, 1 : used + 1, :used], reached)
     step, factors = torch.zeros_like(residual), weights.reshape(len(weights), *per_system)
-    for direction, factor in zip(directions, residual.new_tensor(factors), strict=True):
-        step.addcmul_(direction, factor)
+    for direction, weight in zip(directions, residual.new_tensor(factors), strict=True):
+        step.addcmul_(direction, weight)
     return step, left
 
 

@@ -9,7 +9,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 import torch
@@ -61,8 +61,8 @@ class Scattering:
         self._sectors = mirror_sectors(order)
         if setup.substrate or _mixes(self._alpha_um3, *self._sectors):
             self._sectors = (tuple(range(6)),)
-        drive = incident_field(setup, columns).to(alpha_um3).expand(len(alpha_um3), -1, rows, -1)
-        self._field = self._solve(drive, is_adjoint=False)
+        drive = _drive(setup, rows, columns, alpha_um3.dtype, alpha_um3.device)
+        self._field = self._solve(drive.expand(len(alpha_um3), -1, -1, -1), is_adjoint=False)
         self.multipoles_um3 = respond(alpha_um3, self._field)
         if alpha_um3.requires_grad:
             # A copy without the multipoles, or they would keep themselves alive through the hook.
@@ -89,7 +89,9 @@ class Scattering:
     def _coupling(self, sector: tuple[int, ...]) -> Coupling:
         return grid_coupling(self._lattice, sector, self._alpha_um3.dtype, self._alpha_um3.device)
 
-    def _scales(self, sector: tuple[int, ...]) -> Tensor:
+    def _scales(self, sector: tuple[int, ...]) -> Tensor | float:
+        if self._lattice.order == 1:
+            return 1.0
         return self._alpha_um3.new_tensor(self._lattice.scales(sector))[:, None, None]
 
     def _solve(self, drive: Tensor, *, is_adjoint: bool) -> Tensor:
@@ -99,16 +101,16 @@ class Scattering:
         @torch.inference_mode()
         def run(task: tuple[slice, tuple[int, ...]]) -> None:
             batch, sector = task
-            coupling, scales = self._coupling(sector), self._scales(sector)
-            alpha = self._alpha_um3[batch, sector]
+            coupling, picks = self._coupling(sector), torch.tensor(sector, device=drive.device)
+            alpha, own = (each[batch].index_select(1, picks) for each in (self._alpha_um3, drive))
             if alpha.ndim > drive.ndim:
-                alpha = alpha[:, :, sector].transpose(1, 2) if is_adjoint else alpha[:, :, sector]
-            alpha = alpha * (self._k_per_um**3 / scales**2)
+                alpha = alpha.index_select(2, picks).transpose(1, 1 + is_adjoint)
             if is_adjoint:
                 coupling, alpha = coupling.adjoint, alpha.conj_physical()
-            own_drive = (drive[batch, sector] * scales).contiguous()
-            solved = _local_field(coupling, alpha, own_drive, self._effort, batch.start)
-            field[batch, sector] = solved * (1 / scales)
+            scales = self._scales(sector)
+            alpha *= self._k_per_um**3 / scales**2
+            solved = _local_field(coupling, alpha, own.mul_(scales), self._effort, batch.start)
+            field[batch].index_copy_(1, picks, solved.mul_(1 / scales))
 
         # The sectors need different numbers of iterations, so each is a task of its own.
         budget = CPU_TASK_UNKNOWNS if drive.device.type == "cpu" else GPU_TASK_UNKNOWNS
@@ -116,6 +118,13 @@ class Scattering:
         batches = [slice(start, start + step) for start in range(0, len(drive), step)]
         map_on_cores(run, [(batch, sector) for batch in batches for sector in self._sectors])
         return field
+
+
+@lru_cache(maxsize=4)
+def _drive(
+    setup: ArraySetup, rows: int, columns: int, dtype: torch.dtype, device: torch.device
+) -> Tensor:
+    return incident_field(setup, columns).to(device, dtype).expand(-1, rows, -1)
 
 
 def _mixes(alpha: Tensor, one: tuple[int, ...], other: tuple[int, ...]) -> bool:

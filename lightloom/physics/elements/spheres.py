@@ -17,9 +17,9 @@ def sphere_polarizability_um3(
     """Map radii (layouts, N, M) to the diagonal polarizability, (layouts, components, N, M)."""
     k_per_um, index = 2 * math.pi / wavelength_um, _index(spheres, wavelength_um)
     coefficients = mie_coefficients(k_per_um * radius_um, index, orders=order).flatten(0, 1)
-    repeats = torch.tensor(components_per_order(order), device=radius_um.device)
     alpha_um3 = coefficients.movedim(0, 1) * (6j * math.pi / k_per_um**3)
-    return alpha_um3.repeat_interleave(repeats.repeat_interleave(2), dim=1)
+    counts = np.repeat(components_per_order(order), 2)
+    return alpha_um3[:, np.repeat(np.arange(2 * order), counts)]
 
 
 def omitted_shares(spheres: Spheres, wavelength_um: float, radius_um: Tensor) -> list[float]:
@@ -62,11 +62,12 @@ def _log_derivatives(z: Tensor, orders: int) -> list[Tensor]:
     for order in range(orders + 8, 1, -1):
         step = order * inverse
         downward.append(step - (downward[-1] + step).reciprocal())
+    if (small := z.abs() < 1.5).all():
+        return downward[: -orders - 1 : -1]
     upward = [1 / torch.tan(z)]
     for order in range(1, orders + 1):
         step = order * inverse
         upward.append((step - upward[-1]).reciprocal() - step)
-    small = z.abs() < 1.5
     return [torch.where(small, downward[-n], upward[n]) for n in range(1, orders + 1)]
 
 

@@ -21,7 +21,9 @@ def scatter(setup: ArraySetup, sizes: Tensor, block: int, effort: Effort = QUICK
     """Solve layouts of blocks, (layouts, C, N, M), in single precision."""
     alpha_um3 = polarizability_um3(setup, sizes).to(torch.complex64)
     if block > 1:
-        alpha_um3 = alpha_um3.repeat_interleave(block, -1).repeat_interleave(block, -2)
+        *others, rows, columns = alpha_um3.shape
+        spread = alpha_um3[..., None, :, None].expand(*others, rows, block, columns, block)
+        alpha_um3 = spread.reshape(*others, rows * block, columns * block)
     return Scattering(setup, alpha_um3, effort)
 
 
