@@ -7,8 +7,9 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 run: .venv/installed
 	$(BIN)/lightloom serve $(ARGS)
 
+# Two processes of one thread each: the workers that tests start run at the lowest priority.
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

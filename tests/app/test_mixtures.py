@@ -25,7 +25,7 @@ MIRROR = SpectralProblem(
         "mesh_level": 0,
     },
 )
-SMALL = {"mixture_widths": [32, 32], "surrogate_widths": [32, 32]}
+SMALL = {"members": 0, "mixture_widths": [32, 32], "surrogate_widths": [32, 32]}
 
 
 @pytest.fixture(scope="module")
