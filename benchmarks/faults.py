@@ -98,12 +98,7 @@ class _User:
     def run_jobs(self, count: int) -> None:
         kinds = [
             {"kind": "generate", "problem": "spheres-si", "samples": 270, "seed": SEED},
-            {
-                "kind": "train",
-                "dataset": self._dataset,
-                "network": {"members": 0},
-                "recipe": {"epochs": 120, "patience": 120},
-            },
+            {"kind": "train", "dataset": self._dataset, "recipe": {"epochs": 120, "patience": 120}},
             {
                 "kind": "solve",
                 "name": "spectra/batch",

@@ -74,16 +74,22 @@ def _names(request: SimilarityStudyJob) -> list[str]:
 def _transfer_study(
     catalog: Catalog, request: SimilarityStudyJob
 ) -> tuple[str, TransferStudy] | tuple[None, None]:
-    """Return the named study, or else the newest one of the same base and some of the problems."""
+    """Return the named study, or else the newest of this base with the most of these problems."""
     jobs = catalog.store.jobs
     recent = (
         each.id for each in jobs.page("succeeded", "transfer-study", 0, STUDIES_CONSIDERED)[0]
     )
-    for job in map(jobs.get, [request.transfer_study] if request.transfer_study else recent):
-        if job.kind == "transfer-study" and job.result:
-            study = TransferStudy(**job.result)
-            if study.base_problem == request.base and study.tasks.keys() & request.problems:
-                return job.id, study
+    studies = {
+        job.id: TransferStudy(**job.result)
+        for job in map(jobs.get, [request.transfer_study] if request.transfer_study else recent)
+        if job.kind == "transfer-study"
+        and job.result
+        and job.result["base_problem"] == request.base
+    }
+    shared = {name: len(each.tasks.keys() & request.problems) for name, each in studies.items()}
+    if any(shared.values()):
+        best = max(shared, key=shared.__getitem__)
+        return best, studies[best]
     if request.transfer_study:
         raise InvalidInputError(
             "Give a `transfer-study` that has succeeded, from this base to these problems.",
