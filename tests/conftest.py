@@ -22,6 +22,12 @@ def client(tmp_path_factory):
         yield client
 
 
+def pytest_collection_modifyitems(items):
+    """The files that start whole services go first, so that both test processes end together."""
+    longest = ("test_processes.py", "test_serve.py", "test_compose.py")
+    items.sort(key=lambda item: item.path.name not in longest)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(call):
     """A missing program skips a test. CI installs them all, so there a skip is a failure."""
