@@ -1,28 +1,21 @@
 """The time from a new problem to a model that serves it, with every default."""
 
-import tempfile
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import httpx
 import numpy as np
 
 from benchmarks.report import Row, mare
-from benchmarks.service import connect, result_of, service, submit, wait_for_workers
+from benchmarks.service import fresh_service, result_of, submit
 from lightloom.app.examples import GOLD_GRATING
 
 GRATING_SAMPLES, TARGETS, LAYOUTS = 2000, 30, 200
 
 
 def run() -> Iterator[Row]:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        service(Path(folder)) as api,
-        connect(api) as client,
-    ):
-        wait_for_workers(client, 1)
+    with fresh_service() as client:
         yield _conducting_spheres(client)
         yield _gold_grating(client)
 

@@ -3,8 +3,10 @@
 import json
 import os
 import sys
+import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +39,18 @@ def worker(folder: Path, **settings: str) -> Process:
 
 def connect(api: Process) -> httpx.Client:
     return httpx.Client(base_url=f"http://127.0.0.1:{api.port}", timeout=60)
+
+
+@contextmanager
+def fresh_service(workers: int = 1) -> Iterator[httpx.Client]:
+    """Give a client of a new, empty service, once its workers are alive."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        service(Path(folder), workers) as api,
+        connect(api) as client,
+    ):
+        wait_for_workers(client, workers)
+        yield client
 
 
 def submit(client: httpx.Client, **request: Any) -> str:

@@ -1,16 +1,18 @@
 """Layouts designed to steer a beam, beside the best hologram of two sizes."""
 
 import math
-import tempfile
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import torch
 
 from benchmarks.report import Row
-from benchmarks.service import connect, service, submit, wait_for_job, wait_for_workers
+from benchmarks.service import (
+    fresh_service,
+    submit,
+    wait_for_job,
+)
 from lightloom.domain.builtin import SPHERES_SI
 from lightloom.physics.array.radiation import cut_of
 from lightloom.workflows.arrays.solving import scatter
@@ -20,12 +22,7 @@ PHASES = 24
 
 
 def run() -> Iterator[Row]:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        service(Path(folder)) as api,
-        connect(api) as client,
-    ):
-        wait_for_workers(client, 1)
+    with fresh_service() as client:
         for theta_deg, phi_deg in DIRECTIONS_DEG:
             started, beam = time.perf_counter(), {"theta_deg": theta_deg, "phi_deg": phi_deg}
             job = wait_for_job(client, submit(client, kind="array-design", brighten=[beam]))

@@ -1,12 +1,11 @@
 """The mixture paper's experiment, run as a job of the real service."""
 
 import statistics
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.report import Row
-from benchmarks.service import connect, result_of, service, submit
+from benchmarks.service import fresh_service, result_of, submit
 from lightloom.domain.studies import ComponentStudy
 
 FIGURES = Path(__file__).parents[1] / "docs" / "figures"
@@ -15,11 +14,7 @@ PAPER_MINUTES = {"plain": 31, "AE": 28, "TL1": 6, "AE+TL1": 10, "TL2": 6, "AE+TL
 
 
 def run() -> Iterator[Row]:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        service(Path(folder), workers=2) as api,
-        connect(api) as client,
-    ):
+    with fresh_service(workers=2) as client:
         study = ComponentStudy(
             **result_of(client, submit(client, kind="component-study", repeats=5))
         )

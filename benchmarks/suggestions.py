@@ -1,14 +1,12 @@
 """A hundred suggested runs against a hundred more Sobol runs, for a user who has no solver here."""
 
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 import httpx
 import numpy as np
 
 from benchmarks.report import Row
-from benchmarks.service import connect, result_of, service, submit, upload
+from benchmarks.service import fresh_service, result_of, submit, upload
 from lightloom.domain.builtin import ABSORBER
 from lightloom.domain.values import Floats
 from lightloom.formats.samples_csv import csv_chunks
@@ -31,11 +29,7 @@ BRIEF = {
 def run() -> Iterator[Row]:
     targets = simulate(ABSORBER, sample_designs(ABSORBER, range(TARGETS), TARGET_SEED)).responses
     sobol = sample_designs(ABSORBER, range(2 * RUNS), RUN_SEED)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        service(Path(folder), workers=2) as api,
-        connect(api) as client,
-    ):
+    with fresh_service(workers=2) as client:
         first_jobs = [_train(client, sobol[:count]) for count in (RUNS, 2 * RUNS)]
         first, plain = (result_of(client, job)["model"] for job in first_jobs)
         jobs = []

@@ -2,7 +2,6 @@
 
 import io
 import os
-import tempfile
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +11,7 @@ import httpx
 import numpy as np
 
 from benchmarks.report import Row
-from benchmarks.service import connect, result_of, service, submit, upload
+from benchmarks.service import fresh_service, result_of, submit, upload
 from lightloom.domain.values import Floats
 
 PUBLISHED_PERCENT = {"A": 2.64, "B": 2.05, "C": 2.12}
@@ -27,11 +26,7 @@ class _Trial(NamedTuple):
 
 def run() -> Iterator[Row]:
     folder = Path(os.environ["LIGHTLOOM_TEST_DATA"]) / "datasets" / "pbtl-mim"
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        service(Path(scratch), workers=2) as api,
-        connect(api) as client,
-    ):
+    with fresh_service(workers=2) as client:
         trials = {
             family: [_start(client, folder / f"struct_{family}_500_redesign.npz", s) for s in SEEDS]
             for family in PUBLISHED_PERCENT

@@ -43,12 +43,12 @@ def ensemble_lesson(model: SpectralModel, samples: Samples, parent: Forward | No
     pairs = len(samples) * len(model.problem.axis)
     steps = np.clip(PASSES * pairs // BATCH_VALUES, FEWEST_STEPS, MOST_STEPS)
 
-    def stage(source: Callable[[Teacher], Teacher], rate: float, share: float) -> Stage:
+    def stage(source: Callable[[Teacher], Teacher], share: float) -> Stage:
         epochs = round(share * steps / STEPS_PER_EPOCH)
         recipe = Recipe(
             epochs=epochs,
             batch_size=BATCH_VALUES,
-            learning_rate=rate,
+            learning_rate=RATE,
             weight_decay=DECAY,
             patience=epochs,
         )
@@ -80,14 +80,14 @@ def ensemble_lesson(model: SpectralModel, samples: Samples, parent: Forward | No
         )
 
     sketch = spectral_lesson(model, samples, is_inherited=False)
-    first = {"parent": stage(partial(parents_rows, parent), RATE, 0.4)} if parent else {}
+    first = {"parent": stage(partial(parents_rows, parent), 0.4)} if parent else {}
     return Lesson(
         rows,
-        stages=first | {"ensemble": stage(lambda teacher: teacher, RATE, 0.6)},
+        stages=first | {"ensemble": stage(lambda teacher: teacher, 0.6)},
         scores=partial(_scores, model),
         facts=sketch.facts,
         finishing={
-            "ensemble_on_all": stage(all_rows, RATE, 0.6),
+            "ensemble_on_all": stage(all_rows, 0.6),
             **{name: sketching(name, each) for name, each in sketch.stages.items()},
         },
     )
