@@ -30,26 +30,33 @@ RETRY_SECONDS = 5
 
 
 class Refusal(BaseModel):
-    """The body of every 4xx."""
+    """The body of every refusal."""
 
     detail: str
 
 
-REFUSALS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Refusal, "description": "Refused"}}
+REFUSALS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Refusal, "description": "Refused. A 429 has `Retry-After`."},
+    503: {
+        "model": Refusal,
+        "description": "The database or file store is away. Has `Retry-After`.",
+    },
+    507: {"model": Refusal, "description": "The file store is full."},
+}
 
 
 def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
     # The user's own text may hold half a surrogate pair, which JSON allows and UTF-8 does not.
     body = Refusal(detail=detail.encode(errors="replace").decode()).model_dump_json()
+    if status in (429, 503):
+        headers = {"Retry-After": str(RETRY_SECONDS)}
     return Response(body, status, headers, media_type="application/json")
 
 
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(LightloomError)
     async def refuse(request: Request, error: LightloomError) -> Response:
-        status = _STATUS.get(type(error), 422)
-        headers = {"Retry-After": str(RETRY_SECONDS)} if status in (429, 503) else None
-        return refusal(status, error.describe(), headers)
+        return refusal(_STATUS.get(type(error), 422), error.describe())
 
     # The default handler echoes the input, and so fails on NaN.
     @app.exception_handler(RequestValidationError)
@@ -58,7 +65,5 @@ def handle_errors(app: FastAPI) -> None:
 
 
 def _describe(fault: Mapping[str, Any]) -> str:
-    if fault["type"] == "json_invalid":
-        return f"body: This is not JSON. {fault['ctx']['error']} at character {fault['loc'][1]}."
     location = fault["loc"]  # It starts with `body`, `query` or `header`.
     return as_refusal({**fault, "loc": location[1:] or location}).describe()

@@ -1,6 +1,7 @@
-"""Refuse requests from the wrong caller, or of the wrong size, before anything parses them."""
+"""Refuse requests from the wrong caller, of the wrong size or past capacity, before parsing."""
 
 import ipaddress
+import math
 import secrets
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -13,6 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lightloom.app.errors import refusal
 
+# A request in hand takes one place, or more for a large body. That bounds the memory.
+PLACES, LARGEST_BODY_PLACES = 512, 100
 MAX_BODY_BYTES = 64 * 2**20
 MAX_UPLOAD_BYTES = {
     "/v1/datasets": 3 * 2**30,
@@ -35,17 +38,32 @@ class Guard:
     """With an API key, /v1 needs it. Without one, only this machine's own programs are served."""
 
     def __init__(self, app: ASGIApp, api_key: SecretStr | None) -> None:
-        self._app, self._api_key = app, api_key
+        self._app, self._api_key, self._taken_places = app, api_key, 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        limit_bytes = MAX_UPLOAD_BYTES.get(scope.get("path", ""), MAX_BODY_BYTES)
-        if scope["type"] == "http" and (response := self._check(scope, limit_bytes)):
-            await response(scope, receive, send)
-        else:
-            await self._app(scope, _limited(receive, limit_bytes), send)
-
-    def _check(self, scope: Scope, limit_bytes: int) -> Response | None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
         headers = Headers(scope=scope)
+        limit_bytes = MAX_UPLOAD_BYTES.get(scope["path"], MAX_BODY_BYTES)
+        unstated_bytes = limit_bytes if "transfer-encoding" in headers else 0
+        size_bytes = int(headers.get("content-length", unstated_bytes))
+        places = max(math.ceil(LARGEST_BODY_PLACES * size_bytes / limit_bytes), 1)
+        if response := self._check_caller(scope, headers):
+            return await response(scope, receive, send)
+        if size_bytes > limit_bytes:
+            return await refusal(413, _too_large(limit_bytes))(scope, receive, send)
+        # Large bodies leave half of the places to small ones.
+        is_full = self._taken_places + places > (PLACES if places == 1 else PLACES / 2)
+        if is_full and scope["path"] != "/health":
+            detail = "The service has too many requests in hand. Try again shortly."
+            return await refusal(429, detail)(scope, receive, send)
+        self._taken_places += places
+        try:
+            await self._app(scope, _limited(receive, limit_bytes), send)
+        finally:
+            self._taken_places -= places
+
+    def _check_caller(self, scope: Scope, headers: Headers) -> Response | None:
         host = headers.get("host", "")
         if self._api_key is None:
             # Any web page can send a request to localhost, or point its own name at it.
@@ -61,8 +79,6 @@ class Guard:
             ):
                 detail = "Authorization: Send the service's API key as `Bearer <key>`."
                 return refusal(401, detail, {"WWW-Authenticate": "Bearer"})
-        if int(headers.get("content-length", 0)) > limit_bytes:
-            return refusal(413, _too_large(limit_bytes))
         return None
 
 

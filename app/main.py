@@ -1,7 +1,9 @@
 """Assemble the web application."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
@@ -11,7 +13,6 @@ from fastapi_offline import FastAPIOffline
 from lightloom.app import examples
 from lightloom.app.errors import REFUSALS, handle_errors
 from lightloom.app.guard import Guard
-from lightloom.app.inference import infer_one
 from lightloom.app.routes import (
     datasets,
     designs,
@@ -31,9 +32,11 @@ from lightloom.app.services import Services
 from lightloom.domain.designs import DesignRequest
 from lightloom.domain.far_fields import FarFieldRequest
 from lightloom.settings import Settings
-from lightloom.workflows.arrays.far_fields import compute_far_fields
+from lightloom.workflows.arrays.far_fields import plan_far_field
+from lightloom.workflows.batches import carry_out
+from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.periodic import every
-from lightloom.workflows.spectral.designs import propose_designs
+from lightloom.workflows.spectral.designs import plan_design
 
 CHORE_SECONDS = 1
 DESCRIPTION = """
@@ -72,10 +75,13 @@ def create_app(settings: Settings) -> FastAPI:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     services: Services = app.state.services
-    # Run each default model once, so that the first request is as fast as any other.
-    await infer_one(services, propose_designs, DesignRequest(spectrum=examples.SPECTRUM))
-    await infer_one(
-        services, compute_far_fields, FarFieldRequest(geometry=examples.BLOCKS, block=5)
-    )
+    await services.lanes.for_work_of(0).run(partial(_warm_up, services.catalog()))
     with every(CHORE_SECONDS, services.do_chores):
         yield
+
+
+def _warm_up(catalog: Catalog) -> None:
+    """Run each default model once, so that the first request is as fast as any other."""
+    carry_out([plan_design(catalog, DesignRequest(spectrum=examples.SPECTRUM))])
+    carry_out([plan_far_field(catalog, FarFieldRequest(geometry=examples.BLOCKS, block=5))])
+    gc.freeze()  # Or each full collection would stop all threads to look through torch's modules.

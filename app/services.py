@@ -4,23 +4,20 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from lightloom.app.lanes import Lanes
 from lightloom.broker import Broker
 from lightloom.domain.errors import UnavailableError
-from lightloom.physics.cores import single_core_threads
 from lightloom.physics.devices import choose_device
 from lightloom.settings import Settings
 from lightloom.storage.store import Store
 from lightloom.workflows.catalog import Catalog
-
-INFERENCE_THREADS = 8
 
 
 class Services:
     """`live_workers` is as of the last `do_chores`, and None while the database is away."""
 
     def __init__(self, settings: Settings) -> None:
-        self.store, self.broker = Store(settings), Broker(settings)
-        self.inference_threads = single_core_threads(INFERENCE_THREADS)
+        self.store, self.broker, self.lanes = Store(settings), Broker(settings), Lanes()
         self.live_workers: int | None = self.store.jobs.live_workers()
         self._device = choose_device(settings.device)
 

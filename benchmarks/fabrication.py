@@ -12,10 +12,11 @@ from lightloom.domain.builtin import ABSORBER
 from lightloom.domain.designs import DesignRequest
 from lightloom.domain.measurements import Measurement
 from lightloom.domain.yields import FabricationError, YieldAnswer, YieldRequest
+from lightloom.workflows.batches import carry_out
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.generation import sample_designs
-from lightloom.workflows.spectral.designs import propose_designs
-from lightloom.workflows.spectral.yields import compute_yields
+from lightloom.workflows.spectral.designs import plan_design
+from lightloom.workflows.spectral.yields import plan_yield
 
 MEASUREMENTS, YIELDS = 100, 8
 SEED = 79
@@ -36,7 +37,7 @@ def _coverage(catalog: Catalog) -> Row:
         request = DesignRequest(
             spectrum=measure(design, rng).tolist(), measurement=Measurement(), top_k=1
         )
-        fit = propose_designs(catalog, [request])[0].candidates[0].fit
+        fit = carry_out([plan_design(catalog, request)])[0].candidates[0].fit
         low, high = np.array(list(fit.interval.values())).T
         held.append((low <= design) & (design <= high))
     each = ", ".join(
@@ -53,7 +54,7 @@ def _yields(catalog: Catalog) -> Iterator[Row]:
     rng, gaps, seconds = np.random.default_rng(SEED), [], []
 
     def answer(**fields: object) -> YieldAnswer:
-        return compute_yields(catalog, [YieldRequest(**case, **fields)])[0]
+        return carry_out([plan_yield(catalog, YieldRequest(**case, **fields))])[0]
 
     for design in sample_designs(ABSORBER, range(200), SEED):
         named = dict(zip(ABSORBER.names, design.tolist(), strict=True))

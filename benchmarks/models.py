@@ -12,10 +12,11 @@ from lightloom.domain.builtin import ABSORBER, TARGET_TASKS
 from lightloom.domain.designs import DesignRequest
 from lightloom.domain.far_fields import FarFieldRequest
 from lightloom.domain.values import Floats
-from lightloom.workflows.arrays.far_fields import compute_far_fields
+from lightloom.workflows.arrays.far_fields import plan_far_field
+from lightloom.workflows.batches import carry_out
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.generation import sample_designs
-from lightloom.workflows.spectral.designs import propose_designs
+from lightloom.workflows.spectral.designs import plan_design
 from lightloom.workflows.spectral.simulators import simulator_for
 
 TARGETS, RANDOM_LAYOUTS, ORDERED_LAYOUTS = 300, 2000, 100
@@ -32,9 +33,10 @@ def _measure(catalog: Catalog) -> Iterator[Row]:
     targets = [_accurate(design) for design in sample_designs(ABSORBER, range(TARGETS), SEED)]
     for refine in ("none", "surrogate", "solver"):
         requests = [DesignRequest(spectrum=each.tolist(), refine=refine) for each in targets]
+        proposals = carry_out([plan_design(catalog, request) for request in requests])
         errors = [
             np.square(_accurate(list(proposal.candidates[0].design.values())) - target).mean()
-            for proposal, target in zip(propose_designs(catalog, requests), targets, strict=True)
+            for proposal, target in zip(proposals, targets, strict=True)
             if proposal.candidates
         ]
         yield Row(
@@ -53,7 +55,7 @@ def _measure(catalog: Catalog) -> Iterator[Row]:
             )
             for each in layouts
         ]
-        answers = compute_far_fields(catalog, requests)
+        answers = carry_out([plan_far_field(catalog, request) for request in requests])
         share = np.mean([answer.engine == "surrogate" for answer in answers])
         return np.array([answer.amplitude_um for answer in answers]), float(share)
 

@@ -12,8 +12,9 @@ from benchmarks.targets import cut_bands, empty_catalog
 from lightloom.domain.builtin import ABSORBER
 from lightloom.domain.designs import Candidate, DesignRequest
 from lightloom.domain.values import Floats
+from lightloom.workflows.batches import carry_out
 from lightloom.workflows.generation import sample_designs
-from lightloom.workflows.spectral.designs import propose_designs
+from lightloom.workflows.spectral.designs import plan_design
 from lightloom.workflows.spectral.simulators import SpectrumSimulator, simulator_for
 
 CASES, EVOLVED = 100, 3
@@ -45,9 +46,8 @@ def run() -> Iterator[Row]:
 
         def best(request: DesignRequest) -> tuple[Candidate, float]:
             started = time.perf_counter()
-            return propose_designs(catalog, [request])[0].candidates[
-                0
-            ], time.perf_counter() - started
+            (proposal,) = carry_out([plan_design(catalog, request)])
+            return proposal.candidates[0], time.perf_counter() - started
 
         for kind, requests in kinds.items():
             found, seconds = zip(*map(best, requests), strict=True)

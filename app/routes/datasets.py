@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, File, UploadFile
 from fastapi.responses import StreamingResponse
 
-from lightloom.app.downloads import attachment
+from lightloom.app.downloads import CSV, ZIP, answers_with, attachment
+from lightloom.app.inference import InferenceDep
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
 from lightloom.app.services import ServicesDep
 from lightloom.domain.datasets import Dataset
@@ -27,9 +28,10 @@ class DatasetUpload(DatasetForm):
 
 
 @router.post("", status_code=201)
-def add_dataset(form: Annotated[DatasetUpload, File()], services: ServicesDep) -> Dataset:
+async def add_dataset(form: Annotated[DatasetUpload, File()], inference: InferenceDep) -> Dataset:
     """Upload your own simulations. /v1/files/preview shows how they will be read."""
-    return upload_dataset(services.catalog(), form.file.file, form.file.filename or "", form)
+    add = partial(upload_dataset, inference.catalog, form.file.file, form.file.filename or "", form)
+    return await inference.read(add, form.file)
 
 
 @router.get("")
@@ -47,7 +49,9 @@ def read_dataset(dataset_id: str, services: ServicesDep) -> Dataset:
     return services.catalog().dataset(dataset_id)
 
 
-@router.get("/{dataset_id}/download", response_class=StreamingResponse)
+@router.get(
+    "/{dataset_id}/download", response_class=StreamingResponse, responses=answers_with(ZIP, CSV)
+)
 def download_dataset(
     dataset_id: str, services: ServicesDep, format: Literal["npz", "csv"] = "npz"
 ) -> StreamingResponse:
@@ -57,8 +61,8 @@ def download_dataset(
     first = next(shards())  # A failing file store is refused before the answer starts.
     headers = attachment(f"{dataset.id}.{format}")
     if format == "csv":
-        return StreamingResponse(csv_chunks(first.problem, shards()), 200, headers, "text/csv")
-    return StreamingResponse(export_chunks(dataset, first, shards), 200, headers, "application/zip")
+        return StreamingResponse(csv_chunks(first.problem, shards()), 200, headers, CSV)
+    return StreamingResponse(export_chunks(dataset, first, shards), 200, headers, ZIP)
 
 
 @router.delete("/{dataset_id}", status_code=204)

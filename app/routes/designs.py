@@ -3,55 +3,52 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, Response
-from fastapi.concurrency import run_in_threadpool
 
-from lightloom.app.downloads import attachment
+from lightloom.app.downloads import CSV, answers_with, csv_file
 from lightloom.app.examples import DESIGNS, SUGGESTIONS, as_batch
-from lightloom.app.inference import infer_batch, infer_one
-from lightloom.app.services import ServicesDep
+from lightloom.app.inference import InferenceDep
+from lightloom.app.json_route import JsonRoute
 from lightloom.domain.designs import DesignRequest, Proposal
 from lightloom.domain.requests import Batch, Results
 from lightloom.domain.suggestions import SuggestionRequest, Suggestions
 from lightloom.formats.candidates_csv import candidates_csv, suggestions_csv
-from lightloom.workflows.spectral.designs import propose_designs
-from lightloom.workflows.spectral.suggestions import suggest
+from lightloom.workflows.spectral.designs import plan_design
+from lightloom.workflows.spectral.suggestions import plan_suggestions
 
-router = APIRouter(prefix="/v1", tags=["Spectrum to designs"])
+router = APIRouter(prefix="/v1", tags=["Spectrum to designs"], route_class=JsonRoute)
 
 
-@router.post("/designs", response_model=Proposal)
+@router.post("/designs", response_model=Proposal, responses=answers_with(CSV))
 async def designs(
     body: Annotated[DesignRequest, Body(openapi_examples=DESIGNS)],
-    services: ServicesDep,
+    inference: InferenceDep,
     format: Literal["json", "csv"] = "json",
 ) -> Proposal | Response:
     """Propose geometries that produce a spectrum or meet bands, best first."""
-    proposal = await infer_one(services, propose_designs, body)
+    proposal = await inference.one(plan_design, body)
     if format == "json":
         return proposal
-    model = await run_in_threadpool(services.catalog().spectral_model, body.model)
-    return Response(
-        candidates_csv(model.problem, proposal), 200, attachment("designs.csv"), "text/csv"
-    )
+    problem = inference.catalog.spectral_model(body.model).problem  # It has been looked up.
+    return csv_file("designs", candidates_csv(problem, proposal))
 
 
 @router.post("/designs/batch")
 async def designs_batch(
     body: Annotated[Batch[DesignRequest], Body(openapi_examples=as_batch(DESIGNS))],
-    services: ServicesDep,
+    inference: InferenceDep,
 ) -> Results[Proposal]:
     """Answer many requests together, which is faster than one by one."""
-    return Results[Proposal](results=await infer_batch(services, propose_designs, body))
+    return Results[Proposal](results=await inference.batch(plan_design, body))
 
 
-@router.post("/suggestions", response_model=Suggestions)
+@router.post("/suggestions", response_model=Suggestions, responses=answers_with(CSV))
 async def suggestions(
     body: Annotated[SuggestionRequest, Body(openapi_examples=SUGGESTIONS)],
-    services: ServicesDep,
+    inference: InferenceDep,
     format: Literal["json", "csv"] = "json",
 ) -> Suggestions | Response:
     """Say which designs to simulate next, for a target or for the model as a whole."""
-    found = await infer_one(services, suggest, body)
+    found = await inference.one(plan_suggestions, body)
     if format == "json":
         return found
-    return Response(suggestions_csv(found), 200, attachment("suggestions.csv"), "text/csv")
+    return csv_file("suggestions", suggestions_csv(found))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, UploadFile
 
-from lightloom.app.services import ServicesDep
+from lightloom.app.inference import InferenceDep
 from lightloom.domain.element_files import ElementForm, ElementProblem
 from lightloom.workflows.uploads.elements import upload_elements
 from lightloom.workflows.uploads.touchstone import Upload
@@ -19,9 +19,10 @@ class ElementUpload(ElementForm):
 
 
 @router.post("", status_code=201)
-def add_elements(
-    form: Annotated[ElementUpload, Form(media_type="multipart/form-data")], services: ServicesDep
+async def add_elements(
+    form: Annotated[ElementUpload, Form(media_type="multipart/form-data")], inference: InferenceDep
 ) -> ElementProblem:
     """Make an array problem of your own elements, from S-parameters or polarizabilities."""
     uploads = [Upload(each.filename or "", each.file) for each in form.files]
-    return upload_elements(services.store, uploads, form)
+    store = inference.catalog.store
+    return await inference.read(lambda: upload_elements(store, uploads, form), *form.files)

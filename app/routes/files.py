@@ -1,17 +1,16 @@
 """Users' own files."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, File, UploadFile
-from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
-from lightloom.app.inference import infer_one
-from lightloom.app.services import ServicesDep
+from lightloom.app.inference import InferenceDep
 from lightloom.domain.designs import Proposal
 from lightloom.domain.files import Answers, GeometryFile, Preview
 from lightloom.formats.readers import read_geometry
-from lightloom.workflows.spectral.designs import propose_designs
+from lightloom.workflows.spectral.designs import plan_design
 from lightloom.workflows.uploads.previews import preview_file, request_from_file
 
 router = APIRouter(prefix="/v1", tags=["Files"])
@@ -36,24 +35,27 @@ class TargetForm(FileForm):
 
 
 @router.post("/files/preview")
-def preview(form: Annotated[FileForm, File()]) -> Preview:
+async def preview(form: Annotated[FileForm, File()], inference: InferenceDep) -> Preview:
     """Show what a file holds and what it leaves open. Nothing is stored."""
-    return preview_file(form.file.file, form.file.filename or "", form)
+    file = form.file
+    return await inference.read(lambda: preview_file(file.file, file.filename or "", form), file)
 
 
 @router.post("/files/geometry")
-def geometry(file: UploadFile) -> GeometryFile:
+async def geometry(file: UploadFile, inference: InferenceDep) -> GeometryFile:
     """Read an array's grid of sizes from text, xlsx, NPY, NPZ or MAT. Nothing is stored."""
-    sizes = read_geometry(file.file, file.filename or "")
+    sizes = await inference.read(lambda: read_geometry(file.file, file.filename or ""), file)
     return GeometryFile(geometry=sizes.reshape(-1, *sizes.shape[-2:]).tolist())
 
 
 @router.post("/designs/file")
-async def designs_from_file(form: Annotated[TargetForm, File()], services: ServicesDep) -> Proposal:
+async def designs_from_file(
+    form: Annotated[TargetForm, File()], inference: InferenceDep
+) -> Proposal:
     """Propose geometries that produce the spectrum in a file, best first."""
-    request, warnings = await run_in_threadpool(
+    read = partial(
         request_from_file,
-        services.catalog(),
+        inference.catalog,
         form.file.file,
         form.file.filename or "",
         form,
@@ -61,5 +63,6 @@ async def designs_from_file(form: Annotated[TargetForm, File()], services: Servi
         request_json=form.request,
         target_response=form.response,
     )
-    proposal = await infer_one(services, propose_designs, request)
+    request, warnings = await inference.read(read, form.file)
+    proposal = await inference.one(plan_design, request)
     return proposal.model_copy(update={"warnings": warnings + proposal.warnings})

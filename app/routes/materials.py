@@ -1,10 +1,12 @@
 """Optical constants."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, File, Query, UploadFile
 from pydantic import Field
 
+from lightloom.app.inference import InferenceDep
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
 from lightloom.domain.definitions import MaterialPage
 from lightloom.domain.errors import located
@@ -37,10 +39,13 @@ def list_materials(
 
 
 @router.post("")
-def read_material(form: Annotated[MaterialForm, File()]) -> MaterialTable:
+async def read_material(
+    form: Annotated[MaterialForm, File()], inference: InferenceDep
+) -> MaterialTable:
     """Read your own n and k. Nothing is stored: put the answer in a layer, as its `material`."""
     name = form.file.filename or "table"
+    read = partial(read_optical_constants, form.file.file, name, form.axis_unit)
     with located("file"):
-        columns = read_optical_constants(form.file.file, name, form.axis_unit)
+        columns = await inference.read(read, form.file)
         rows = dict(zip(("wavelength_nm", "n", "k"), (c.tolist() for c in columns), strict=True))
         return parse(MaterialTable, rows | {"name": name[:200]})

@@ -2,7 +2,8 @@
 
 from fastapi import APIRouter, Response, UploadFile
 
-from lightloom.app.downloads import attachment
+from lightloom.app.downloads import BINARY, answers_with, attachment
+from lightloom.app.inference import InferenceDep
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
 from lightloom.app.services import ServicesDep
 from lightloom.domain.cards import ModelCard
@@ -13,9 +14,10 @@ router = APIRouter(prefix="/v1/models", tags=["Models"])
 
 
 @router.post("", status_code=201)
-def add_model(file: UploadFile, services: ServicesDep) -> ModelCard:
+async def add_model(file: UploadFile, inference: InferenceDep) -> ModelCard:
     """Upload a model that was downloaded from this or another instance."""
-    return model_files.upload_model(services.catalog(), file.file.read())
+    catalog = inference.catalog
+    return await inference.read(lambda: model_files.upload_model(catalog, file.file.read()), file)
 
 
 @router.get("")
@@ -33,13 +35,13 @@ def read_model(model_id: str, services: ServicesDep) -> ModelCard:
     return services.catalog().model(model_id).card
 
 
-@router.get("/{model_id}/download", response_class=Response)
+@router.get("/{model_id}/download", response_class=Response, responses=answers_with(BINARY))
 def download_model(model_id: str, services: ServicesDep) -> Response:
     """Download the weights as safetensors, with the card in their metadata."""
     model = services.catalog().model(model_id)
     content = write_model_file(model.card, model.network.state_dict())
     headers = attachment(f"{model.card.id}.safetensors")
-    return Response(content, headers=headers, media_type="application/octet-stream")
+    return Response(content, headers=headers, media_type=BINARY)
 
 
 @router.delete("/{model_id}", status_code=204)

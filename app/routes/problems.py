@@ -5,23 +5,24 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 
 from lightloom.app.examples import PROBLEMS
-from lightloom.app.inference import infer_one
+from lightloom.app.inference import InferenceDep
+from lightloom.app.json_route import JsonRoute
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
 from lightloom.app.services import ServicesDep
 from lightloom.domain.definitions import ArrayDefinition, Definition, GratingDefinition
 from lightloom.domain.problems import Problem
 from lightloom.workflows import problems
-from lightloom.workflows.definitions import define_problems
+from lightloom.workflows.definitions import plan_definition
 
-router = APIRouter(prefix="/v1/problems", tags=["Problems"])
+router = APIRouter(prefix="/v1/problems", tags=["Problems"], route_class=JsonRoute)
 
 
 @router.post("", status_code=201)
 async def add_problem(
-    body: Annotated[Definition, Body(openapi_examples=PROBLEMS)], services: ServicesDep
+    body: Annotated[Definition, Body(openapi_examples=PROBLEMS)], inference: InferenceDep
 ) -> GratingDefinition | ArrayDefinition:
     """Define your own grating or array. The same definition always gets the same id."""
-    return await infer_one(services, define_problems, body)
+    return await inference.one(plan_definition, body)
 
 
 @router.get("")

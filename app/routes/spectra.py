@@ -5,27 +5,27 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 
 from lightloom.app.examples import SPECTRA, as_batch
-from lightloom.app.inference import infer_batch, infer_one
-from lightloom.app.services import ServicesDep
+from lightloom.app.inference import InferenceDep
+from lightloom.app.json_route import JsonRoute
 from lightloom.domain.requests import Batch, Results
 from lightloom.domain.spectra import SpectrumAnswer, SpectrumRequest
-from lightloom.workflows.spectral.spectra import compute_spectra
+from lightloom.workflows.spectral.spectra import plan_spectrum
 
-router = APIRouter(prefix="/v1/spectra", tags=["Design to spectrum"])
+router = APIRouter(prefix="/v1/spectra", tags=["Design to spectrum"], route_class=JsonRoute)
 
 
 @router.post("")
 async def spectra(
-    body: Annotated[SpectrumRequest, Body(openapi_examples=SPECTRA)], services: ServicesDep
+    body: Annotated[SpectrumRequest, Body(openapi_examples=SPECTRA)], inference: InferenceDep
 ) -> SpectrumAnswer:
     """Compute the spectrum of a geometry."""
-    return await infer_one(services, compute_spectra, body)
+    return await inference.one(plan_spectrum, body)
 
 
 @router.post("/batch")
 async def spectra_batch(
     body: Annotated[Batch[SpectrumRequest], Body(openapi_examples=as_batch(SPECTRA))],
-    services: ServicesDep,
+    inference: InferenceDep,
 ) -> Results[SpectrumAnswer]:
     """Answer many requests together, which is faster than one by one."""
-    return Results[SpectrumAnswer](results=await infer_batch(services, compute_spectra, body))
+    return Results[SpectrumAnswer](results=await inference.batch(plan_spectrum, body))

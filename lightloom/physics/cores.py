@@ -4,9 +4,10 @@ Torch runs a batch of small factorisations or FFTs mostly on one core, whatever 
 setting. Its operations release the GIL, so one single-threaded task per core scales better.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TypeVar
 
@@ -29,7 +30,8 @@ def on_one_core() -> Iterator[None]:
     try:
         yield
     finally:
-        torch.set_num_threads(before)
+        if before > 1:
+            torch.set_num_threads(before)
 
 
 def single_core_threads(count: int) -> ThreadPoolExecutor:
@@ -39,21 +41,43 @@ def single_core_threads(count: int) -> ThreadPoolExecutor:
 
 def _use_one_core() -> int:
     core_count()  # Fix it before the setting changes.
-    before = torch.get_num_threads()  # A thread's first use of torch would undo the next line.
-    torch.set_num_threads(1)
+    before = torch.get_num_threads()  # A thread's first use of torch would undo the change.
+    if before > 1:
+        torch.set_num_threads(1)
     return before
 
 
 @cache
-def _solver_threads() -> ThreadPoolExecutor:
-    return single_core_threads(core_count())
+def _helper_threads() -> ThreadPoolExecutor:
+    return single_core_threads(max(core_count() - 1, 1))
 
 
 def map_on_cores(function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
-    """Return `function(task)` for each task, in order. `function` must not call this again."""
-    results: list[Result] = []
-    # A few tasks at a time, so that a long batch takes turns with other requests.
-    wave = 16 * core_count()
-    for start in range(0, len(tasks), wave):
-        results.extend(_solver_threads().map(function, tasks[start : start + wave]))
-    return results
+    """Return `function(task)` for each task, in order.
+
+    The caller works through the tasks, and idle helpers join in. So it never waits behind others.
+    """
+    waiting, results = deque(enumerate(tasks)), dict[int, Result]()
+
+    def work() -> None:
+        try:
+            while (entry := _take(waiting)) is not None:
+                results[entry[0]] = function(entry[1])
+        finally:
+            waiting.clear()
+
+    helpers = [_helper_threads().submit(work) for _ in range(min(len(tasks), core_count()) - 1)]
+    try:
+        with on_one_core():
+            work()
+    finally:
+        wait(started := [helper for helper in helpers if not helper.cancel()])
+    for helper in started:
+        helper.result()
+    return [results[index] for index in range(len(tasks))]
+
+
+def _take(waiting: deque[Task]) -> Task | None:
+    with suppress(IndexError):
+        return waiting.popleft()
+    return None

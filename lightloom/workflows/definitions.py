@@ -1,6 +1,6 @@
 """Check a user's definition of a problem, choose its mesh, and store it."""
 
-from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from lightloom.domain.spectra import DEFAULT_ACCURACY
 from lightloom.domain.values import Floats
 from lightloom.search.region import Region
 from lightloom.search.sampling import sobol_designs
-from lightloom.workflows.batches import Progress
+from lightloom.workflows.batches import Plan, Progress, plan_alone
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.problems import add_array_problem, add_problem
 from lightloom.workflows.spectral.simulators import SpectrumSimulator
@@ -22,11 +22,11 @@ CHECKED_DESIGNS = 8
 FINEST_SEARCH_LEVEL, ACCURATE_SHARE = 2, 0.99  # Every answer is refined anyway.
 
 
-def define_problems(
-    catalog: Catalog, definitions: Sequence[GratingDefinition | ArrayDefinition], progress: Progress
-) -> list[GratingDefinition | ArrayDefinition]:
-    with located(0):
-        return [_define(catalog, each, progress) for each in definitions]
+def plan_definition(
+    catalog: Catalog, definition: GratingDefinition | ArrayDefinition
+) -> Plan[GratingDefinition | ArrayDefinition]:
+    seconds = 0.1 if isinstance(definition, ArrayDefinition) else 5  # The mesh is checked.
+    return plan_alone(partial(_define, catalog, definition), seconds)
 
 
 def _define(
@@ -100,8 +100,8 @@ def _check_mesh(problem: SpectralProblem, progress: Progress) -> tuple[int, Floa
             simulator.dimensions(design)
     solved = []
     for index, design in enumerate(designs):
-        progress(index / len(designs))
-        solved.append(simulator.refine(design, DEFAULT_ACCURACY))
+        report = partial(progress, index / len(designs))
+        solved.append(simulator.refine(design, DEFAULT_ACCURACY, report))
     exact, converged = map(np.array, zip(*solved, strict=True))
     is_good = converged.all(0)
     for level in range(FINEST_SEARCH_LEVEL):

@@ -8,10 +8,17 @@ from lightloom.domain.far_fields import check_elements
 from lightloom.domain.layouts import MAX_SIZE_UM, LayoutRequest
 from lightloom.formats.gds import MAX_REPEATS, array_gds, grating_gds
 from lightloom.physics.array.validity import check_layout, element_reach_um
+from lightloom.workflows.batches import Plan, plan_alone
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.spectral.simulators import simulator_for
 
 DEFAULT_SIZE_UM = 100.0
+SECONDS_PER_BLOCK = 1e-4
+
+
+def plan_layout(catalog: Catalog, request: LayoutRequest) -> Plan[bytes]:
+    blocks = np.size(request.geometry or 1)
+    return plan_alone(lambda _: draw_layout(catalog, request), SECONDS_PER_BLOCK * blocks)
 
 
 def draw_layout(catalog: Catalog, request: LayoutRequest) -> bytes:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ MAX_THICKNESS_NM = 1e7
 MIN_FEATURE_NM = 1e-3  # A narrower ridge or gap is no ridge or gap.
 # Matrix entries in one task: a core's cache, or enough to fill a GPU.
 CPU_TASK_ENTRIES, GPU_TASK_ENTRIES = 2**16, 2**23
+SECONDS_PER_OPERATION = 6e-10
 
 
 @dataclass(frozen=True)
@@ -112,14 +113,26 @@ class GratingSolver:
         """Return (A, R, T) on one mesh level, with shape (designs, wavelengths, 3)."""
         return self._solve(designs, level, np.arange(len(self._stack.wavelength_nm)))
 
-    def refine(self, design: Dimensions, accuracy: float) -> Refined:
-        """Solve each wavelength on finer meshes, until two in a row agree within the accuracy."""
+    def seconds(self, design: Dimensions, level: int) -> float:
+        """Return the rough cost of one solve."""
+        unknowns = _unknowns(self._mesh(design, level))
+        matrices = len(self._stack.wavelength_nm) * len(self._stack.layers)
+        return matrices * unknowns**2 * (unknowns + 50) * SECONDS_PER_OPERATION
+
+    def refine(
+        self, design: Dimensions, accuracy: float, on_step: Callable[[], None] = lambda: None
+    ) -> Refined:
+        """Solve each wavelength on finer meshes, until two in a row agree within the accuracy.
+
+        `on_step` can raise to cancel.
+        """
         first_level = 0 if accuracy >= 1e-3 else 1
-        fractions = self.solve([design], first_level)[0]
+        columns = np.arange(len(self._stack.wavelength_nm))
+        fractions = self._solve([design], first_level, columns, on_step)[0]
         converged = np.zeros(len(fractions), dtype=bool)
         for level in range(first_level + 1, MAX_LEVEL + 1):
             columns = np.flatnonzero(~converged)
-            finer = self._solve([design], level, columns)[0]
+            finer = self._solve([design], level, columns, on_step)[0]
             # Two meshes can agree by chance, so ask for more than the accuracy itself.
             converged[columns] = np.abs(finer - fractions[columns]).max(-1) <= accuracy / 2
             fractions[columns] = finer
@@ -128,12 +141,17 @@ class GratingSolver:
         return Refined(fractions, converged)
 
     def _solve(
-        self, designs: Sequence[Dimensions], level: int, columns: NDArray[np.intp]
+        self,
+        designs: Sequence[Dimensions],
+        level: int,
+        columns: NDArray[np.intp],
+        on_step: Callable[[], None] = lambda: None,
     ) -> Floats:
         meshes = [self._mesh(design, level) for design in designs]
         fractions = np.empty((len(designs), len(self._stack.wavelength_nm), len(QUANTITIES)))
 
         def run(task: _Task) -> None:
+            on_step()
             stack = replace(
                 self._stack,
                 wavelength_nm=self._stack.wavelength_nm[task.columns],
@@ -169,8 +187,8 @@ class GratingSolver:
     ) -> Iterator[_Task]:
         """Group designs whose matrices have one size, and cut the groups to suit the device."""
         groups = defaultdict(list)
-        for row, (design, (ridge, gap)) in enumerate(zip(designs, meshes, strict=True)):
-            groups[sum(ridge.degrees + gap.degrees) + 1, self._layers(design)].append(row)
+        for row, (design, mesh) in enumerate(zip(designs, meshes, strict=True)):
+            groups[_unknowns(mesh), self._layers(design)].append(row)
         on_cpu = self._stack.eps.device.type == "cpu"
         budget = CPU_TASK_ENTRIES if on_cpu else GPU_TASK_ENTRIES
         fewest_slices = math.ceil(core_count() / len(designs)) if on_cpu else 1
@@ -181,3 +199,7 @@ class GratingSolver:
             for start in range(0, len(rows), rows_per_task):
                 for part in np.array_split(columns, slices):
                     yield _Task(rows[start : start + rows_per_task], part, layers)
+
+
+def _unknowns(mesh: tuple[Region, Region]) -> int:
+    return sum(mesh[0].degrees + mesh[1].degrees) + 1

@@ -1,7 +1,7 @@
 """Geometry to far field."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -24,13 +24,14 @@ from lightloom.physics.array.validity import check_layout, sampling_warnings
 from lightloom.search.typicality import unusual_statistics
 from lightloom.workflows.arrays.patterns import pattern_rings, whole_pattern
 from lightloom.workflows.arrays.solving import (
+    MAX_JOB_COST,
     MAX_ROUTE_COST,
     check_cost,
     element_cost,
     in_blocks,
     scatter,
 )
-from lightloom.workflows.batches import Plan, Progress, answer_all, ignore_progress
+from lightloom.workflows.batches import Plan, Progress
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.networks.array import ArrayModel
 
@@ -38,13 +39,16 @@ TRUSTED_MARE = 0.03
 SOLVER_ELEMENTS_AT_ONCE = 160_000
 
 
-@dataclass(frozen=True)
-class Allowance:
-    """What one request may take, and what all the patterns of a batch may hold between them."""
+class Allowance(NamedTuple):
+    """What one request may take."""
 
-    effort: Effort = QUICK
-    cost: int = MAX_ROUTE_COST
-    directions: int = 300_000
+    effort: Effort
+    cost: int
+    directions: int
+
+
+ON_ROUTE = Allowance(QUICK, MAX_ROUTE_COST, directions=300_000)
+IN_JOB = Allowance(Effort(seconds=1800, may_factorise=True), MAX_JOB_COST, directions=2_000_000)
 
 
 class _Item(NamedTuple):
@@ -54,29 +58,14 @@ class _Item(NamedTuple):
     rings: int = 0
 
 
-def compute_far_fields(
-    catalog: Catalog, requests: Sequence[FarFieldRequest], progress: Progress = ignore_progress
-) -> list[FarFieldAnswer]:
-    """Return the far field of each layout."""
-    return answer_all(requests, far_field_planner(catalog, requests, Allowance()), progress)
-
-
-def far_field_planner(
-    catalog: Catalog, requests: Sequence[FarFieldRequest], allowance: Allowance
-) -> partial[Plan[_Item, FarFieldAnswer]]:
-    """Return the function that checks each of these requests, and chooses how to answer it."""
-    patterns = sum(request.wants_pattern for request in requests) or 1
-    each = Allowance(allowance.effort, allowance.cost, allowance.directions // patterns)
-    return partial(_plan, catalog, each)
-
-
-def _plan(
-    catalog: Catalog, allowance: Allowance, request: FarFieldRequest
-) -> Plan[_Item, FarFieldAnswer]:
+def plan_far_field(
+    catalog: Catalog, request: FarFieldRequest, allowance: Allowance = ON_ROUTE
+) -> Plan[FarFieldAnswer]:
+    """Check one request, and choose how to answer it."""
     model, problem = catalog.array_source(request.model, request.problem)
     check_elements(problem, request.sizes, request.block)
     if model and request.engine != "solver" and (item := _surrogate_item(model, request)):
-        return Plan(item, model, partial(_predict, model), most_at_once=128, seconds=5e-4)
+        return Plan(partial(_predict, model), 1e-3, item, model, 128, 2 * len(problem.angles_deg))
 
     setup, warnings = check_layout(
         problem.setup.changed(**request.changes_to(problem.setup)),
@@ -92,12 +81,14 @@ def _plan(
         rings, more = pattern_rings(setup, request.elements, step_deg, allowance.directions)
         warnings += more
     cost = request.elements[0] * request.elements[1] * element_cost(setup)
+    directions = len(setup.theta_deg) + 8 * rings**2
     return Plan(
-        _Item(request, request.sizes, warnings, rings),
+        partial(_solve, setup, catalog.device, allowance.effort),
+        seconds=2e-3 + 4e-6 * cost + 1e-7 * directions * max(request.elements),
+        item=_Item(request, request.sizes, warnings, rings),
         group=(setup, request.elements, request.block),
-        compute=partial(_solve, setup, catalog.device, allowance.effort),
         most_at_once=max(1, SOLVER_ELEMENTS_AT_ONCE // max(cost, len(setup.theta_deg))),
-        seconds=2e-3 + 3e-6 * cost + 1e-4 * rings**2,
+        numbers=2 * len(setup.theta_deg) + 40 * rings**2,
     )
 
 
@@ -151,11 +142,9 @@ def _block_sizes(problem: ArrayProblem, request: FarFieldRequest) -> Floats:
     return sizes
 
 
-def _predict(model: ArrayModel, items: Sequence[_Item]) -> list[FarFieldAnswer]:
-    amplitudes_um, setup = (
-        model.predict(np.stack([item.sizes for item in items])),
-        model.problem.simulator,
-    )
+def _predict(model: ArrayModel, items: Sequence[_Item], _: Progress) -> list[FarFieldAnswer]:
+    amplitudes_um = model.predict(np.stack([item.sizes for item in items]))
+    setup = model.problem.simulator
     return [
         FarFieldAnswer(
             theta_deg=model.problem.angles_deg,
@@ -171,9 +160,10 @@ def _predict(model: ArrayModel, items: Sequence[_Item]) -> list[FarFieldAnswer]:
 
 
 def _solve(
-    setup: ArraySetup, device: str, effort: Effort, items: Sequence[_Item]
+    setup: ArraySetup, device: str, effort: Effort, items: Sequence[_Item], progress: Progress
 ) -> list[FarFieldAnswer]:
     first, sizes = items[0].request, np.stack([item.sizes for item in items])
+    effort = replace(effort, on_step=lambda: progress(0))
     solved = scatter(setup, torch.tensor(sizes, device=device), first.block, effort)
     sections: list[CrossSections | None] = [None] * len(items)
     if any(item.request.cross_sections or item.rings for item in items):

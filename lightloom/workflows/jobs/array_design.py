@@ -1,6 +1,8 @@
 """The `array-design` job."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import torch
 
@@ -13,11 +15,10 @@ from lightloom.physics.array.validity import finest_step_deg
 from lightloom.physics.cores import on_one_core
 from lightloom.search.beams import TargetCut
 from lightloom.workflows.arrays.design import LayoutSearch
-from lightloom.workflows.arrays.far_fields import far_field_planner
-from lightloom.workflows.batches import answer_all, ignore_progress
+from lightloom.workflows.arrays.far_fields import IN_JOB, plan_far_field
+from lightloom.workflows.batches import carry_out, plan_all
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.jobs.context import Context, Outcome
-from lightloom.workflows.jobs.solve import Heartbeat
 
 FINEST_PATTERN_DEG = 1  # A larger pattern would make each look at the job slow.
 
@@ -30,18 +31,18 @@ def plan(catalog: Catalog, request: ArrayDesignJob) -> list[list[Json]]:
 @on_one_core()
 @without_index()
 def run(context: Context, request: ArrayDesignJob, _: Sequence[Json]) -> Outcome:
-    catalog, heartbeat = context.catalog, Heartbeat(context.monitor.progress)
-    problem, allowance = (
-        catalog.array_source(request.model, request.problem)[1],
-        heartbeat.allowance,
-    )
+    catalog, progress = context.catalog, context.monitor.progress
+    problem = catalog.array_source(request.model, request.problem)[1]
+    effort = replace(
+        IN_JOB.effort, on_step=lambda: progress(0)
+    )  # So that a solve can be cancelled.
     search = LayoutSearch(problem, request, catalog.device)
     goal, uniform = search.goal(), search.uniform_sizes()
-    uniform_um = search.amplitude_um(uniform, allowance.effort)
+    uniform_um = search.amplitude_um(uniform, effort)
     plain = int(goal.loss(uniform_um).argmin())
     # The best uniform array competes too, since nothing beats it at the specular beam.
-    layouts = torch.cat([search.optimise(goal, allowance.effort, heartbeat), uniform[plain, None]])
-    amplitude_um = search.amplitude_um(layouts, allowance.effort)
+    layouts = torch.cat([search.optimise(goal, effort, progress), uniform[plain, None]])
+    amplitude_um = search.amplitude_um(layouts, effort)
     losses = goal.loss(amplitude_um)
     best = int(losses.argmin())
 
@@ -55,9 +56,7 @@ def run(context: Context, request: ArrayDesignJob, _: Sequence[Json]) -> Outcome
         pattern=finest_step_deg(search.setup, max(search.elements)) >= FINEST_PATTERN_DEG,
         cross_sections=True,
     )
-    (far_field,) = answer_all(
-        [check], far_field_planner(catalog, [check], allowance), ignore_progress
-    )
+    (far_field,) = carry_out(plan_all(partial(plan_far_field, catalog, allowance=IN_JOB), [check]))
     design = ArrayDesign(
         geometry=geometry,
         block=request.block,

@@ -1,15 +1,13 @@
 """Spectrum to designs."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from lightloom.domain.designs import Candidate, DesignRequest, Proposal
-from lightloom.domain.errors import located
 from lightloom.physics.cores import core_count, map_on_cores
-from lightloom.workflows.batches import Plan, Progress, answer_all, ignore_progress
+from lightloom.workflows.batches import Plan, Progress
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.spectral.briefs import Brief, read_brief, shared_goal
 from lightloom.workflows.spectral.candidates import Found, describe_candidates, refined
@@ -19,17 +17,11 @@ from lightloom.workflows.spectral.spectra import describe_axis, unconverged_warn
 
 SPARE_FOR_YIELD, FEWEST_FITTED = 4, 3
 # The requests of a plain kind that are computed at once, and the rough seconds that each takes.
-_PACE = {"none": (1024, 1e-4), "surrogate": (256, 2e-3), "solver": (8, 0.1)}
+_PACE = {"none": (1024, 1e-4), "surrogate": (256, 2e-3), "solver": (8, 0.01)}
+SOLVES_TO_CONFIRM, SOLVES_TO_FIT = 3, 40  # For each candidate.
 
 
-def propose_designs(
-    catalog: Catalog, requests: Sequence[DesignRequest], progress: Progress = ignore_progress
-) -> list[Proposal]:
-    """Return several designs for each target, best first."""
-    return answer_all(requests, partial(plan_design, catalog), progress)
-
-
-def plan_design(catalog: Catalog, request: DesignRequest) -> Plan[Brief, Proposal]:
+def plan_design(catalog: Catalog, request: DesignRequest) -> Plan[Proposal]:
     """Check one request, and choose how to answer it."""
     brief = read_brief(catalog.spectral_model(request.model), request)
     most_at_once, seconds = _PACE[brief.refine]
@@ -37,13 +29,20 @@ def plan_design(catalog: Catalog, request: DesignRequest) -> Plan[Brief, Proposa
         most_at_once, seconds = min(most_at_once, 16), seconds + 0.02
     is_plain = brief.is_whole and len(brief.axis) <= 2 * len(brief.probes.own)
     if not is_plain or request.bands or request.grid or request.measurement:
-        most_at_once, seconds = 1, 5 * seconds + 0.05
-    return Plan(
-        brief, request.model_dump_json(exclude={"spectrum"}), _propose_all, most_at_once, seconds
-    )
+        most_at_once, seconds = 1, seconds + 0.1
+    if brief.refine == "solver":
+        solves = SOLVES_TO_FIT if request.measurement or request.errors else SOLVES_TO_CONFIRM
+        region = brief.model.region
+        each_seconds = brief.probes.simulator.seconds(
+            region.unscale(region.project(region.ceiling))
+        )
+        seconds += max(request.top_k, FEWEST_FITTED) * solves * each_seconds
+    group = request.model_dump_json(exclude={"spectrum"})
+    numbers = 2 * request.top_k * len(brief.probes.own)
+    return Plan(_propose_all, seconds, brief, group, most_at_once, numbers)
 
 
-def _propose_all(briefs: Sequence[Brief]) -> list[Proposal]:
+def _propose_all(briefs: Sequence[Brief], _: Progress) -> list[Proposal]:
     # The solver spreads its own work over the cores.
     if briefs[0].refine == "solver" or len(briefs) < 4 * core_count():
         return _propose(briefs)
@@ -61,10 +60,7 @@ def _propose(briefs: Sequence[Brief]) -> list[Proposal]:
         most += SPARE_FOR_YIELD
     found = Found(*search.run(most))
     if request.measurement and goal.curve:
-        with located(0):
-            fit = fit_measurement(
-                first, request.measurement, goal.curve, found.trials, found.spectra
-            )
+        fit = fit_measurement(first, request.measurement, goal.curve, found.trials, found.spectra)
         found = Found(fit.trials, fit.spectra, fit.fits, fit.warnings)
     found = refined(first, goal, found)
 

@@ -1,6 +1,6 @@
 """The grating solver, set up for a problem."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -47,11 +47,22 @@ class SpectrumSimulator:
         spectra = [each.solve(dimensions, level)[..., self._column] for each in self._solvers]
         return np.asarray(np.mean(spectra, axis=0))
 
-    def refine(self, design: Sequence[float] | Floats, accuracy: float) -> tuple[Floats, Flags]:
+    def refine(
+        self,
+        design: Sequence[float] | Floats,
+        accuracy: float,
+        on_step: Callable[[], None] = lambda: None,
+    ) -> tuple[Floats, Flags]:
         """Return the spectrum of any design, and which of its points reached the accuracy."""
-        refined = [each.refine(self.dimensions(design), accuracy) for each in self._solvers]
+        refined = [
+            each.refine(self.dimensions(design), accuracy, on_step) for each in self._solvers
+        ]
         fractions, converged = zip(*refined, strict=True)
         return np.mean(fractions, axis=0)[:, self._column], np.logical_and.reduce(converged)
+
+    def seconds(self, design: Sequence[float] | Floats) -> float:
+        """Return the rough cost of one spectrum, or refuse a design that cannot be solved."""
+        return sum(each.seconds(self.dimensions(design), self._level) for each in self._solvers)
 
     def dimensions(self, design: Sequence[float] | Floats) -> Dimensions:
         """Return a design's lengths, or refuse those that the solver cannot take."""

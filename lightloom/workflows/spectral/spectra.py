@@ -11,11 +11,12 @@ from lightloom.domain.problems import SpectralProblem
 from lightloom.domain.spectra import DEFAULT_ACCURACY, SpectrumAnswer, SpectrumRequest
 from lightloom.domain.units import AxisUnit, convert_axis
 from lightloom.domain.values import Floats
-from lightloom.workflows.batches import Plan, Progress, answer_all, ignore_progress
+from lightloom.workflows.batches import Plan, Progress
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.networks.spectral import SpectralModel
 from lightloom.workflows.spectral.simulators import SpectrumSimulator, simulator_for
 
+SECONDS_PER_ENSEMBLE_VALUE = 2e-5
 NOT_COVERED = "No run of the sweep lies near this design, so the spectrum may be far off."
 
 
@@ -23,13 +24,6 @@ class _Item(NamedTuple):
     request: SpectrumRequest
     problem: SpectralProblem
     design: list[float]
-
-
-def compute_spectra(
-    catalog: Catalog, requests: Sequence[SpectrumRequest], progress: Progress = ignore_progress
-) -> list[SpectrumAnswer]:
-    """Return the spectrum of each design."""
-    return answer_all(requests, partial(plan_spectrum, catalog), progress)
 
 
 def describe_axis(problem: SpectralProblem, unit: AxisUnit | None) -> dict[str, Any]:
@@ -43,12 +37,12 @@ def describe_axis(problem: SpectralProblem, unit: AxisUnit | None) -> dict[str, 
     }
 
 
-def plan_spectrum(catalog: Catalog, request: SpectrumRequest) -> Plan[_Item, SpectrumAnswer]:
+def plan_spectrum(catalog: Catalog, request: SpectrumRequest) -> Plan[SpectrumAnswer]:
     """Check one request, and choose how to answer it."""
     model, problem = catalog.spectral_source(request.model, request.problem)
     with located("design"):
         item = _Item(request, problem, problem.ordered(request.design))
-    violations = problem.violations(request.design)
+    violations, numbers = problem.violations(request.design), 3 * len(problem.places)
 
     if model and (
         request.engine == "surrogate" or (request.engine == "auto" and not problem.simulator)
@@ -59,18 +53,20 @@ def plan_spectrum(catalog: Catalog, request: SpectrumRequest) -> Plan[_Item, Spe
                 f"Change the design{', or use the solver `engine`' * bool(problem.simulator)}.",
                 "design",
             )
-        return Plan(item, model, partial(_predict, model), most_at_once=128, seconds=1e-4)
+        seconds = SECONDS_PER_ENSEMBLE_VALUE * len(problem.axis) if model.ensemble else 1e-4
+        return Plan(partial(_predict, model), seconds, item, model, 128, numbers)
 
     simulator = simulator_for(problem)
     with located("design"):
-        simulator.dimensions(item.design)
+        seconds = simulator.seconds(item.design)
     is_proven = problem.simulator and problem.simulator.is_mesh_proven
     if violations or not is_proven or request.accuracy < DEFAULT_ACCURACY:
-        return Plan(item, (simulator, "refine"), partial(_refine, simulator), 1, seconds=0.1)
-    return Plan(item, simulator, partial(_solve, simulator), most_at_once=64, seconds=0.01)
+        seconds *= 5 * max(DEFAULT_ACCURACY / request.accuracy, 1) ** 0.5
+        return Plan(partial(_refine, simulator), seconds, item, (simulator, "refine"), 1, numbers)
+    return Plan(partial(_solve, simulator), seconds, item, simulator, 64, numbers)
 
 
-def _predict(model: SpectralModel, items: Sequence[_Item]) -> list[SpectrumAnswer]:
+def _predict(model: SpectralModel, items: Sequence[_Item], _: Progress) -> list[SpectrumAnswer]:
     points = model.region.scale(np.array([item.design for item in items]))
     (spectra, doubts), problem = model.estimate(points), model.problem
     is_covered = model.region.contains(points) | bool(problem.simulator)
@@ -86,14 +82,18 @@ def _predict(model: SpectralModel, items: Sequence[_Item]) -> list[SpectrumAnswe
     ]
 
 
-def _solve(simulator: SpectrumSimulator, items: Sequence[_Item]) -> list[SpectrumAnswer]:
+def _solve(
+    simulator: SpectrumSimulator, items: Sequence[_Item], _: Progress
+) -> list[SpectrumAnswer]:
     spectra = simulator(np.array([item.design for item in items]))
     return [_answer(*pair, engine="solver") for pair in zip(items, spectra, strict=True)]
 
 
-def _refine(simulator: SpectrumSimulator, items: Sequence[_Item]) -> list[SpectrumAnswer]:
+def _refine(
+    simulator: SpectrumSimulator, items: Sequence[_Item], progress: Progress
+) -> list[SpectrumAnswer]:
     (item,) = items
-    spectrum, converged = simulator.refine(item.design, item.request.accuracy)
+    spectrum, converged = simulator.refine(item.design, item.request.accuracy, lambda: progress(0))
     points, request = np.array(item.problem.axis)[~converged], item.request
     warnings = unconverged_warnings(item.problem, points, request.axis_unit, request.accuracy)
     return [_answer(item, spectrum, engine="solver", warnings=warnings)]

@@ -1,17 +1,14 @@
 """What to simulate next."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from lightloom.domain.designs import DesignRequest
-from lightloom.domain.errors import located
 from lightloom.domain.suggestions import Suggestion, SuggestionRequest, Suggestions
 from lightloom.domain.values import Floats
 from lightloom.search.acquisition import promising, spread_out
 from lightloom.search.region import Region
 from lightloom.search.sampling import covering_points
-from lightloom.workflows.batches import Progress
+from lightloom.workflows.batches import Plan, plan_alone
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.networks.spectral import SpectralModel
 from lightloom.workflows.spectral.briefs import narrow, read_brief, shared_goal
@@ -23,11 +20,9 @@ CORNERS_LEFT = (
 )
 
 
-def suggest(
-    catalog: Catalog, requests: Sequence[SuggestionRequest], progress: Progress
-) -> list[Suggestions]:
-    with located(0):
-        return [_suggest(catalog.spectral_model(each.model), each) for each in requests]
+def plan_suggestions(catalog: Catalog, request: SuggestionRequest) -> Plan[Suggestions]:
+    model = catalog.spectral_model(request.model)
+    return plan_alone(lambda _: _suggest(model, request), seconds=0.5)
 
 
 def _suggest(model: SpectralModel, request: SuggestionRequest) -> Suggestions:

@@ -1,7 +1,8 @@
 """Fabrication yield."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from lightloom.domain.values import Floats
 from lightloom.domain.yields import FabricationError, Yield, YieldAnswer, YieldRequest
 from lightloom.search.matching import Forward
 from lightloom.search.yields import Estimate, estimate_yield, importance, interval
-from lightloom.workflows.batches import Progress, ignore_progress
+from lightloom.workflows.batches import Plan, Progress, ignore_progress, plan_alone
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.networks.spectral import SpectralModel
 from lightloom.workflows.spectral.briefs import Brief
@@ -18,7 +19,7 @@ from lightloom.workflows.spectral.probing import Probes
 from lightloom.workflows.spectral.spectra import describe_axis
 
 CANDIDATE_DRAWS, IMPORTANCE_DRAWS, SOLVED_IMPORTANCE_DRAWS, SPREAD_DRAWS = 2000, 1000, 24, 2000
-SOLVES_AT_ONCE = 64
+SOLVES_AT_ONCE, USUAL_SOLVES, SOLVES_OUTSIDE_RATIO = 64, 50, 20
 PERCENTILES = (5, 50, 95)
 
 
@@ -111,17 +112,6 @@ class _Production:
         return spectra.reshape(*points.shape[:-1], -1)
 
 
-def compute_yields(
-    catalog: Catalog, requests: Sequence[YieldRequest], progress: Progress = ignore_progress
-) -> list[YieldAnswer]:
-    """Return the yield of each design."""
-    answers = []
-    for index, request in enumerate(requests):
-        with located(index):
-            answers.append(_answer(catalog, request, progress))
-    return answers
-
-
 def candidate_yield(brief: Brief, design: Floats) -> Yield:
     """Return the yield of a candidate. All candidates get the same draws, so that they compare."""
     production = _Production(brief.model, brief.probes, design, brief.request.errors or {})
@@ -129,18 +119,28 @@ def candidate_yield(brief: Brief, design: Floats) -> Yield:
     return Yield(share=estimate.share, interval=estimate.interval)
 
 
-def _answer(catalog: Catalog, request: YieldRequest, progress: Progress) -> YieldAnswer:
+def plan_yield(catalog: Catalog, request: YieldRequest) -> Plan[YieldAnswer]:
+    """Check one request, and choose how to answer it."""
     model = catalog.spectral_model(request.model)
     problem, probes = model.problem, Probes(model, request.axis_unit, request.bands)
     with located("errors"):
         problem.check_names(request.errors)
     with located("design"):
-        design = np.array(problem.ordered(request.design))
+        design, seconds = np.array(problem.ordered(request.design)), 0.5
+        violations = problem.violations(request.design)
         if problem.simulator or request.engine == "solver":
-            probes.simulator.dimensions(design)
-        elif violations := problem.violations(request.design):
+            solves = USUAL_SOLVES * (SOLVES_OUTSIDE_RATIO if violations else 1)
+            seconds = probes.simulator.seconds(design)
+            seconds *= request.draws if request.engine == "solver" else solves
+        elif violations:
             raise InvalidInputError(f"There is no solver, and {violations[0]}. Stay within bounds.")
-    production = _Production(model, probes, design, request.errors)
+    return plan_alone(partial(_answer, model, probes, design, request), seconds)
+
+
+def _answer(
+    model: SpectralModel, probes: Probes, design: Floats, request: YieldRequest, progress: Progress
+) -> YieldAnswer:
+    problem, production = model.problem, _Production(model, probes, design, request.errors)
     points = production.draw(request.draws, request.seed)
     estimate = (
         production.solve_all(points, progress)
