@@ -1,5 +1,6 @@
 """Child processes that can be killed and started again."""
 
+import re
 import socket
 import subprocess
 import time
@@ -13,6 +14,11 @@ Result = TypeVar("Result")
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
+
+
+def resident_mb(pid: int, *, peak: bool = False) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", status)[0]) / 1000
 
 
 def wait_until(condition: Callable[[], Result | None], seconds: float = 90) -> Result:

@@ -12,6 +12,7 @@ from lightloom.app.main import create_app
 from lightloom.settings import Settings
 
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
+settings.register_profile("long", settings.get_profile("quick"), max_examples=1000)
 settings.load_profile("quick")
 
 

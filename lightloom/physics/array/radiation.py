@@ -64,11 +64,15 @@ class Radiation:
 
         def phases(count: int, wavenumbers: Tensor) -> Tensor:
             path = positions_radians(setup, count)[:, None] * wavenumbers
-            return torch.polar(torch.ones_like(path), -path).to(device, dtype)
+            return torch.complex(path.cos(), -path.sin()).to(device, dtype)
 
-        self._column_phases = phases(elements[1], self.wavevectors[0])
-        is_along_x = not np.any(phi_deg % 180)
-        self._row_phases = None if is_along_x else phases(elements[0], self.wavevectors[1])
+        # In vacuum, mirror images in z share their sum over the sites.
+        keys = np.dot([1, 1j], self.wavevectors.numpy().round(12))
+        _, distinct, places = np.unique(keys, return_index=True, return_inverse=True)
+        kx, ky = self.wavevectors[:, distinct]
+        self._places = torch.from_numpy(places).to(device)
+        self._column_phases = phases(elements[1], kx)
+        self._row_phases = phases(elements[0], ky) if np.any(phi_deg % 180) else None
 
     def field(self, multipoles_um3: Tensor) -> Tensor:
         """Map multipoles (..., components, N, M) to (F_θ, F_φ) in µm: (..., 2, directions).
@@ -78,8 +82,8 @@ class Radiation:
         if self._row_phases is None:
             moments = multipoles_um3.sum(-2) @ self._column_phases
         else:
-            moments = (multipoles_um3 @ self._column_phases * self._row_phases).sum(-2)
-        return (moments[..., None, :, :] * self._factors).sum(-2)
+            moments = (multipoles_um3 @ self._column_phases).mul_(self._row_phases).sum(-2)
+        return (moments[..., None, :, self._places] * self._factors).sum(-2)
 
     def __call__(self, multipoles_um3: Tensor) -> Tensor:
         """Return |F| in µm, with shape (..., directions)."""

@@ -99,23 +99,25 @@ class Scattering:
         field = self._alpha_um3.new_empty(drive.shape)
 
         @torch.inference_mode()
-        def run(task: tuple[slice, tuple[int, ...]]) -> None:
+        def run(task: tuple[Tensor, tuple[int, ...]]) -> None:
             batch, sector = task
             coupling, picks = self._coupling(sector), torch.tensor(sector, device=drive.device)
-            alpha, own = (each[batch].index_select(1, picks) for each in (self._alpha_um3, drive))
+            alpha, own = (each[batch[:, None], picks] for each in (self._alpha_um3, drive))
             if alpha.ndim > drive.ndim:
                 alpha = alpha.index_select(2, picks).transpose(1, 1 + is_adjoint)
             if is_adjoint:
                 coupling, alpha = coupling.adjoint, alpha.conj_physical()
             scales = self._scales(sector)
             alpha *= self._k_per_um**3 / scales**2
-            solved = _local_field(coupling, alpha, own.mul_(scales), self._effort, batch.start)
-            field[batch].index_copy_(1, picks, solved.mul_(1 / scales))
+            solved = _local_field(coupling, alpha, own.mul_(scales), self._effort, batch)
+            field[batch[:, None], picks] = solved.mul_(1 / scales)
 
         # The sectors need different numbers of iterations, so each is a task of its own.
         budget = CPU_TASK_UNKNOWNS if drive.device.type == "cpu" else GPU_TASK_UNKNOWNS
         step = max(1, budget * len(self._sectors) // drive[0].numel())
-        batches = [slice(start, start + step) for start in range(0, len(drive), step)]
+        # A task runs until its hardest layout is done, so layouts of like strength share one.
+        strength = torch.view_as_real(self._alpha_um3.contiguous()).flatten(1).norm(dim=1)
+        batches = strength.argsort(descending=True).split(step)
         map_on_cores(run, [(batch, sector) for batch in batches for sector in self._sectors])
         return field
 
@@ -135,7 +137,7 @@ def _mixes(alpha: Tensor, one: tuple[int, ...], other: tuple[int, ...]) -> bool:
 
 
 def _local_field(
-    coupling: Coupling, alpha: Tensor, drive: Tensor, effort: Effort, first_index: int
+    coupling: Coupling, alpha: Tensor, drive: Tensor, effort: Effort, layouts: Tensor
 ) -> Tensor:
     """Precondition by a uniform array of the mean polarizability, or else by the exact inverse."""
 
@@ -163,7 +165,7 @@ def _local_field(
     if len(alpha) > 1:
         for row in stalled:
             alone = alpha[row, None], drive[row, None]
-            field[row] = _local_field(coupling, *alone, effort, first_index + row)[0]
+            field[row] = _local_field(coupling, *alone, effort, layouts[row, None])[0]
         return field
     if stalled and can_factorise:
         field, stalled = iterate(_inverse(coupling, alpha), effort.seconds)
@@ -172,7 +174,7 @@ def _local_field(
             f"The solver stalled before a residual of {effort.residual:.0e}, as it does when many "
             "elements are close to a resonance. Move the wavelength or the sizes away from it. "
             "A `solve` job tries for longer, and solves up to 50 × 50 dipoles directly.",
-            first_index,
+            int(layouts[0]),
         )
     return field
 

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-import torch
 
 from lightloom.domain.arrays import ArraySetup
 from lightloom.domain.elements import Crosses, Library, Spheres
@@ -33,7 +32,7 @@ def check_layout(
     if not isinstance(setup.elements, Spheres):
         return setup, warnings
 
-    shares = omitted_shares(setup.elements, setup.wavelength_um, torch.from_numpy(sizes))
+    shares = omitted_shares(setup.elements, setup.wavelength_um, sizes)
     order = setup.multipole_order
     if may_raise_order and setup.has_multipoles:
         while order < len(shares) and shares[order - 1] > MAX_OMITTED_SHARE:
@@ -97,6 +96,8 @@ def _check_library(library: Library, wavelength_um: float, sizes: Floats) -> Non
 
 
 def _check_overlap(reach_um: Floats, pitch_um: float, block: int) -> float:
+    if (fill := 2 * float(reach_um.max()) / pitch_um) <= MAX_FILL:
+        return fill  # Not even two of the largest would be close.
     fill, row, column = _tightest_pair(reach_um / pitch_um, block)
     if reach_um.max() > pitch_um and block**2 * np.count_nonzero(reach_um) > 1:
         fill, (row, column) = np.inf, divmod(int(reach_um.argmax()), reach_um.shape[-1])

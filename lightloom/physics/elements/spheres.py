@@ -1,14 +1,18 @@
 """Mie theory: the polarizabilities of spheres, and what the dipole model leaves out."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from lightloom.domain.elements import PERFECT_CONDUCTOR, Spheres
+from lightloom.domain.values import Floats
 from lightloom.physics.array.waves import components_per_order
 from lightloom.physics.materials import permittivity
+
+LOG_SIZES = np.linspace(math.log(0.01), math.log(30), 4096)  # Steps of 0.2 %.
 
 
 def sphere_polarizability_um3(
@@ -22,13 +26,20 @@ def sphere_polarizability_um3(
     return alpha_um3[:, np.repeat(np.arange(2 * order), counts)]
 
 
-def omitted_shares(spheres: Spheres, wavelength_um: float, radius_um: Tensor) -> list[float]:
+def omitted_shares(spheres: Spheres, wavelength_um: float, radius_um: Floats) -> list[float]:
     """For orders 1 to 3, return the forward amplitude of the terms left out over those kept."""
-    size = 2 * math.pi / wavelength_um * radius_um
-    terms = mie_coefficients(size, _index(spheres, wavelength_um), orders=4).abs().flatten(1).sum(1)
-    kept = (terms * torch.tensor(components_per_order(4))).cumsum(0)
-    shares: list[float] = ((kept[-1] - kept[:-1]) / kept[:-1].clamp(min=1e-300)).tolist()
+    log_sizes = np.log(2 * math.pi / wavelength_um * radius_um[radius_um > 0])
+    rows = np.interp(log_sizes, LOG_SIZES[[0, -1]], [0.5, len(LOG_SIZES) - 0.5]).astype(int)
+    kept = _forward_terms(_index(spheres, wavelength_um))[:, rows].sum(1).cumsum()
+    shares: list[float] = ((kept[-1] - kept[:-1]) / kept[:-1].clip(min=1e-300)).tolist()
     return shares
+
+
+@lru_cache(maxsize=32)
+def _forward_terms(index: complex | None) -> Floats:
+    """Tabulate the strength of orders 1 to 4, since every request is checked against it."""
+    terms = mie_coefficients(torch.from_numpy(np.exp(LOG_SIZES)), index, orders=4).abs().sum(1)
+    return np.asarray(terms.numpy() * np.array(components_per_order(4))[:, None])
 
 
 def mie_coefficients(size: Tensor, index: complex | None, *, orders: int) -> Tensor:
@@ -37,9 +48,11 @@ def mie_coefficients(size: Tensor, index: complex | None, *, orders: int) -> Ten
     `size` is the radius times the vacuum wavenumber. A size of 0 scatters nothing.
     A perfect conductor has no index.
     """
-    x = size.to(torch.float64).clamp(min=1e-12).to(torch.complex128)
+    x = size.to(torch.float64).clamp(min=1e-12)
+    index = index.real if index and not index.imag else index  # Real recurrences are far faster.
     slopes = _log_derivatives(torch.stack([x, (index or 1) * x]), orders)
-    outgoing, outgoing_slope = -1j * torch.exp(1j * x), torch.full_like(x, 1j)
+    outgoing = torch.complex(x.sin(), -x.cos())
+    outgoing_slope = torch.full_like(outgoing, 1j)
     coefficients = []
     for order, (outside, inside) in enumerate(slopes, start=1):
         growth = order / x - outgoing_slope
@@ -47,9 +60,9 @@ def mie_coefficients(size: Tensor, index: complex | None, *, orders: int) -> Ten
         # The Wronskian gives the regular wave without its unstable upward recurrence.
         regular_over_outgoing = 1j / (outgoing * outgoing * (outgoing_slope - outside))
         if index is None:
-            mismatch = torch.stack([outside / outgoing_slope, torch.ones_like(x)])
+            mismatch = torch.stack([outside / outgoing_slope, torch.ones_like(outgoing)])
         else:
-            surface = x.new_tensor([1 / index, index]).view(2, *[1] * x.ndim) * inside
+            surface = torch.stack([inside / index, inside * index])
             mismatch = (surface - outside) / (surface - outgoing_slope)
         coefficients.append(regular_over_outgoing * mismatch)
     return torch.stack(coefficients) * (size > 0)

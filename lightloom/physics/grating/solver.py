@@ -27,7 +27,7 @@ MAX_THICKNESS_NM = 1e7
 MIN_FEATURE_NM = 1e-3  # A narrower ridge or gap is no ridge or gap.
 # Matrix entries in one task: a core's cache, or enough to fill a GPU.
 CPU_TASK_ENTRIES, GPU_TASK_ENTRIES = 2**16, 2**23
-SECONDS_PER_OPERATION = 6e-10
+SECONDS_PER_OPERATION = 1e-9
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,10 @@ from torch import Tensor
 from lightloom.domain.arrays import ArraySetup
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.far_fields import ComplexGrid, Pattern
+from lightloom.domain.values import Floats
 from lightloom.physics.array.radiation import Radiation
 from lightloom.physics.array.validity import finest_step_deg
+from lightloom.physics.cores import map_on_cores
 
 COARSEST_STEP_DEG = 3
 PRODUCTS_AT_ONCE = 2**21
@@ -40,13 +42,17 @@ def whole_pattern(
     """Radiate one layout's multipoles, (components, N, M), into all directions."""
     theta_deg, phi_deg = np.linspace(0, 180, 2 * rings + 1), np.arange(4 * rings) * (90 / rings)
     components, rows, columns = multipoles_um3.shape
-    directions = np.array(np.meshgrid(theta_deg, phi_deg, indexing="ij")).reshape(2, -1)
-    parts = math.ceil(directions.shape[1] * max(components * rows, columns) / PRODUCTS_AT_ONCE)
-    fields, device = [], str(multipoles_um3.device)
-    for theta, phi in np.array_split(directions, parts, axis=1):
+    products = len(theta_deg) * len(phi_deg) * max(components * rows, columns)
+    parts = min(math.ceil(products / PRODUCTS_AT_ONCE), len(phi_deg))
+
+    def radiate(some_phi_deg: Floats) -> Tensor:
         on_step()
-        fields.append(Radiation(setup, (rows, columns), theta, phi, device).field(multipoles_um3))
-    field = torch.cat(fields, -1).view(2, len(theta_deg), -1).to(torch.complex128).cpu().numpy()
+        theta, phi = np.array(np.meshgrid(theta_deg, some_phi_deg)).reshape(2, -1)
+        radiation = Radiation(setup, (rows, columns), theta, phi, str(multipoles_um3.device))
+        return radiation.field(multipoles_um3)
+
+    fields = torch.cat(map_on_cores(radiate, np.array_split(phi_deg, parts)), -1)
+    field = fields.view(2, len(phi_deg), -1).mT.to(torch.complex128).cpu().numpy()
     # Single precision has no more digits than these, and short numbers halve the answer.
     digits = KEPT_DIGITS - math.floor(math.log10(np.abs(field).max() or 1))
     along_theta, along_phi = (

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -28,12 +27,11 @@ class ArrayModel(ABC):
 
     def __init__(self, card: ModelCard, problem: ArrayProblem) -> None:
         check_architecture(problem, card.architecture)
-        self.card, self.problem = card, problem
+        self.card, self.problem, self._region = card, problem, Region(problem.parameters)
 
     def scale(self, sizes: Floats) -> Floats:
         """Return layouts, (..., C, N, M), scaled so that their bounds are ±1."""
-        points = Region(self.problem.parameters).scale(np.moveaxis(sizes, -3, -1))
-        return np.moveaxis(points, -1, -3)
+        return self._region.scale(sizes.swapaxes(-3, -1)).swapaxes(-3, -1)
 
     @abstractmethod
     def inputs(self, sizes: Floats) -> Tensor: ...

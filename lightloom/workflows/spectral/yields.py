@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from lightloom.domain.errors import InvalidInputError, located
+from lightloom.domain.spectra import DEFAULT_ACCURACY
 from lightloom.domain.values import Floats
 from lightloom.domain.yields import FabricationError, Yield, YieldAnswer, YieldRequest
 from lightloom.search.matching import Forward
@@ -107,9 +108,17 @@ class _Production:
         for start in range(0, len(rows), SOLVES_AT_ONCE):
             progress(start / len(rows))
             some = rows[start : start + SOLVES_AT_ONCE]
-            # The usual mesh is only known to be good in and around the bounds.
-            spectra[some] = simulator(designs[some], finer_by=0 if self._is_known else 1)
+            spectra[some] = simulator(designs[some], finer_by=int(not self._suits_usual_mesh))
         return spectra.reshape(*points.shape[:-1], -1)
+
+    @cached_property
+    def _suits_usual_mesh(self) -> bool:
+        """It is known to be good in and around the bounds. Elsewhere, the design must show it."""
+        if self._is_known:
+            return True
+        design = self._model.region.physical(self._nominal)[None]
+        usual, finer = (self._probes.simulator(design, finer_by) for finer_by in (0, 1))
+        return bool(np.abs(usual - finer).max() <= DEFAULT_ACCURACY / 2)
 
 
 def candidate_yield(brief: Brief, design: Floats) -> Yield:
