@@ -5,11 +5,11 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from lightloom.domain.arrays import AzimuthDeg, PolarAngleDeg, SetupChanges
-from lightloom.domain.designs import Grid
+from lightloom.domain.designs import Narrowing
 from lightloom.domain.far_fields import MAX_SIDE, FarFieldAnswer
 from lightloom.domain.jobs import Json
 from lightloom.domain.requests import SourcedRequest
-from lightloom.domain.values import Count, NonNegative, Number, Positive, Seed, Value
+from lightloom.domain.values import Count, NonNegative, Positive, Seed, Value
 
 _Side = Annotated[Count, Field(le=MAX_SIDE)]
 _Cut = Annotated[tuple[NonNegative, ...], Field(min_length=1, max_length=18_001)]
@@ -23,7 +23,7 @@ class Direction(Value):
     weight: Positive = 1
 
 
-class ArrayDesignJob(SourcedRequest, SetupChanges):
+class ArrayDesignJob(SourcedRequest, SetupChanges, Narrowing):
     """Optimise a layout. With no goal, it steers light to θ = 30°, φ = 180°."""
 
     kind: Literal["array-design"]
@@ -36,8 +36,6 @@ class ArrayDesignJob(SourcedRequest, SetupChanges):
     aperture: tuple[tuple[bool, ...], ...] | None = Field(
         None, description="One entry for each block. Where it is false, the sites stay empty."
     )
-    bounds: dict[str, tuple[Number, Number]] = Field({}, description="In place of the problem's.")
-    grid: Grid | None = Field(None, description="Sizes are multiples of it.")
     starts: Count = Field(4, le=64)
     steps: Count = Field(60, le=5000)
     seed: Seed = 0

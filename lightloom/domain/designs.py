@@ -5,8 +5,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from lightloom.domain.bands import BandResult, Bands
+from lightloom.domain.errors import located
 from lightloom.domain.measurements import Fit, Measurement
-from lightloom.domain.problems import SpectrumValues
+from lightloom.domain.problems import Problem, SpectrumValues
 from lightloom.domain.spectra import UNCERTAINTY, SpectralAnswer
 from lightloom.domain.units import AxisUnit
 from lightloom.domain.values import (
@@ -39,7 +40,24 @@ Grid = Annotated[
 ]
 
 
-class Target(Value):
+class Narrowing(Value):
+    """The values that a design's parameters may take."""
+
+    bounds: dict[str, tuple[Number, Number]] = Field({}, description="Low and high, by parameter.")
+    grid: Grid | None = Field(None, description="Parameters are multiples of it.")
+
+    def steps_for(self, problem: Problem) -> list[float]:
+        """Return each parameter's step, or 0. Refuse a name that is not the problem's."""
+        steps = (
+            self.grid if isinstance(self.grid, dict) else dict.fromkeys(problem.names, self.grid)
+        )
+        for field, names in (("bounds", self.bounds), ("grid", steps)):
+            with located(field):
+                problem.check_names(names)
+        return [steps.get(name) or 0.0 for name in problem.names]
+
+
+class Target(Narrowing):
     """A curve, bands or both, and where to look."""
 
     spectrum: Spectrum | None = Field(
@@ -53,8 +71,6 @@ class Target(Value):
         None, description="Of each point's squared error. A point with 0 is left out."
     )
     bands: Bands = ()
-    bounds: dict[str, tuple[Number, Number]] = Field({}, description="Narrows or fixes parameters.")
-    grid: Grid | None = Field(None, description="Parameters are multiples of it.")
     model: str = "absorber"
 
     @property

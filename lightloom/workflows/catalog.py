@@ -95,9 +95,8 @@ class Catalog:
         stored, total = self.store.artifacts.cards(
             "model", max(offset - len(shipped_ids()), 0), limit - len(shipped)
         )
-        return shipped + [read_stored(ModelCard, each) for each in stored], total + len(
-            shipped_ids()
-        )
+        cards = shipped + [read_stored(ModelCard, each) for each in stored]
+        return cards, total + len(shipped_ids())
 
 
 @cache

@@ -93,12 +93,19 @@ def test_the_surrogate_never_extrapolates(client, geometry, fields, expected):
     [
         (1.1, {}, 0),
         (1.1, {"wavelength_um": 5, "multipole_order": 1}, 1),
+        (0.5, {"pitch_um": 1.2, "multipole_order": 1}, 1),
+        (0.5, {"pitch_um": 1.2}, 0),
         (0.5, {"pitch_um": 1.05}, 1),
     ],
 )
 def test_omitted_mie_terms_are_warned_of_where_they_matter(client, radius_um, fields, count):
     warnings = far_field(client, [[radius_um]], block=4, **fields)["warnings"]
     assert ["Mie terms" in warning for warning in warnings] == [True] * count
+
+
+def test_spheres_that_nearly_touch_get_the_highest_order(client):
+    assert far_field(client, [[0.5]], block=4, pitch_um=1.2)["multipole_order"] == 3
+    assert far_field(client, [[0.5, 0.1]], pitch_um=1.2)["multipole_order"] == 1
 
 
 @pytest.mark.parametrize(

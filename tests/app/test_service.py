@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -33,8 +34,20 @@ def test_the_docs_page_needs_no_other_host(client):
 )
 def test_a_malformed_body_is_refused_in_json(client, body):
     response = client.post("/v1/designs", content=body, headers=JSON)
-    assert response.status_code in (400, 422)
-    assert re.match("body|model|There was an error parsing the body", response.json()["detail"])
+    assert (response.status_code, response.json()["detail"][:5]) == (422, "body:")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_body_as_powershell_saves_it_is_read(client, encoding):
+    body = json.dumps({"design": DESIGN, "engine": "surrogate"}).encode(encoding)
+    assert client.post("/v1/spectra", content=body, headers=JSON).status_code == 200
+
+
+def test_a_batch_whose_answers_would_be_too_large_is_refused(client):
+    requests = [{"geometry": [[1]], "pattern_step_deg": 0.5}] * 20
+    assert re.match(
+        r"requests\[9\].*Split", refusal(client, "/v1/far-fields/batch", requests=requests)
+    )
 
 
 def test_a_missing_content_type_is_named(client):

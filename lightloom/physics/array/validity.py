@@ -14,7 +14,8 @@ from lightloom.physics.elements.polarizability import library_of
 from lightloom.physics.elements.spheres import omitted_shares
 
 MAX_OMITTED_SHARE = 0.04
-MAX_FILL = 0.8  # Two neighbours' radii over the distance between their centres.
+# Two neighbours' radii over the distance between their centres: for dipoles, and for order 3.
+MAX_FILL, MAX_OCTUPOLE_FILL = 0.8, 0.9
 SAME_WAVELENGTH = 1e-4
 MAX_PITCH_WAVELENGTHS = 4  # In a substrate. The cost of its integrals grows with this.
 FEWEST_CUT_ANGLES = 10  # Fewer are single directions, not a picture of the pattern.
@@ -35,7 +36,7 @@ def check_layout(
     shares = omitted_shares(setup.elements, setup.wavelength_um, sizes)
     order = setup.multipole_order
     if may_raise_order and setup.has_multipoles:
-        while order < len(shares) and shares[order - 1] > MAX_OMITTED_SHARE:
+        while order < len(shares) and (shares[order - 1] > MAX_OMITTED_SHARE or fill > MAX_FILL):
             order += 1
         setup = setup if order == setup.multipole_order else setup.changed(multipole_order=order)
     can_rise = setup.has_multipoles and order < len(shares)
@@ -45,7 +46,7 @@ def check_layout(
             f"Order {order} omits Mie terms that are {shares[order - 1]:.0%} as strong as those it "
             f"keeps, so expect errors of that size or more. {remedy}"
         )
-    if fill > MAX_FILL:
+    if fill > (MAX_OCTUPOLE_FILL if order == len(shares) else MAX_FILL):
         warnings.append(
             f"Some spheres fill {fill:.0%} of the distance between their centres. So close "
             f"together they excite Mie terms that order {order} omits. {remedy}"

@@ -152,14 +152,8 @@ class LayoutSearch:
 
 def _ranges(problem: ArrayProblem, request: ArrayDesignJob) -> Floats:
     """Return the lowest and highest sizes on the grid, and its steps: (3, C, 1, 1)."""
-    steps = request.grid
-    if not isinstance(steps, dict):
-        steps = dict.fromkeys(problem.names, steps or 0.0)
-    for field, names in (("bounds", request.bounds), ("grid", steps)):
-        with located(field):
-            problem.check_names(names)
     ranges: list[tuple[float, float, float]] = []
-    for parameter in problem.parameters:
+    for parameter, step in zip(problem.parameters, request.steps_for(problem), strict=True):
         low, high = request.bounds.get(parameter.name, (parameter.low, parameter.high))
         if low > high or low < 0 or (low == 0 and not ranges):
             raise InvalidInputError(
@@ -168,7 +162,6 @@ def _ranges(problem: ArrayProblem, request: ArrayDesignJob) -> Floats:
                 parameter.name,
             )
         with located("grid", parameter.name):
-            step = steps.get(parameter.name, 0.0)
             ranges.append((*range_on_grid(low, high, step), step))
     return np.array(ranges).T[..., None, None]
 

@@ -42,6 +42,8 @@ def check_cost(setup: ArraySetup, elements: tuple[int, int], limit: int, field: 
     remedy = "Use a smaller array."
     if limit == MAX_ROUTE_COST and count * cost <= MAX_JOB_COST:
         remedy = "Send the request to /v1/jobs as a `solve` job."
+    if setup.multipole_order > 1:
+        remedy += " A lower order takes more, but is less accurate."
     raise InvalidInputError(
         f"This has {elements[0]} × {elements[1]} elements, but {kind} the limit here is "
         f"{limit // cost:,}. {remedy}",

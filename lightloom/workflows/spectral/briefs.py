@@ -6,15 +6,14 @@ from typing import Literal
 
 import numpy as np
 
-from lightloom.domain.designs import NOISE_ALLOWANCE, DesignRequest, Target
+from lightloom.domain.designs import NOISE_ALLOWANCE, DesignRequest
 from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.problems import SpectralProblem
 from lightloom.domain.values import Floats
 from lightloom.search.goal import Curve, Goal, Interpolation
-from lightloom.search.lattice import range_on_grid
 from lightloom.search.region import Region
-from lightloom.search.sampling import covering_points
 from lightloom.workflows.networks.spectral import SpectralModel
+from lightloom.workflows.spectral.narrowing import narrow
 from lightloom.workflows.spectral.probing import NOWHERE, Probes, locate, range_text
 
 # A curve is whole if it leaves no longer stretch of the axis without a point.
@@ -64,9 +63,9 @@ def read_brief(model: SpectralModel, request: DesignRequest) -> Brief:
         whole = f"a whole spectrum, from {range_text(problem, request.axis_unit)}"
         raise InvalidInputError(f"`none` needs {whole}. Use another level.", "refine")
     probes = Probes(model, request.axis_unit, request.bands, places if request.axis else NOWHERE)
-    region = (
-        narrow(model, model.region, request) if request.bounds or request.grid else model.region
-    )
+    region = model.region
+    if request.bounds or request.grid:
+        region = narrow(problem, region, request)
     return Brief(
         request, model, refine, region, probes, places, target, weights, is_whole, warnings
     )
@@ -153,53 +152,3 @@ def _check_polarization(problem: SpectralProblem, request: DesignRequest) -> Non
             f"{light.get(own, 'no polarizer')}, or use a model of that light.",
             "polarization",
         )
-
-
-def narrow(model: SpectralModel, whole: Region, request: Target) -> Region:
-    """Return the part of a region that a request's bounds and grid leave."""
-    problem = model.problem
-    steps = (
-        request.grid
-        if isinstance(request.grid, dict)
-        else dict.fromkeys(problem.names, request.grid or 0.0)
-    )
-    for field, names in (("bounds", request.bounds), ("grid", steps)):
-        with located(field):
-            problem.check_names(names)
-
-    ranges = []
-    for own, *ends in zip(problem.parameters, whole.low, whole.high, strict=True):
-        name, parameter = own.name, own.model_copy(update={"low": ends[0], "high": ends[1]})
-        low, high = request.bounds.get(name, (parameter.low, parameter.high))
-        if low > high:
-            raise InvalidInputError(f"{low:g} is above {high:g}. Give [low, high].", "bounds", name)
-        if high < parameter.low or low > parameter.high:
-            raise InvalidInputError(
-                f"The model only knows {parameter.range_text}. Choose values in that.",
-                "bounds",
-                name,
-            )
-        low, high, step = max(low, parameter.low), min(high, parameter.high), steps.get(name, 0.0)
-        with located("grid", name):
-            ranges.append((*range_on_grid(low, high, step), step))
-
-    region = whole.narrowed(*np.array(ranges).T)
-    if region.coverage and not region.allows(covering_points(region, 64, seed=0)).any():
-        raise InvalidInputError(
-            "No run of the sweep lies near these values, or they break a constraint. Widen them, "
-            "or extend the dataset there.",
-            "bounds",
-        )
-    if region.coverage:
-        return region
-    if not region.obeys_constraints(region.project((region.floor + region.ceiling) / 2)):
-        involved = [
-            f"{name} from {low:g} to {high:g}"
-            for name, (low, high, _) in zip(problem.names, ranges, strict=True)
-            if any(name in constraint.weights for constraint in problem.constraints)
-        ]
-        rules = " and ".join(map(str, problem.constraints))
-        raise InvalidInputError(
-            f"{rules} cannot hold with {' and '.join(involved)}. Widen them.", "bounds"
-        )
-    return region

@@ -11,7 +11,8 @@ from lightloom.search.sampling import covering_points
 from lightloom.workflows.batches import Plan, plan_alone
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.networks.spectral import SpectralModel
-from lightloom.workflows.spectral.briefs import narrow, read_brief, shared_goal
+from lightloom.workflows.spectral.briefs import read_brief, shared_goal
+from lightloom.workflows.spectral.narrowing import narrow
 
 POOL, ROWS_AT_ONCE = 2048, 256
 CORNERS_LEFT = (
@@ -30,7 +31,7 @@ def _suggest(model: SpectralModel, request: SuggestionRequest) -> Suggestions:
     whole, warnings = Region(model.problem.parameters, model.problem.constraints), list[str]()
     if not request.bounds and len(model.open_region.walls()[1]) > len(whole.walls()[1]):
         whole, warnings = model.open_region, [CORNERS_LEFT]
-    region = narrow(model, whole, request)
+    region = narrow(model.problem, whole, request)
     points = covering_points(region, POOL, request.seed)
     if request.spectrum or request.bands:
         target = request.model_dump(include={"spectrum", "axis", "axis_unit", "weights", "bands"})

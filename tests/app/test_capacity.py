@@ -1,0 +1,117 @@
+import asyncio
+import threading
+
+import httpx
+import pytest
+
+from lightloom.app import guard
+from lightloom.app.examples import DESIGN, SPECTRUM
+from lightloom.app.main import create_app
+from lightloom.app.routes import designs
+from lightloom.physics.cores import map_on_cores
+from lightloom.settings import Settings
+from lightloom.workflows.batches import plan_alone
+
+QUICK, SLOW = {"design": DESIGN}, {"spectrum": SPECTRUM}
+
+
+@pytest.fixture
+def app(tmp_path):
+    return create_app(Settings(data_dir=tmp_path))
+
+
+@pytest.fixture
+def slow_work(monkeypatch):
+    """Each design is long work that goes on until it is stopped, or `may_end` is set."""
+    plan_design = designs.plan_design
+
+    def work(catalog, request, progress):
+        work.has_begun.set()
+        while not work.may_end.wait(0.01):
+            progress(0)
+        plan = plan_design(catalog, request.model_copy(update={"refine": "none"}))
+        return plan.compute([plan.item], progress)[0]
+
+    work.has_begun, work.may_end = threading.Event(), threading.Event()
+    monkeypatch.setattr(
+        designs, "plan_design", lambda *given: plan_alone(lambda p: work(*given, p), 100)
+    )
+    yield work
+    work.may_end.set()
+
+
+def run(app, scenario):
+    async def main():
+        transport = httpx.ASGITransport(app)
+        async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as client:
+            await asyncio.wait_for(scenario(client), 60)
+
+    asyncio.run(main())
+
+
+def test_long_requests_past_capacity_are_refused_while_quick_ones_go_on(app, slow_work):
+    async def scenario(client):
+        slow = [asyncio.create_task(client.post("/v1/designs", json=SLOW)) for _ in range(11)]
+        (refused,), waiting = await asyncio.wait(slow, return_when="FIRST_COMPLETED")
+        assert (refused.result().status_code, refused.result().headers["retry-after"]) == (429, "5")
+        assert (await client.post("/v1/spectra", json=QUICK)).status_code == 200
+        assert not any(each.done() for each in waiting)
+        slow_work.may_end.set()
+        assert [each.status_code for each in await asyncio.gather(*waiting)] == [200] * 10
+        assert (await client.post("/v1/designs", json=SLOW)).status_code == 200
+
+    run(app, scenario)
+
+
+def test_large_bodies_leave_room_for_small_ones_and_health_needs_none(app, slow_work, monkeypatch):
+    monkeypatch.setattr(guard, "MAX_BODY_BYTES", 100_000)
+    large = {"content": httpx.Request("POST", "/", json=SLOW).content.ljust(100_000)}
+    large["headers"] = {"content-type": "application/json"}
+
+    async def scenario(client):
+        three = [asyncio.create_task(client.post("/v1/designs", **large)) for _ in range(3)]
+        (refused,), waiting = await asyncio.wait(three, return_when="FIRST_COMPLETED")
+        assert refused.result().status_code == 429
+        assert (await client.post("/v1/spectra", json=QUICK)).status_code == 200
+        monkeypatch.setattr(guard, "PLACES", 0)
+        assert "retry-after" in (await client.get("/v1/jobs")).headers
+        assert (await client.get("/health")).status_code == 200
+        slow_work.may_end.set()
+        assert [each.status_code for each in await asyncio.gather(*waiting)] == [200, 200]
+
+    run(app, scenario)
+
+
+def test_work_stops_when_its_client_hangs_up(app, slow_work):
+    request, sent = httpx.Request("POST", "http://localhost/v1/designs", json=SLOW), []
+    messages = [{"type": "http.request", "body": request.content}]
+    headers = [(name.lower(), value) for name, value in request.headers.raw]
+    scope = {"type": "http", "method": "POST", "path": "/v1/designs", "headers": headers}
+
+    async def receive():
+        if messages:
+            return messages.pop()
+        await asyncio.to_thread(slow_work.has_begun.wait, 60)
+        return {"type": "http.disconnect"}
+
+    async def send(message):
+        sent.append(message)
+
+    run(app, lambda _: app(scope | {"query_string": b""}, receive, send))
+    assert sent[0]["status"] == 499
+
+
+def test_a_caller_never_waits_behind_the_solver_tasks_of_another(monkeypatch):
+    monkeypatch.setattr("lightloom.physics.cores.core_count", lambda: 2)
+    all_busy, may_end = threading.Barrier(3), threading.Event()
+    other = threading.Thread(
+        target=map_on_cores, args=(lambda _: (all_busy.wait(60), may_end.wait(60)), range(2))
+    )
+    other.start()
+    all_busy.wait(60)
+    assert map_on_cores(lambda x: x * x, range(5)) == [0, 1, 4, 9, 16]
+    assert other.is_alive()
+    may_end.set()
+    other.join()
+    with pytest.raises(ZeroDivisionError):
+        map_on_cores(lambda x: 1 / x, range(-50, 50))
