@@ -65,6 +65,11 @@ def _cases() -> dict[str, tuple[str, Any, Any]]:
     return {
         "Body": ("/v1/far-fields/batch", padded, 10 * 2**30),
         "Nesting, in a field that takes none": both("spectra", nested, 198, 10**6),
+        "Faults in one body": (
+            "/v1/jobs",
+            None,
+            {"kind": "array-design", "aperture": [["x"] * 10**7]},
+        ),
         "Batch": both(
             "designs/batch",
             lambda n: {"requests": [curve(101) | {"refine": "surrogate"}] * n},

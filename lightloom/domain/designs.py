@@ -26,7 +26,7 @@ MAX_POINTS = 10_000
 MOST_COSTLY = 10
 
 
-_Points = Field(min_length=1, max_length=MAX_POINTS, fail_fast=True)
+_Points = Field(min_length=1, max_length=MAX_POINTS)
 _Curve = Annotated[list[Bounded], _Points]
 Spectrum = Annotated[
     Annotated[_Curve, Tag("[one]")]

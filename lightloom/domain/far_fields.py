@@ -46,7 +46,7 @@ def _check_grids(grids: list[list[list[float]]]) -> list[list[list[float]]]:
     return grids
 
 
-_Items = Field(min_length=1, max_length=MAX_SIDE, fail_fast=True)
+_Items = Field(min_length=1, max_length=MAX_SIDE)
 _Row = Annotated[list[Annotated[Number, Field(ge=0, le=1e6)]], _Items]
 _Grid = Annotated[list[_Row], _Items, AfterValidator(_check_rectangle)]
 _Grids = Annotated[list[_Grid], _Items, AfterValidator(_check_grids)]

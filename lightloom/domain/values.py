@@ -7,9 +7,20 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import CoreSchema
 
 from lightloom.domain.errors import InvalidInputError
+
+MAX_FIELDS = 100
 
 Floats = NDArray[np.float64]
 Complexes = NDArray[np.complex128]
@@ -44,10 +55,25 @@ SEED_LIMIT = 2**32
 Seed = Annotated[int, Field(strict=True, ge=0, lt=SEED_LIMIT), BeforeValidator(_whole)]
 
 
+def _stop_at_first_fault(schema: Any) -> None:
+    """Describing each of a million bad items would take gigabytes."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("list", "tuple", "dict"):
+            schema["fail_fast"] = True
+        schema = [part for name, part in schema.items() if name not in ("default", "metadata")]
+    for part in schema if isinstance(schema, list) else ():
+        _stop_at_first_fault(part)
+
+
 class Value(BaseModel):
     """Immutable, finite and closed to unknown fields."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        _stop_at_first_fault(schema := handler(source))
+        return schema
 
     @model_validator(mode="before")
     @classmethod
@@ -55,6 +81,8 @@ class Value(BaseModel):
         """MATLAB has no list of one, and writes an unset field as an empty list."""
         if not isinstance(fields, dict):
             return fields
+        if len(fields) > MAX_FIELDS:
+            raise ValueError(f"This has {len(fields):,} fields. See /docs for those that it takes.")
         lists, optional = _list_fields(cls), _optional_fields(cls)
         return {
             name: [value] if isinstance(value, lists.get(name, ())) else value

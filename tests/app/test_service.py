@@ -50,6 +50,19 @@ def test_a_batch_whose_answers_would_be_too_large_is_refused(client):
     )
 
 
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/v1/spectra", {"design": {f"w{index}": "x" for index in range(1000)}}),
+        ("/v1/spectra", {f"w{index}": 1 for index in range(1000)}),
+        ("/v1/jobs", {"kind": "array-design", "aperture": [["x"] * 1000] * 2}),
+        ("/v1/spectra/batch", {"requests": [{}] * 1000}),
+    ],
+)
+def test_only_the_first_of_many_like_faults_is_described(client, path, body):
+    assert len(re.findall(r"\S: ", refusal(client, path, **body))) == 1
+
+
 def test_a_missing_content_type_is_named(client):
     assert "Content-Type" in client.post("/v1/spectra", data={"a": 1}).json()["detail"]
 
