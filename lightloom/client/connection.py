@@ -1,8 +1,12 @@
 """HTTP to one service: its address, its key, its refusals and its warnings."""
 
+import itertools
+import math
 import os
+import random
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +21,7 @@ Answer = TypeVar("Answer", bound=BaseModel)
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 CONNECT_SECONDS = 5
+BUSY_STATUSES = (429, 503)
 _JSON = {"Content-Type": "application/json"}
 
 
@@ -28,6 +33,7 @@ class Connection:
         url: str | None,
         api_key: str | None,
         timeout_seconds: float | None,
+        busy_seconds: float,
         progress: bool,
         warn: Callable[[str], None],
     ) -> None:
@@ -36,10 +42,13 @@ class Connection:
         if not key.isprintable():
             raise InvalidInputError("The API key holds a line break or control character.")
         self.url, self.progress, self.warn = str(address.copy_with(userinfo=b"")), progress, warn
+        self.busy_seconds = busy_seconds
         self._http = httpx.Client(
             base_url=address,
             headers={b"Authorization": f"Bearer {key}".encode()} if key else None,
             timeout=httpx.Timeout(timeout_seconds, connect=CONNECT_SECONDS),
+            # Certificates are slow to load, and no redirect is followed that could need them.
+            verify=address.scheme != "http",
             # A company's proxy cannot reach this machine's own service.
             trust_env=address.host not in ("localhost", "127.0.0.1", "::1"),
         )
@@ -48,9 +57,8 @@ class Connection:
         self._http.close()
 
     def send(self, method: str, path: str, **options: Any) -> httpx.Response:
-        with self._reaching():
-            response = self._http.request(method, path, **options)
-            self._check(response)
+        with self._answer(method, path, **options) as response:
+            response.read()
         return response
 
     def post(
@@ -80,11 +88,10 @@ class Connection:
         target = Path(path).expanduser()
         partial = target.with_name(f"{target.name}.part")
         method, content = ("GET", None) if body is None else ("POST", as_json(given(body)))
-        with self._reaching(), self._http.stream(method, link, content=content, headers=_JSON) as r:
-            self._check(r)
+        with self._answer(method, link, content=content, headers=_JSON) as response:
             try:
                 with partial.open("wb") as file:
-                    file.writelines(r.iter_bytes())
+                    file.writelines(response.iter_bytes())
                 return partial.replace(target)
             finally:
                 partial.unlink(missing_ok=True)
@@ -105,6 +112,26 @@ class Connection:
         return answer
 
     @contextmanager
+    def _answer(
+        self, method: str, path: str, *, busy_seconds: float | None = None, **options: Any
+    ) -> Iterator[httpx.Response]:
+        """Give a successful response to stream. A busy service is asked again when it says."""
+        request = self._http.build_request(method, path, **options)
+        deadline = time.monotonic() + (self.busy_seconds if busy_seconds is None else busy_seconds)
+        for turn in itertools.count():
+            with self._reaching(), closing(self._http.send(request, stream=True)) as response:
+                if response.is_success:
+                    yield response
+                    return
+                response.read()
+            refusal, pause_seconds = self._refusal(response), _pause_seconds(response)
+            if pause_seconds >= deadline - time.monotonic():
+                raise refusal
+            if not turn:
+                self.warn(f"Waiting for the service, which says: {refusal}")
+            time.sleep(pause_seconds)
+
+    @contextmanager
     def _reaching(self) -> Iterator[None]:
         try:
             yield
@@ -118,17 +145,23 @@ class Connection:
                 f"The service at {self.url} stopped answering: {error or type(error).__name__}"
             ) from error
 
-    def _check(self, response: httpx.Response) -> None:
-        if response.is_success:
-            return
-        response.read()
+    def _refusal(self, response: httpx.Response) -> RefusedError:
         message = f"{self.url} answered {response.status_code} {response.reason_phrase}."
         with suppress(ValueError, LookupError, TypeError):
             if (detail := str(response.json()["detail"])) != response.reason_phrase:
                 message = detail
         if response.status_code == httpx.codes.UNAUTHORIZED:
             message += " Set LIGHTLOOM_API_KEY to it."
-        raise RefusedError(message, response.status_code)
+        return RefusedError(message, response.status_code)
+
+
+def _pause_seconds(response: httpx.Response) -> float:
+    """Only a busy answer with Retry-After promises that the request was not carried out."""
+    asked = response.headers.get("Retry-After", "")
+    if response.status_code not in BUSY_STATUSES or not asked.isdecimal():
+        return math.inf
+    # Spread out, so that callers who were refused together do not return together.
+    return max(float(asked), 0.05) * random.uniform(1, 1.25)
 
 
 def _address(url: str) -> httpx.URL:

@@ -1,12 +1,14 @@
 """Start background jobs, and wait for them."""
 
+import math
 import time
+import uuid
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
 from tqdm import tqdm
 
-from lightloom.client.connection import Connection
+from lightloom.client.connection import BUSY_STATUSES, Connection
 from lightloom.client.errors import JobFailedError, RefusedError, UnreachableError
 from lightloom.client.stored import Page, item_path, read_pages
 from lightloom.domain.jobs import LIVE_STATES, Job, JobState, JobSummary, Json
@@ -14,9 +16,9 @@ from lightloom.domain.jobs import LIVE_STATES, Job, JobState, JobSummary, Json
 Result = TypeVar("Result")
 
 PATH = "/v1/jobs"
-FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.05, 1.0
+FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.02, 1.0
 OUTAGE_SECONDS = 60  # Jobs outlive a restart of the service, and so should a wait.
-_PASSING_STATUSES = (429, 502, 503, 504)
+_PASSING_STATUSES = (*BUSY_STATUSES, 502, 504)
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
 
 
@@ -44,17 +46,18 @@ class JobHandle(Generic[Result]):
 
         Raises `JobFailedError` if it fails or is cancelled, and `TimeoutError` if it still runs.
         """
-        started = answered = time.monotonic()
+        answered = time.monotonic()
+        deadline = answered + (math.inf if timeout_seconds is None else timeout_seconds)
         pause_seconds = FIRST_PAUSE_SECONDS
         is_hidden = not self._connection.progress
         with tqdm(total=1, desc=self.status.kind, bar_format=_BAR, disable=is_hidden) as bar:
             while self._show(bar).state in LIVE_STATES:
-                if timeout_seconds is not None and time.monotonic() - started >= timeout_seconds:
+                if (left_seconds := deadline - time.monotonic()) <= 0:
                     raise TimeoutError(f"{self.id} is still {self.status.state}, and goes on.")
-                time.sleep(pause_seconds)
+                time.sleep(min(pause_seconds, left_seconds))
                 pause_seconds = min(1.2 * pause_seconds, LONGEST_PAUSE_SECONDS)
                 try:
-                    self.refresh()
+                    self._update("GET", "", busy_seconds=min(left_seconds, OUTAGE_SECONDS))
                     answered = time.monotonic()
                 except (UnreachableError, RefusedError) as error:
                     may_pass = getattr(error, "status_code", 503) in _PASSING_STATUSES
@@ -69,8 +72,8 @@ class JobHandle(Generic[Result]):
                 self._connection.warn(message)
         return self._read_result(self.status.result)
 
-    def _update(self, method: str, action: str) -> Job:
-        response = self._connection.send(method, item_path(PATH, self.id) + action)
+    def _update(self, method: str, action: str, **options: Any) -> Job:
+        response = self._connection.send(method, item_path(PATH, self.id) + action, **options)
         known, self.status = self.status, self._connection.read(Job, response, warn=False)
         for message in self.status.warnings:
             if message not in known.warnings:
@@ -118,5 +121,6 @@ def start_job(
     connection: Connection, request: Mapping[str, Any], read_result: Callable[[Json], Result]
 ) -> JobHandle[Result]:
     body = dict(request)
-    headers = {"Idempotency-Key": key} if (key := body.pop("idempotency_key", None)) else {}
+    # A database can fail after it has stored the job. With a key, a retry finds that job.
+    headers = {"Idempotency-Key": body.pop("idempotency_key", None) or str(uuid.uuid4())}
     return JobHandle(connection, connection.post(Job, PATH, body, **headers), read_result)

@@ -46,7 +46,9 @@ def item_path(path: str, item_id: str) -> str:
     return f"{path}/{quote(item_id, safe='')}"
 
 
-class _Shelf(Generic[Item]):
+class Shelf(Generic[Item]):
+    """One kind of stored thing."""
+
     _path: str
     _page: type[Page[Item]]
     _item: type[RootModel[Item]]
@@ -67,13 +69,13 @@ class _Shelf(Generic[Item]):
         self._connection.send("DELETE", item_path(self._path, item_id), params={"force": force})
 
 
-class Problems(_Shelf[Problem]):
+class Problems(Shelf[Problem]):
     """Parameters, bounds, constraints, axes and materials."""
 
     _path, _page, _item = "/v1/problems", Page[Problem], RootModel[Problem]
 
 
-class Models(_Shelf[ModelCard]):
+class Models(Shelf[ModelCard]):
     """Shipped and trained models."""
 
     _path, _page, _item = "/v1/models", Page[ModelCard], RootModel[ModelCard]
@@ -87,7 +89,7 @@ class Models(_Shelf[ModelCard]):
         return self._connection.upload(ModelCard, self._path, [file], {})
 
 
-class Datasets(_Shelf[Dataset]):
+class Datasets(Shelf[Dataset]):
     """Generated and uploaded datasets."""
 
     _path, _page, _item = "/v1/datasets", Page[Dataset], RootModel[Dataset]

@@ -1,29 +1,24 @@
 import numpy as np
 import pytest
 
-from lightloom.client import Client, JobFailedError, JobHandle, UnreachableError
+from lightloom.client import Client, JobFailedError
 
 
-def test_waiting_shows_a_bar_and_outlasts_an_outage(capsys, monkeypatch):
-    faults, refresh = [UnreachableError("away")], JobHandle.refresh
-
-    def refresh_after_a_fault(job):
-        if faults:
-            raise faults.pop()
-        return refresh(job)
-
-    monkeypatch.setattr(JobHandle, "refresh", refresh_after_a_fault)
+def test_waiting_shows_a_bar_and_outlasts_an_outage(capsys, gate):
     with Client(on_warning=lambda _: None) as client:
         job = client.generate("absorber", 2, idempotency_key="once")
         assert client.generate("absorber", 2, idempotency_key="once").id == job.id
-        assert (job.wait(60).samples, faults) == (2, [])
+        gate.refusals = [(502, None), (503, 0)]
+        assert (job.wait(60).samples, gate.refusals) == (2, [])
     assert "generate 100%" in capsys.readouterr().err
 
 
-def test_a_job_outlives_a_timeout_until_it_is_cancelled(loom):
+def test_a_job_outlives_a_timeout_until_it_is_cancelled(loom, gate):
     job = loom.generate("absorber", 2000)
+    gate.refusals = [(429, 30)]  # Longer than the caller will wait.
     with pytest.raises(TimeoutError, match=job.id):
-        job.wait(0)
+        job.wait(0.01)
+    gate.refusals = []
     assert loom.jobs.get(job.id).cancel().state == "cancelled"
     with pytest.raises(JobFailedError, match="was cancelled"):
         job.wait(60)

@@ -1,0 +1,159 @@
+"""Add to what a service keeps: upload files, define problems, and start jobs."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, Self, cast
+from urllib.parse import urlsplit
+
+import numpy as np
+from pydantic import BaseModel, RootModel
+
+from lightloom.client.answers import (
+    ArrayLayout,
+    Preview,
+    Trained,
+)
+from lightloom.client.connection import Connection
+from lightloom.client.encoding import FilePath, Source
+from lightloom.client.errors import warn_caller
+from lightloom.client.jobs import JobHandle, Jobs, start_job
+from lightloom.client.stored import Datasets, Models, Page, Problems, read_pages
+from lightloom.domain.datasets import Dataset
+from lightloom.domain.definitions import (
+    ArrayDefinition,
+    Definition,
+    GratingDefinition,
+    MaterialPage,
+)
+from lightloom.domain.element_files import ElementProblem
+from lightloom.domain.files import GeometryFile
+from lightloom.domain.structures import MaterialTable
+from lightloom.domain.values import Floats
+
+_read_trained = partial(Trained.model_validate, extra="ignore")
+
+
+class Library:
+    """The half of `Client` that deals with datasets, problems, models and jobs."""
+
+    def __init__(
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        timeout_seconds: float | None = 600,
+        busy_seconds: float = 60,
+        progress: bool = True,
+        on_warning: Callable[[str], None] = warn_caller,
+    ) -> None:
+        service = Connection(url, api_key, timeout_seconds, busy_seconds, progress, on_warning)
+        self._service = service
+        self.jobs, self.models = Jobs(service), Models(service)
+        self.datasets, self.problems = Datasets(service), Problems(service)
+
+    def __repr__(self) -> str:
+        return f"Client({self._service.url!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._service.close()
+
+    def download(self, link: str, path: FilePath) -> Path:
+        """Save a figure or a mask that a job's result links to."""
+        # Only the link's path is used, so that the API key goes to no other host.
+        return self._service.download(urlsplit(link).path, path)
+
+    def preview(self, file: Source, **answers: Any) -> Preview:
+        """Show how a file would be read, and its open `questions`. Nothing is stored.
+
+        Each question starts with the keyword that answers it, such as `quantity`, `axis_unit`,
+        `scale` or `transmittance`. An answer outranks the file.
+        """
+        return self._service.upload(Preview, "/v1/files/preview", [file], answers)
+
+    def read_geometry(self, file: Source) -> Floats:
+        """Read an array's sizes, (C, N, M) in µm, from text, xlsx, NPY, NPZ or MAT."""
+        found = self._service.upload(GeometryFile, "/v1/files/geometry", [file], {})
+        return np.array(found.geometry)
+
+    def upload(self, file: Source, **options: Any) -> Dataset:
+        """Store your own simulations: a solver's export, or a dict of arrays as in an NPZ.
+
+        Options: the answers of `preview`, `name`, `bounds`, `constraints`, and either the
+        `problem` that they are samples of or the dataset that this one `extends`.
+        """
+        dataset = self._service.upload(Dataset, "/v1/datasets", [file], options)
+        for each in dataset.dropped:
+            self._service.warn(f"Dropped {each.count} of the runs. {each.reason}")
+        return dataset
+
+    def upload_elements(
+        self,
+        files: Source | Sequence[Source],
+        *,
+        time_convention: Literal["exp(-iwt)", "exp(+jwt)"],
+        pitch_um: float,
+        **options: Any,
+    ) -> ElementProblem:
+        """Make an array problem from a table of polarizabilities, or from Touchstone files.
+
+        Those also need `sizes_um`, `port_order` and `port_distances_um`.
+        Options: `wavelength_um`, `normal_response`, `size_means`, `angle_deg`, `polarization`.
+        """
+        is_several = isinstance(files, Sequence) and not isinstance(files, str | os.PathLike)
+        sources = cast(Sequence[Source], files if is_several else [files])
+        form = {"time_convention": time_convention, "pitch_um": pitch_um, **options}
+        return self._service.upload(ElementProblem, "/v1/elements", sources, form, "files")
+
+    def define_problem(
+        self, definition: Mapping[str, Any] | BaseModel, **changes: Any
+    ) -> GratingDefinition | ArrayDefinition:
+        """Store your own grating or array: a whole definition, or another problem with changes."""
+        body = dict(definition) | changes
+        problem = self._service.post(RootModel[Definition], "/v1/problems", body).root
+        for message in problem.warnings:
+            self._service.warn(message)
+        return problem
+
+    def read_material(self, file: Source, *, axis_unit: str | None = None) -> MaterialTable:
+        """Read your own n and k, to use as a `material` in `define_problem`."""
+        form = {"axis_unit": axis_unit}
+        return self._service.upload(MaterialTable, "/v1/materials", [file], form)
+
+    def find_materials(self, search: str, wavelength_um: float | None = None) -> list[MaterialPage]:
+        """Search refractiveindex.info by formula, common name or author."""
+        query = {"search": search, "wavelength_um": wavelength_um}
+        return read_pages(self._service, Page[MaterialPage], "/v1/materials", None, **query)
+
+    def generate(self, problem: str, samples: int, **options: Any) -> JobHandle[Dataset]:
+        """Start to simulate a dataset. Options: `seed`, `multipole_order`."""
+        request = {"kind": "generate", "problem": problem, "samples": samples, **options}
+        return start_job(self._service, request, lambda made: self.datasets.get(made["dataset"]))
+
+    def train(self, dataset: str, **options: Any) -> JobHandle[Trained]:
+        """Start to train a model. Options: `recipe={"seconds": 60}`, `network`, `seed`."""
+        request = {"kind": "train", "dataset": dataset, **options}
+        return start_job(self._service, request, _read_trained)
+
+    def finetune(self, model: str, dataset: str, **options: Any) -> JobHandle[Trained]:
+        """Start to fine-tune a model, and to train from scratch for comparison.
+
+        Options: `compare_scratch=False`, `recipe`, `components`, `seed`.
+        """
+        request = {"kind": "finetune", "model": model, "dataset": dataset, **options}
+        return start_job(self._service, request, _read_trained)
+
+    def design_array(self, **options: Any) -> JobHandle[ArrayLayout]:
+        """Start to optimise a layout, as for `brighten=[{"theta_deg": 30}]`.
+
+        Options: `darken`, `target_um`, `target_shape`, `model`, `elements`, `block`, `steps`.
+        """
+        read = partial(ArrayLayout.model_validate, extra="ignore")
+        return start_job(self._service, {"kind": "array-design", **options}, read)
