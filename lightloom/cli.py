@@ -1,10 +1,14 @@
 """The `lightloom` command. Only the chosen subcommand is imported, so that help is instant."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
+import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 COMMANDS = {
     "serve": "run the service",
@@ -21,14 +25,28 @@ COMMANDS = {
     "worker": "run jobs for a service",
     "rebuild": "simulate and train a shipped model from nothing",
 }
+LOCAL_COMMANDS = ("serve", "worker", "rebuild")
+WRONG_OPTIONS, INTERRUPTED = 2, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(WRONG_OPTIONS, f"{self.prog}: {message.removeprefix('argument ')}. See --help.\n")
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Run a subcommand. A failure exits with its message, and a status that tells its kind."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # Not every encoding has θ or ≥.
         sys.stdout.reconfigure(errors="backslashreplace")
-    words = sys.argv[1:] if argv is None else list(argv)
-    parser = argparse.ArgumentParser(
+    try:
+        _run(sys.argv[1:] if argv is None else list(argv), owns_process=argv is None)
+    except KeyboardInterrupt as interrupt:
+        print("lightloom: Interrupted.", *interrupt.args, file=sys.stderr)
+        sys.exit(INTERRUPTED)
+
+
+def _run(words: list[str], *, owns_process: bool) -> None:
+    parser = _Parser(
         "lightloom",
         description="Nanophotonic design as a service.",
         epilog="Start with `lightloom serve`. LIGHTLOOM_URL and LIGHTLOOM_API_KEY name another "
@@ -39,6 +57,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     if not words or words[0] not in COMMANDS:
         parser.parse_args(words or ["--help"])  # It exits, with help or with an error.
 
+    if owns_process and words[0] not in LOCAL_COMMANDS:
+        _start_lightly()
+
     from lightloom.commands.failures import exiting_on_failure
 
     command = importlib.import_module(f"lightloom.commands.{words[0].replace('-', '_')}")
@@ -48,6 +69,19 @@ def main(argv: Sequence[str] | None = None) -> None:
     arguments = own.parse_intermixed_args(words[1:])
     with exiting_on_failure(own, arguments):
         command.run(arguments)
+
+
+def _start_lightly() -> None:
+    """A command that calls a service spends most of its time on imports and on its exit."""
+    gc.disable()
+    atexit.register(gc.freeze)
+    # httpx would load its own command line, with click, rich and pygments.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
+
+    from lightloom.domain.values import Value
+
+    Value.model_config["defer_build"] = True  # A command reads only a few kinds of answer.
 
 
 if __name__ == "__main__":

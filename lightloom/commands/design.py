@@ -72,11 +72,7 @@ def run(arguments: Namespace) -> None:
             proposal = client.design_from_file(arguments.file, **request)
         else:
             proposal = client.design(**request)
-        if arguments.json:
-            output.print_json(proposal)
-        else:
-            problem = cast(SpectralProblem, client.models.get(proposal.model).problem)
-            _show(proposal, problem.units)
+        output.show(arguments, proposal, partial(_show, client))
         if arguments.csv:
             client.save_csv(proposal, arguments.csv)
         if arguments.plot:
@@ -90,8 +86,9 @@ def run(arguments: Namespace) -> None:
             client.save_gds(proposal.candidates[0].design, arguments.gds, model=proposal.model)
 
 
-def _show(proposal: Proposal, units: dict[str, str]) -> None:
+def _show(client: Client, proposal: Proposal) -> None:
     """Candidates are columns, so that any number of parameters and bands fits a terminal."""
+    units = cast(SpectralProblem, client.models.get(proposal.model).problem).units
     columns = [_describe(each, units, proposal.axis_unit) for each in proposal.candidates]
     if not columns:
         print("No candidate obeys the constraints.")

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from lightloom.client import LightloomError, UnreachableError
 from lightloom.commands.text import in_flags, printable
+from lightloom.domain.errors import LightloomError
 
-REFUSED, NO_SERVICE, INTERRUPTED, PIPE_CLOSED = 1, 3, 130, 141
+REFUSED, NO_SERVICE, PIPE_CLOSED = 1, 3, 141
 
 
 class UsageError(Exception):
@@ -26,20 +26,16 @@ def exiting_on_failure(
         sys.stdout.flush()
     except UsageError as error:
         parser.error(str(error))
-    except UnreachableError as error:
-        _exit(NO_SERVICE, str(error))
     except LightloomError as error:
-        _exit(REFUSED, in_flags(error.describe(), vars(arguments)))
+        fail(REFUSED, in_flags(error.describe(), vars(arguments)))
     except BrokenPipeError:
         # A reader such as `head` has had enough. Python would complain at its last flush.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(PIPE_CLOSED)
     except OSError as error:
-        _exit(REFUSED, f"{error.filename}: {error.strerror}." if error.filename else str(error))
-    except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
+        fail(REFUSED, f"{error.filename}: {error.strerror}." if error.filename else str(error))
 
 
-def _exit(status: int, message: str) -> NoReturn:
+def fail(status: int, message: str) -> NoReturn:
     print(f"lightloom: {printable(message)}", file=sys.stderr)
     sys.exit(status)

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from lightloom.client import Client, Comparison, FarField, RefusedError
+from lightloom.client.connection import BUSY_STATUSES
 from lightloom.commands import options, output
 from lightloom.commands.failures import UsageError
 from lightloom.commands.text import flag
@@ -51,28 +52,30 @@ def run(arguments: Namespace) -> None:
     with options.connect(arguments) as client:
         request = {"geometry": client.read_geometry(arguments.file), **request}
         answer = _compare(client, request) if arguments.compare else client.far_field(**request)
-    fields = [answer.solver, answer.surrogate] if isinstance(answer, Comparison) else [answer]
-    if arguments.json:
-        output.print_json(answer)
-    else:
-        _show(fields, answer if isinstance(answer, Comparison) else None)
+    output.show(arguments, answer, _show)
     if arguments.plot:
         from lightloom.commands.plots.far_fields import draw_far_fields
 
-        draw_far_fields(arguments.plot, fields, in_db=arguments.db)
+        draw_far_fields(arguments.plot, _fields(answer), in_db=arguments.db)
 
 
 def _compare(client: Client, request: dict[str, Any]) -> Comparison | FarField:
     try:
         return client.compare_engines(**request)
     except RefusedError as refusal:
+        if refusal.status_code in BUSY_STATUSES:
+            raise
         solved = client.far_field(**request, engine="solver")  # It refuses bad input in turn.
         output.warn(f"There is nothing to compare with. {refusal}")
         return solved
 
 
-def _show(fields: list[FarField], comparison: Comparison | None) -> None:
-    first = fields[0]
+def _fields(answer: Comparison | FarField) -> list[FarField]:
+    return [answer.solver, answer.surrogate] if isinstance(answer, Comparison) else [answer]
+
+
+def _show(answer: Comparison | FarField) -> None:
+    first, *_ = fields = _fields(answer)
     padded_um = np.pad(first.amplitude_um, 1, constant_values=-1)
     lobes = np.flatnonzero((padded_um[1:-1] > padded_um[:-2]) & (padded_um[1:-1] >= padded_um[2:]))
     strongest = lobes[np.argsort(-first.amplitude_um[lobes])][:SHOWN_LOBES]
@@ -85,9 +88,9 @@ def _show(fields: list[FarField], comparison: Comparison | None) -> None:
         "cut": None if first.phi_deg is None else f"φ = {first.phi_deg:g}°, θ from +z",
     }
     facts |= {f"{name} (µm²)": area for name, area in first.cross_sections_um2 or ()}
-    if comparison:
-        facts["surrogate's MARE"] = f"{comparison.mare:.2%}"
-        facts["surrogate's time"] = f"{1000 * comparison.surrogate_seconds:.0f} ms"
-        facts["solver's time"] = f"{1000 * comparison.solver_seconds:.0f} ms"
+    if isinstance(answer, Comparison):
+        facts["surrogate's MARE"] = f"{answer.mare:.2%}"
+        facts["surrogate's time"] = f"{1000 * answer.surrogate_seconds:.0f} ms"
+        facts["solver's time"] = f"{1000 * answer.solver_seconds:.0f} ms"
     print()
     output.print_facts(facts)

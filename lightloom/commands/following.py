@@ -32,10 +32,7 @@ def training_fields(arguments: Namespace, **others: Any) -> dict[str, Any]:
 
 def follow(job: JobHandle[Any], arguments: Namespace) -> None:
     if arguments.no_wait:
-        if arguments.json:
-            output.print_json(job.status)
-        else:
-            print(job.id)
+        output.show(arguments, job.status, lambda status: print(status.id))
     else:
         output.note(f"Started {job.id}.")
         wait_and_report(job, arguments)
@@ -45,13 +42,13 @@ def wait_and_report(job: JobHandle[Any], arguments: Namespace) -> None:
     try:
         job.wait()
     except KeyboardInterrupt:
-        output.note(f"The job goes on. Use `lightloom jobs {job.id}` with --wait or --cancel.")
-        raise
+        hint = f"The job goes on. Use `lightloom jobs {job.id}` with --wait or --cancel."
+        raise KeyboardInterrupt(hint) from None
     report(job.status, arguments)
 
 
 def report(job: Job, arguments: Namespace) -> None:
-    (output.print_json if arguments.json else _show)(job)
+    output.show(arguments, job, _show)
     if getattr(arguments, "plot", None):
         from lightloom.commands.plots.losses import draw_losses
 

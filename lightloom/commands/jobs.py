@@ -13,9 +13,10 @@ from lightloom.domain.jobs import JobState, JobSummary
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("id", nargs="?", metavar="JOB")
-    parser.add_argument("--state", choices=get_args(JobState), help="list only these")
-    parser.add_argument("--limit", type=int, default=20, metavar="N", help="list the newest N: 20")
+    add = parser.add_argument
+    add("id", nargs="?", metavar="JOB")
+    add("--state", choices=get_args(JobState), help="list only these")
+    add("--limit", type=options.count, default=20, metavar="N", help="list the newest N: 20")
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--wait", action="store_true", help="follow it to its end")
     action.add_argument("--cancel", action="store_true", help="stop it")
@@ -28,7 +29,7 @@ def run(arguments: Namespace) -> None:
     with options.connect(arguments) as client:
         if arguments.id is None:
             jobs = client.jobs.list(arguments.limit, state=arguments.state)
-            (output.print_json if arguments.json else _list)(jobs)
+            output.show(arguments, jobs, _list)
             return
         job = client.jobs.get(arguments.id)
         if arguments.wait or job.status.state == "succeeded":  # Waiting tells a result's warnings.

@@ -4,12 +4,14 @@ import json
 import math
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from lightloom.client import Client
+from lightloom.client import Client, UnreachableError
 from lightloom.client.encoding import given
-from lightloom.commands.failures import UsageError
+from lightloom.commands.failures import NO_SERVICE, UsageError, fail
 from lightloom.commands.output import warn
 from lightloom.commands.text import flag, in_flags
 from lightloom.domain.files import Answers
@@ -69,7 +71,8 @@ def check_id_given(arguments: Namespace, *actions: str) -> None:
             raise UsageError(f"{flag(action)} needs an id")
 
 
-def connect(arguments: Namespace) -> Client:
+@contextmanager
+def connect(arguments: Namespace) -> Iterator[Client]:
     said: set[str] = set()
 
     def warn_once(message: str) -> None:
@@ -77,7 +80,11 @@ def connect(arguments: Namespace) -> Client:
             said.add(message)
             warn(in_flags(message, vars(arguments)))
 
-    return Client(arguments.url, progress=sys.stderr.isatty(), on_warning=warn_once)
+    try:
+        with Client(arguments.url, progress=sys.stderr.isatty(), on_warning=warn_once) as client:
+            yield client
+    except UnreachableError as error:
+        fail(NO_SERVICE, str(error))
 
 
 def number(text: str) -> float:
@@ -87,6 +94,12 @@ def number(text: str) -> float:
     except ValueError:
         pass
     raise ArgumentTypeError(f"{text!r} is not a number")
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 1")
+    return int(text)
 
 
 def named(text: str, example: str) -> tuple[str, str]:

@@ -1,38 +1,45 @@
 """Answers go to stdout, as tables or as JSON. All else goes to stderr."""
 
-import json
+import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+import textwrap
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
-from pydantic_core import to_jsonable_python
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from pydantic_core import to_json
 from tqdm import tqdm
 
 from lightloom.commands.text import cell, printable
 
-UNWRAPPED_WIDTH = 10_000
+Answer = TypeVar("Answer")
+
+GAP = "  "
 
 
-def print_json(answer: object) -> None:
-    print(json.dumps(to_jsonable_python(answer)))
+def show(arguments: Namespace, answer: Answer, as_text: Callable[[Answer], object]) -> None:
+    """Print the answer as JSON if that was asked for, and else as text."""
+    if arguments.json:
+        print(to_json(answer, ensure_ascii=True).decode())
+    else:
+        as_text(answer)
 
 
 def print_table(headings: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in headings:
-        table.add_column(Text(printable(heading)), overflow="fold")
-    _print(table, rows)
+    head, *body = ([cell(each) for each in row] for row in (headings, *rows))
+    widths = [max(map(len, column)) for column in zip(head, *body, strict=True)]
+    lines = (head, ["-" * width for width in widths], *body)
+    print("\n".join(GAP.join(map(str.ljust, line, widths)).rstrip() for line in lines))
 
 
 def print_facts(facts: Mapping[str, object]) -> None:
-    """Print names beside their values, but none whose value is empty."""
-    table = Table.grid(padding=(0, 2))
-    table.add_column(style="bold", overflow="fold")
-    table.add_column(overflow="fold")
-    _print(table, [each for each in facts.items() if each[1] not in (None, "")])
+    """Print names beside their values, but none whose value is empty. A terminal's lines wrap."""
+    shown = {cell(name): cell(value) for name, value in facts.items() if value not in (None, "")}
+    indent = max(map(len, shown)) + len(GAP)
+    room = shutil.get_terminal_size().columns - indent if sys.stdout.isatty() else sys.maxsize
+    for name, text in shown.items():
+        lines = textwrap.wrap(text, max(room, 20), break_on_hyphens=False)
+        print(name.ljust(indent) + ("\n" + " " * indent).join(lines))
 
 
 def note(message: str) -> None:
@@ -41,13 +48,3 @@ def note(message: str) -> None:
 
 def warn(message: str) -> None:
     note(f"warning: {message}")
-
-
-def _print(table: Table, rows: Iterable[Sequence[object]]) -> None:
-    for row in rows:
-        table.add_row(*(Text(cell(each)) for each in row))  # As Text, nothing is markup.
-    console = Console(width=None if sys.stdout.isatty() else UNWRAPPED_WIDTH)
-    with console.capture() as captured:
-        console.print(table)
-    for line in captured.get().splitlines():
-        print(line.rstrip())

@@ -11,9 +11,8 @@ import numpy as np
 
 from lightloom.client import Spectrum
 from lightloom.commands import options, output
-from lightloom.commands.curves import by_name
 from lightloom.commands.failures import UsageError
-from lightloom.commands.text import axis_title
+from lightloom.commands.text import axis_title, by_name
 
 SHOWN_POINTS = 21
 
@@ -35,7 +34,7 @@ def run(arguments: Namespace) -> None:
     names = ("model", "problem", "engine", "accuracy", "axis_unit")
     with options.connect(arguments) as client:
         answer = client.spectrum(**options.request_fields(arguments, *names, design=design))
-    (output.print_json if arguments.json else _show)(answer)
+    output.show(arguments, answer, _show)
     if arguments.plot:
         from lightloom.commands.plots.spectra import draw_spectrum
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 
 from lightloom.domain.files import Answers
+from lightloom.domain.values import Floats
 
 _FIELDS_WITH_FLAGS = "|".join([*Answers.model_fields, "curve", "top_k", "block", "engine"])
 # In backticks, `reflectance` and `transmittance` are mostly values of `quantity`.
@@ -42,6 +43,13 @@ def axis_title(unit: str | None) -> str:
 
 def quantity_title(quantity: str) -> str:
     return "response" if quantity == "other" else quantity
+
+
+def by_name(values: Floats | dict[str, Floats] | None, quantity: str) -> dict[str, Floats]:
+    """A model's only response goes by the name of its quantity."""
+    if values is None:
+        return {}
+    return values if isinstance(values, dict) else {quantity_title(quantity): values}
 
 
 def cell(value: object) -> str:

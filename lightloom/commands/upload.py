@@ -5,11 +5,13 @@ lightloom upload sweep.csv --quantity absorbance --axis-unit nm
 """
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
-from lightloom.client import Preview
+from lightloom.client import Client, Preview
 from lightloom.commands import options, output
-from lightloom.commands.datasets import dropped_facts, show_dataset
+from lightloom.commands.facts import dataset_facts, dropped_facts
 from lightloom.commands.text import in_flags, with_unit
+from lightloom.domain.datasets import Dataset
 from lightloom.domain.files import Answers
 
 
@@ -34,15 +36,16 @@ def run(arguments: Namespace) -> None:
 
                 draw_preview(arguments.plot, preview)
             if arguments.preview:
-                (output.print_json if arguments.json else _show)(preview)
+                output.show(arguments, preview, _show)
                 return
         form = options.request_fields(arguments, "name", "problem", "extends", *answers)
         dataset = client.upload(arguments.file, **form)
-        if arguments.json:
-            output.print_json(dataset)
-        else:
-            show_dataset(client, dataset)
-            output.note(f"Next: lightloom train {dataset.id}")
+        output.show(arguments, dataset, partial(_show_stored, client))
+
+
+def _show_stored(client: Client, dataset: Dataset) -> None:
+    output.print_facts(dataset_facts(client, dataset))
+    output.note(f"Next: lightloom train {dataset.id}")
 
 
 def _show(preview: Preview) -> None:

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -11,16 +12,18 @@ from lightloom.client.connection import Connection
 from tests.client.conftest import BLOCKS_UM, DESIGN, EXAMPLES, ODD_NAME, peak
 
 
-def test_the_client_loads_neither_torch_nor_fastapi_and_help_not_even_numpy():
+def test_help_loads_not_even_numpy_and_a_command_only_what_it_needs():
     code = """
 import contextlib, sys, lightloom.cli
 with contextlib.suppress(SystemExit):
     lightloom.cli.main(["--help"])
-print({"numpy", "pydantic", "httpx"} & sys.modules.keys(), end=" ")
-import lightloom.client, lightloom.commands.far_field
-print({"torch", "fastapi", "matplotlib"} & sys.modules.keys())
+early = {"numpy", "pydantic", "httpx"} & sys.modules.keys()
+lightloom.cli.main()
+print(early, {"torch", "fastapi", "matplotlib", "click"} & sys.modules.keys())
 """
-    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    words = ["far-field", EXAMPLES / "blocks.csv", "--block", "5", "--compare", "--json"]
+    printed = subprocess.check_output([sys.executable, "-c", code, *words], text=True)
+    assert '"mare":0.0' in printed
     assert printed.endswith("set() set()\n")
 
 
@@ -137,6 +140,29 @@ def test_an_open_file_is_sent_with_its_answers(loom):
     assert loom.problems.get(dataset.problem).parameters[0].high == 130
     rows = np.loadtxt(EXAMPLES / "sweep.csv", delimiter=",", skiprows=1)
     np.testing.assert_allclose(loom.datasets.arrays(dataset.id)["spectra"], rows[:, 2:], 1e-6)
+
+
+def test_a_busy_service_is_asked_again_with_the_whole_body(gate, tmp_path):
+    told, (reader, writer) = [], os.pipe()
+    os.write(writer, (EXAMPLES / "blocks.csv").read_bytes())
+    os.close(writer)
+    large_um = np.random.default_rng(0).random((400, 400))
+    np.save(large := tmp_path / "large.npy", large_um)
+    with Client(on_warning=told.append) as client, os.fdopen(reader, "rb") as pipe:
+        for file, sizes_um in ((pipe, BLOCKS_UM), (large, large_um)):
+            gate.refusals = [(429, 0), (503, 0)]
+            np.testing.assert_array_equal(client.read_geometry(file), [sizes_um])
+        gate.refusals = [(429, 0)]
+        assert client.save_gds(DESIGN, tmp_path / "a.gds").stat().st_size > 100
+    assert told == ["Waiting for the service, which says: It is full."] * 3
+
+
+@pytest.mark.parametrize(("status", "seconds"), [(429, 61), (503, None), (500, 0)])
+def test_a_request_is_not_repeated_too_late_or_without_a_promise(loom, gate, status, seconds):
+    gate.refusals = [(status, seconds)]
+    with pytest.raises(RefusedError, match="It is full") as refusal:
+        loom.spectrum(DESIGN)
+    assert refusal.value.status_code == status
 
 
 def test_another_kind_of_server_is_named_as_such(loom, monkeypatch):

@@ -2,13 +2,16 @@ import json
 import re
 import socket
 from pathlib import Path
+from unittest.mock import Mock
 
 import matplotlib as mpl
 import numpy as np
 import pytest
 
 from lightloom.cli import COMMANDS
-from tests.client.conftest import AXIS_NM, DESIGN, EXAMPLES, ODD_NAME, TINY, peak
+from lightloom.client import JobHandle
+from tests.client.conftest import AXIS_NM, DESIGN, EXAMPLES, ODD_NAME, peak
+from tests.client.service import TINY
 
 PARAMETERS = " ".join(f"{name}={value}" for name, value in DESIGN.items())
 
@@ -136,6 +139,9 @@ def test_a_cancelled_job_fails_the_wait(lightloom):
         ("design missing.csv", 1, "missing.csv: No such file"),
         ("spectrum p=360", 1, "'w' is missing"),
         ("spectrum p=nan", 2, "not a number"),
+        ("far-field .", 1, ".: Is a directory"),
+        ("jobs --limit 0", 2, "--limit: '0' is not a whole number"),
+        ("desing", 2, "invalid choice"),
         ("models --delete", 2, "--delete needs an id"),
         ("models absorber --url ftp://localhost", 1, "URL cannot be read"),
     ],
@@ -144,6 +150,14 @@ def test_a_mistake_is_named_with_its_status(lightloom, line, status, message):
     outcome = lightloom(line)
     assert (outcome.status, outcome.out) == (status, "")
     assert message in outcome.err
+    assert outcome.err.count("\n") == 1
+
+
+def test_ctrl_c_says_how_to_find_the_job_again(lightloom, monkeypatch):
+    monkeypatch.setattr(JobHandle, "wait", Mock(side_effect=KeyboardInterrupt))
+    status, _, err = lightloom("generate absorber 1")
+    assert status == 130
+    assert re.search(r"Interrupted. The job goes on. Use `lightloom jobs job-\w+`", err)
 
 
 def test_with_no_service_it_says_how_to_start_one(lightloom):

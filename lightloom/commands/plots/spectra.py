@@ -11,9 +11,8 @@ from matplotlib.figure import Figure
 
 from lightloom.client import Candidate, Preview, Proposal, Spectrum
 from lightloom.client.answers import Curve
-from lightloom.commands.curves import by_name
 from lightloom.commands.plots.canvas import LINE_STYLES, literal, saved_figure
-from lightloom.commands.text import axis_title, quantity_title
+from lightloom.commands.text import axis_title, by_name, quantity_title
 from lightloom.domain.bands import Band
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.units import convert_axis

@@ -1,9 +1,34 @@
-"""A problem in a few lines, for the cards of models and datasets."""
+"""Problems, datasets and models in a few lines each."""
 
+from lightloom.client import Client
+from lightloom.domain.cards import ModelCard
+from lightloom.domain.datasets import Dataset
 from lightloom.domain.problems import ArrayProblem, SpectralProblem
+from lightloom.domain.sweeps import Dropped
 
 
-def problem_facts(problem: SpectralProblem | ArrayProblem) -> dict[str, object]:
+def model_facts(card: ModelCard) -> dict[str, object]:
+    origin = {"model": card.id, "parent": card.parent, "samples": card.samples}
+    scores = {f"held-out {name}": f"{score:.3g}" for name, score in card.scores.items()}
+    return origin | _problem_facts(card.problem) | scores
+
+
+def dataset_facts(client: Client, dataset: Dataset) -> dict[str, object]:
+    facts: dict[str, object] = {"dataset": dataset.id, "name": dataset.name}
+    facts |= {"samples": dataset.samples, "extends": dataset.extends}
+    facts |= dropped_facts(dataset.dropped)
+    return facts | _problem_facts(client.problems.get(dataset.problem))
+
+
+def dropped_facts(dropped: list[Dropped]) -> dict[str, str]:
+    return {
+        f"dropped ({number})": f"{each.reason} {each.count} in all; counted from 0: "
+        + ", ".join(map(str, each.runs))
+        for number, each in enumerate(dropped, start=1)
+    }
+
+
+def _problem_facts(problem: SpectralProblem | ArrayProblem) -> dict[str, object]:
     facts: dict[str, object] = {"problem": problem.id, "about": problem.description}
     facts |= {f"parameter {each.name}": each.range_text for each in problem.parameters}
     if isinstance(problem, ArrayProblem):
