@@ -3,7 +3,7 @@ import * as design from "./design/view.js";
 import { byId } from "./shared/dom.js";
 import { attempt } from "./shared/messages.js";
 
-// The other views load when first opened, so that they and Plotly do not delay the first plot.
+// The other views load when first opened, so that they do not delay the first plot.
 const VIEWS = {
   design: async () => design,
   "far-field": () => import("./far-field/view.js"),

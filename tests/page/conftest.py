@@ -1,28 +1,26 @@
-"""One real service, with a worker and an API key, and one browser."""
+"""One service, with a worker and an API key, and one browser."""
 
-import os
-import signal
-
+import httpx
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.page import WINDOW, chromium
-from benchmarks.service import connect, service
+from tests.client.service import threaded_service
 from tests.page.helpers import KEY, PATIENCE_MS, Tab
 
 expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="package")
-def api(tmp_path_factory):
-    with service(tmp_path_factory.mktemp("page"), api_key=KEY) as process, connect(process) as api:
-        api.headers["Authorization"] = f"Bearer {KEY}"
+def gate(tmp_path_factory):
+    with threaded_service(tmp_path_factory.mktemp("page"), KEY) as gate:
+        yield gate
+
+
+@pytest.fixture(scope="package")
+def api(gate):
+    with httpx.Client(base_url=gate.url, headers={"Authorization": f"Bearer {KEY}"}) as api:
         yield api
-        # An orderly stop takes seconds, and has its own tests.
-        workers = process.children()
-        process.kill()
-        for pid in workers:
-            os.kill(pid, signal.SIGKILL)
 
 
 @pytest.fixture(scope="package")

@@ -3,11 +3,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.app.test_own_sweeps import csv, peak
+from tests.client.service import TINY
 
 SCRIPT, FORMULA, LINK = "<script>window.ran = 1</script>", "=1+1", "<b>h</b>"
-NETWORK = {"members": 2, "components": 2}
-NETWORK |= {name: [8] for name in ("member_widths", "surrogate_widths", "mixture_widths")}
-TINY = {"recipe": {"steps": 5}}
+NETWORK, BRIEFLY = TINY | {"components": 2}, {"recipe": {"steps": 5}}
 
 
 def test_a_sweep_becomes_a_model_and_its_names_stay_text(tab, api):
@@ -19,23 +18,24 @@ def test_a_sweep_becomes_a_model_and_its_names_stay_text(tab, api):
     expect(page.locator("#preview")).to_contain_text("example")
     tab.exchange("/preview", lambda: tab.choose_file("#sweep-file", "sweep.csv", sweep))
     expect(page.locator("#preview")).to_contain_text(f"{FORMULA} (nm), {LINK} (nm)")
-    assert all("&lt;b&gt;h" in name for name in tab.curves("#preview-plot"))
+    expect(page.locator("#preview-plot path title").first).to_contain_text(f"{LINK} (nm) =")
     expect(page.locator("#save-dataset button")).to_be_disabled()
     tab.exchange("/preview", lambda: page.select_option("#upload .question select", "other"))
     page.fill("#save-dataset [name=name]", SCRIPT)
     tab.exchange("/v1/datasets", lambda: page.click("#save-dataset button"))
-    expect(page.locator("#dataset-list td").first).to_have_text(SCRIPT)
+    expect(page.locator("#dataset-list td").first).to_contain_text(SCRIPT)
     assert tab.download("#dataset-list >> text=CSV").startswith(f"'{FORMULA}".encode())
 
-    job_id = tab.start_job("train", network=NETWORK, **TINY)
+    job_id = tab.start_job("train", network=NETWORK, **BRIEFLY)
     expect(page.locator("#job-result")).to_contain_text("surrogate MAE")
     job = api.get(f"/v1/jobs/{job_id}").json()
     model, losses = job["result"]["model"], next(iter(job["losses"].values()))
-    assert tab.curves("#losses .plot >> nth=0")["validation"] == losses["validation"]
+    drawn = tab.curve("validation", "#losses", is_log=True)
+    assert drawn == pytest.approx(losses["validation"], 1e-3)
 
-    tab.start_job("finetune", model=model, **TINY)
+    tab.start_job("finetune", model=model, **BRIEFLY)
     expect(page.locator("#job-result thead")).to_contain_text("Fine-tunedFrom scratch")
-    assert "scratch validation" in tab.curves("#losses .plot >> nth=0")
+    expect(page.locator("#losses [data-name='scratch validation']").first).to_be_attached()
     row = f"#model-list tr:has-text('{model}')"
     page.check(f"{row} input")
     expect(page.locator("#model-card")).to_contain_text(f"40 rows of {SCRIPT}")
@@ -43,14 +43,14 @@ def test_a_sweep_becomes_a_model_and_its_names_stay_text(tab, api):
 
     _, proposal = tab.exchange("/v1/designs", lambda: page.click(f"{row} >> text=Use"))
     best = proposal["candidates"][0]
-    assert tab.spectrum("1", chart=1) == pytest.approx(best["spectrum"]["TM"], abs=1e-4)
+    assert tab.curve("1", chart=1) == pytest.approx(best["spectrum"]["TM"], abs=1e-4)
     expect(page.locator("#candidates thead")).to_contain_text(f"{FORMULA} (nm){LINK} (nm)gap (nm)")
     expect(page.locator("#cross-section")).to_be_hidden()
     expect(page.locator("#design-gds")).to_be_hidden()
     value = "#sliders [type=number] >> nth=0"
     _, moved = tab.exchange("/v1/spectra", lambda: tab.enter(value, "150"))
     top = np.add(moved["spectrum"]["TE"], moved["uncertainty"]["TE"])
-    assert tab.spectrum("± σ")[: len(top)] == pytest.approx(top, abs=1e-4)
+    assert tab.curve("± σ")[: len(top)] == pytest.approx(top, abs=1e-4)
 
     tab.allow_refusals(409)  # A model was trained on the dataset, so the page asks again.
     page.click("nav >> text=Data and models")

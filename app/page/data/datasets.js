@@ -8,7 +8,7 @@ export function showDatasets(datasets, onDeleted) {
   const rows = datasets.map(({ id, name, problem, samples, origin }) => {
     const path = `/v1/datasets/${id}`;
     return row([
-      element("span", { title: id }, name || id),
+      name ? [name, element("small", {}, id)] : id,
       problem,
       count(samples),
       origin,

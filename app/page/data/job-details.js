@@ -1,14 +1,14 @@
 // One job: its loss curves while it runs, and then its scores or its figures.
 import { fetchFile } from "../shared/api.js";
+import { Chart } from "../shared/chart.js";
 import { colour } from "../shared/colours.js";
 import { byId, element, facts, fill } from "../shared/dom.js";
 import { warningLines } from "../shared/messages.js";
-import { axis, discardPlots, draw, line } from "../shared/plots.js";
 import { downloadAction } from "./actions.js";
 import { scoreTable } from "./scores.js";
 
 const MOST_PLOTS = 12; // A study trains hundreds of networks.
-const LOSS_STYLES = { training: { width: 1.25, dash: "dot" }, validation: { width: 2 } };
+const LOSS_STYLES = { training: { width: 1.25, opacity: 0.45 }, validation: { width: 2 } };
 let shownId = null;
 let plots = new Map();
 let figureUrls = [];
@@ -16,7 +16,7 @@ let figureUrls = [];
 export async function showJob(job) {
   byId("job").hidden = !job;
   if (job?.id !== shownId) {
-    discardPlots(byId("losses"));
+    fill(byId("losses"));
     plots = new Map();
     shownId = job?.id;
   }
@@ -25,11 +25,10 @@ export async function showJob(job) {
   // A network that is trained from scratch for comparison shares the fine-tuned one's plot.
   const names = new Set(Object.keys(job.losses).map((name) => name.replace(/^scratch_/, "")));
   const networks = [...names].slice(0, MOST_PLOTS);
-  for (const network of networks.filter((name) => !plots.has(name))) {
-    plots.set(network, element("div", { className: "plot short" }));
-    byId("losses").append(plots.get(network));
+  for (const network of networks) {
+    if (!plots.has(network)) plots.set(network, new Chart(byId("losses")));
+    drawLosses(network, job.losses);
   }
-  await Promise.all(networks.map((network) => drawLosses(network, job.losses)));
   await showResult(job);
 }
 
@@ -38,26 +37,20 @@ function drawLosses(network, losses) {
     ["", losses[network]],
     ["scratch ", losses[`scratch_${network}`]],
   ];
-  const traces = runs.flatMap(([prefix, curve], index) => {
-    if (!curve) return [];
-    const settings = { mode: curve.epoch.length < 3 ? "lines+markers" : "lines" };
-    return Object.entries(LOSS_STYLES).map(([part, style]) =>
-      line(prefix + part, curve.epoch, curve[part], { color: colour(index), ...style }, settings),
-    );
-  });
-  // A mixture's loss is a log-likelihood, which may be negative.
-  const type = traces.every(({ y }) => y.every((loss) => loss > 0)) ? "log" : "linear";
-  const isShort = traces.every(({ x }) => x.at(-1) < 8);
-  const title = `Loss: ${network.replaceAll("_", " ")}`;
-  return draw(plots.get(network), title, traces, {
-    xaxis: axis("Epoch", { dtick: isShort ? 1 : undefined }),
-    yaxis: axis(title, {
-      type,
-      tickformat: "~g",
-      minorloglabels: "complete",
-      nticks: 5,
-      automargin: true,
+  const marks = runs.flatMap(([prefix, curve], index) =>
+    Object.entries(curve?.epoch.length ? LOSS_STYLES : {}).map(([part, style]) => {
+      const dot = curve.epoch.length === 1 && { width: 8 };
+      const values = { x: curve.epoch, y: curve[part] };
+      return { name: prefix + part, ...values, colour: colour(index), ...style, ...dot };
     }),
+  );
+  // A mixture's loss is a log-likelihood, which may be negative.
+  const isLog = marks.every(({ y }) => y.every((loss) => loss > 0));
+  const last = Math.max(...marks.map(({ x }) => x.at(-1)));
+  plots.get(network).show({
+    x: { title: "Epoch", range: [0, Math.max(last, 2)], leastStep: 1 },
+    y: { title: `Loss: ${network.replaceAll("_", " ")}`, isLog },
+    marks,
   });
 }
 

@@ -2,8 +2,8 @@
 import { get, post } from "../shared/api.js";
 import { badge, byId, element, fill, hint, row, table } from "../shared/dom.js";
 import { duration } from "../shared/format.js";
-import { attempt, showWarnings } from "../shared/messages.js";
-import { POLL_MS, isLive, oneAtATime } from "../shared/pacing.js";
+import { renewer, setStale, showWarnings } from "../shared/messages.js";
+import { POLL_MS, isLive } from "../shared/pacing.js";
 import { action, actions, deleteAction } from "./actions.js";
 import { showJob } from "./job-details.js";
 
@@ -27,15 +27,18 @@ export class JobList {
     return this.refresh();
   }
 
-  refresh = oneAtATime(async () => {
+  refresh = renewer(byId("jobs"), async () => {
     clearTimeout(this.#timer);
     let waitMs = RETRY_MS;
-    await attempt(byId("jobs"), async () => {
+    try {
+      setStale("jobs", true);
       const { items: jobs } = await get("/v1/jobs");
+      setStale("jobs", false);
       await this.#show(jobs);
       if (jobs.some(isLive)) waitMs = POLL_MS;
-    });
-    if (!byId("data").hidden) this.#timer = setTimeout(this.refresh, waitMs);
+    } finally {
+      if (!byId("data").hidden) this.#timer = setTimeout(this.refresh, waitMs);
+    }
   });
 
   async #show(jobs) {

@@ -1,6 +1,7 @@
 // The form that starts a job. Each field says which kinds of job take it.
 import { Refusal, post } from "../shared/api.js";
 import { byId, numberIn, setOptions } from "../shared/dom.js";
+import { datasetOption } from "../shared/format.js";
 import { attempt, clearError } from "../shared/messages.js";
 
 const form = byId("new-job");
@@ -33,10 +34,7 @@ function request() {
 
 export function offerChoices({ datasets, models, problems }) {
   const ids = (items) => items.map(({ id }) => [id, id]);
-  setOptions(
-    dataset,
-    datasets.map(({ id, name }) => [id, name || id]),
-  );
+  setOptions(dataset, datasets.map(datasetOption));
   setOptions(model, ids(models));
   setOptions(problem, ids(problems.filter((each) => each.simulator)));
 }

@@ -1,29 +1,28 @@
 // A user's own sweep: its preview, its questions, and saving it as a dataset.
 import { AnswerForm } from "../shared/answers.js";
 import { post } from "../shared/api.js";
+import { Chart } from "../shared/chart.js";
 import { colour } from "../shared/colours.js";
 import { byId, facts, fill, onFile } from "../shared/dom.js";
 import { axisTitle, count, number, quantityTitle, withUnit } from "../shared/format.js";
-import { attempt, showWarnings } from "../shared/messages.js";
-import { oneAtATime } from "../shared/pacing.js";
-import { axis, draw, line } from "../shared/plots.js";
+import { attempt, renewer, setStale, showWarnings } from "../shared/messages.js";
 import { exampleSweep } from "./example-sweep.js";
 
 const card = byId("upload");
 const saving = byId("save-dataset");
+const chart = new Chart(byId("preview-plot"));
 let file;
 
-const preview = oneAtATime((isStale) =>
-  attempt(card, async () => {
-    saving.querySelector("button").disabled = true;
-    const found = await post("/v1/files/preview", answers.body(file));
-    if (isStale()) return;
-    answers.ask(found.questions);
-    saving.hidden = false;
-    saving.querySelector("button").disabled = found.questions.length > 0;
-    await showPreview(found);
-  }),
-);
+const preview = renewer(card, async (superseded) => {
+  saving.querySelector("button").disabled = true;
+  setStale("preview", true);
+  const found = await post("/v1/files/preview", answers.body(file), superseded);
+  setStale("preview", false);
+  answers.ask(found.questions);
+  saving.hidden = false;
+  saving.querySelector("button").disabled = found.questions.length > 0;
+  showPreview(found);
+});
 const answers = new AnswerForm(byId("sweep-answers"), preview);
 
 function take(chosenFile) {
@@ -40,17 +39,8 @@ function clear() {
   for (const id of ["preview-plot", "sweep-answers", "save-dataset"]) byId(id).hidden = true;
 }
 
-function showPreview({
-  count: runs,
-  parameters,
-  fixed,
-  units,
-  layout,
-  columns,
-  curves,
-  dropped,
-  warnings,
-}) {
+function showPreview(found) {
+  const { count: runs, parameters, fixed, units, layout, columns, curves, dropped } = found;
   const named = (name) => withUnit(name, units[name]);
   const valuesText = (values) =>
     Object.entries(values)
@@ -68,17 +58,16 @@ function showPreview({
       ...dropped.map((each) => ["Dropped", droppedText(each)]),
     ]),
   );
-  showWarnings(card, warnings);
-  const traces = curves.map((curve, index) => {
-    const name = `${curve.name} ${valuesText(curve.parameters)}`;
-    return line(name, curve.axis, curve.values, { color: colour(index), width: 1.25 });
+  showWarnings(card, found.warnings);
+  const marks = curves.map(({ name, parameters: values, axis: x, values: y }, index) => {
+    return { tip: `${name} ${valuesText(values)}`, x, y, colour: colour(index), width: 1.25 };
   });
+  const quantities = new Set(curves.map((each) => quantityTitle(each.quantity)));
   byId("preview-plot").hidden = false;
-  return draw(byId("preview-plot"), "The file's first curves", traces, {
-    xaxis: axis(axisTitle(curves[0].axis_unit)),
-    yaxis: axis([...new Set(curves.map((each) => quantityTitle(each.quantity)))].join(" or ")),
-    margin: { l: 52, r: 8, t: 8, b: 42 },
-    showlegend: false,
+  chart.show({
+    x: { title: axisTitle(curves[0].axis_unit) },
+    y: { title: [...quantities].join(" or ") },
+    marks,
   });
 }
 

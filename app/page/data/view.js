@@ -1,6 +1,7 @@
 // The Data and models view: from a sweep to a dataset, and through a job to a model.
 import { listAll } from "../shared/api.js";
 import { byId, setOptions } from "../shared/dom.js";
+import { datasetOption } from "../shared/format.js";
 import { showDatasets } from "./datasets.js";
 import { JobList } from "./jobs.js";
 import { showModels } from "./models.js";
@@ -17,7 +18,7 @@ async function refreshStored() {
   showDatasets(datasets, refreshStored);
   showModels(models, datasets, refreshStored);
   offerChoices({ datasets, models, problems });
-  const extendable = datasets.map(({ id, name }) => [id, name || id]);
+  const extendable = datasets.map(datasetOption);
   setOptions(byId("save-dataset").elements.extends, [["", "a new dataset"], ...extendable]);
 }
 

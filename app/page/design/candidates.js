@@ -3,10 +3,10 @@ import { badge, byId, element, fill, hint, row, swatch, table } from "../shared/
 import { number, withUnit } from "../shared/format.js";
 import { colour } from "../shared/colours.js";
 
-export function showCandidates({ card, proposal }, onSelect) {
+export function showCandidates({ card, target, proposal }, onSelect) {
   if (!proposal?.candidates.length) {
-    const why = proposal ? "No design was found." : "Draw a curve or add a band to get designs.";
-    return fill(byId("candidates"), hint(why));
+    const advice = target.isEmpty ? "Draw a curve or add a band to get designs." : "";
+    return fill(byId("candidates"), hint(proposal ? "No design was found." : advice));
   }
   const columns = [...card.problem.parameters, ...card.problem.links];
   const rows = proposal.candidates.map((candidate, index) => {

@@ -34,12 +34,14 @@ function curveMarks(response, { target, proposal, selected, adjusted, spread }) 
       x: proposal.axis,
       y: of(candidate.fit?.spectrum ?? candidate.spectrum),
       colour: colour(index),
+      kind: "candidate",
       ...(index === selected && !adjusted ? { width: 2.5 } : { width: 1.25, opacity: 0.65 }),
     });
   });
   if (adjusted) {
     const y = of(adjusted.spectrum);
-    marks.push({ name: "Adjusted", x: adjusted.axis, y, colour: INK, width: 2.5 });
+    const style = { colour: INK, width: 2.5, kind: "adjusted" };
+    marks.push({ name: "Adjusted", x: adjusted.axis, y, ...style });
   }
   const shown = adjusted ?? proposal?.candidates[selected];
   if (shown?.uncertainty) {
@@ -56,7 +58,7 @@ function curveMarks(response, { target, proposal, selected, adjusted, spread }) 
 
 function ribbon(name, axis, low, high, colour) {
   const [x, y] = [axis.concat(axis.toReversed()), high.concat(low.toReversed())];
-  return { name, x, y, colour, opacity: 0.17 };
+  return { name, x, y, colour, opacity: 0.17, kind: "candidate" };
 }
 
 /** Shades where the spectrum must stay, and marks each limit with a line. */
@@ -65,7 +67,7 @@ function bandMarks({ start, end, min, max }, [bottom, top]) {
   const [x, low, high] = [[start, end], min ?? bottom, max ?? top];
   const limits = [min, max].filter((y) => y != null);
   return [
-    { ...ribbon("", x, [low, low], [high, high], BAND_COLOUR), opacity: 0.1 },
+    { ...ribbon("", x, [low, low], [high, high], BAND_COLOUR), opacity: 0.1, kind: "" },
     ...limits.map((y) => ({ x, y: [y, y], colour: BAND_COLOUR, width: 3 })),
   ];
 }
@@ -74,7 +76,7 @@ function rangeOf({ problem, scaling }, marks, bands) {
   if (problem.quantity !== "other") return [0, 1.03];
   const usual = [scaling.mean - scaling.spread, scaling.mean + scaling.spread];
   const limits = bands.flatMap((band) => [band.min, band.max]);
-  const values = [...usual, ...limits, ...marks.flatMap((mark) => mark.y)];
-  const [low, high] = extent(values.filter((value) => value != null));
+  const values = [...usual, ...limits, ...marks.flatMap((mark) => extent(mark.y))];
+  const [low, high] = extent(values);
   return [low - 0.1 * (high - low), high + 0.1 * (high - low)];
 }

@@ -1,11 +1,11 @@
 // The Design view: from a target to candidates, and from a candidate to its yield and its mask.
-import { download, listAll, post } from "../shared/api.js";
+import { download, post } from "../shared/api.js";
+import { Chart } from "../shared/chart.js";
 import { byId, fill, numberIn, onFile, setOptions } from "../shared/dom.js";
-import { attempt, clearError, showWarnings } from "../shared/messages.js";
-import { oneAtATime } from "../shared/pacing.js";
+import { attempt, clearError, renewer, setStale, showWarnings } from "../shared/messages.js";
+import { offerModels } from "../shared/models.js";
 import { showBands, showVerdicts } from "./bands.js";
 import { showCandidates } from "./candidates.js";
-import { Chart } from "./chart.js";
 import { showCrossSection } from "./cross-section.js";
 import { examplesFor, targetOf } from "./examples.js";
 import { watchGestures } from "./gestures.js";
@@ -15,6 +15,7 @@ import { drawSpectrum } from "./spectrum-plot.js";
 import { Target, responsesOf } from "./target.js";
 import { requestYield, showYield } from "./yield.js";
 
+const CHART_HEIGHT = 320;
 const state = {
   card: null,
   target: null,
@@ -30,14 +31,11 @@ let lastRequest; // The one that gave the candidates, to ask for them as CSV.
 let unreadFile = null; // A measured file that the next search reads.
 
 const inCard = (id, work) => attempt(byId(id), work, byId("design"));
+const search = renewer(byId("proposal"), findDesigns, byId("design"));
+const adjust = renewer(byId("geometry"), showAdjusted, byId("design"));
 
 export async function open(model) {
-  cards = (await listAll("/v1/models")).filter((card) => card.problem.family === "spectral");
-  setOptions(
-    byId("design-model"),
-    cards.map(({ id }) => [id, id]),
-    model,
-  );
+  cards = await offerModels(byId("design-model"), "spectral", model ?? state.card?.id);
   if (byId("design-model").value !== state.card?.id) await useModel();
 }
 
@@ -58,7 +56,7 @@ function useModel() {
 }
 
 function addChart(response) {
-  const chart = new Chart(byId("spectra"));
+  const chart = new Chart(byId("spectra"), CHART_HEIGHT);
   watchGestures(chart, response, state, {
     onMove: () => drawSpectrum(chart, response, state, { keepScale: true }),
     onEnd: edited,
@@ -75,6 +73,7 @@ function useExample() {
   const example = examplesFor(card).find(({ name }) => name === byId("example").value);
   MeasuredFile.close();
   unreadFile = null;
+  setStale("candidates", true);
   return inCard("target", async () => {
     const target = await targetOf(example, card);
     if (card !== state.card || byId("example").value !== example.name) return;
@@ -91,6 +90,7 @@ function useTarget(target, proposal = null) {
 
 function useProposal(proposal) {
   state.proposal = proposal;
+  setStale("candidates", false);
   showCandidates(state, select);
   sliders.showDensities(proposal?.candidates ?? []);
   showWarnings(byId("proposal"), proposal?.warnings ?? []);
@@ -103,6 +103,7 @@ function select(index) {
   Object.assign(state, { selected: index, adjusted: null, spread: null });
   if (candidate) sliders.design = candidate.design;
   clearError(byId("geometry"));
+  setStale("spectrum", false);
   showDesign(candidate ? `Candidate ${index + 1}` : "", [], candidate?.bands);
 }
 
@@ -141,37 +142,35 @@ const searchSettings = () => ({
   measurement: byId("as-measurement").checked ? {} : undefined,
 });
 
-const search = oneAtATime((isStale) =>
-  inCard("proposal", async () => {
-    const { card, target } = state;
-    const settings = searchSettings();
-    const isCurrent = () => !isStale() && target === state.target;
-    if (unreadFile) {
-      const found = await unreadFile.propose(card.problem, settings);
-      if (!found || !isCurrent()) return;
-      unreadFile = null;
-      useTarget(found.target, found.proposal);
-    } else {
-      const request = { ...settings, ...target.toRequest() };
-      const proposal = target.isEmpty ? null : await post("/v1/designs", request);
-      if (!isCurrent()) return;
-      useProposal(proposal);
-    }
-    lastRequest = structuredClone({ ...settings, ...state.target.toRequest() });
-  }),
-);
+async function findDesigns(superseded) {
+  setStale("candidates", true);
+  const { card, target } = state;
+  const settings = searchSettings();
+  const isCurrent = () => !superseded.aborted && target === state.target;
+  if (unreadFile) {
+    const found = await unreadFile.propose(card.problem, settings);
+    if (!found || !isCurrent()) return;
+    unreadFile = null;
+    useTarget(found.target, found.proposal);
+  } else {
+    const request = { ...settings, ...target.toRequest() };
+    const proposal = target.isEmpty ? null : await post("/v1/designs", request, superseded);
+    if (!isCurrent()) return;
+    useProposal(proposal);
+  }
+  lastRequest = structuredClone({ ...settings, ...state.target.toRequest() });
+}
 
-const adjust = oneAtATime(() =>
-  inCard("geometry", async () => {
-    const { card, target, proposal, selected } = state;
-    const request = { model: card.id, design: sliders.design, axis_unit: target.axisUnit };
-    const adjusted = await post("/v1/spectra", request);
-    if (target !== state.target || proposal !== state.proposal || selected !== state.selected)
-      return;
-    Object.assign(state, { adjusted, spread: null });
-    showDesign(`Adjusted, by the ${adjusted.engine}`, adjusted.warnings);
-  }),
-);
+async function showAdjusted() {
+  const { card, target, proposal, selected } = state;
+  const request = { model: card.id, design: sliders.design, axis_unit: target.axisUnit };
+  setStale("spectrum", true);
+  const adjusted = await post("/v1/spectra", request);
+  if (target !== state.target || proposal !== state.proposal || selected !== state.selected) return;
+  Object.assign(state, { adjusted, spread: null });
+  setStale("spectrum", false);
+  showDesign(`Adjusted, by the ${adjusted.engine}`, adjusted.warnings);
+}
 
 onFile(byId("measured-file"), byId("target"), (file) => {
   const read = () => {

@@ -3,7 +3,7 @@ import { Refusal, get, post } from "../shared/api.js";
 import { byId, fill, numberIn, tile } from "../shared/dom.js";
 import { number } from "../shared/format.js";
 import { attempt, showWarnings } from "../shared/messages.js";
-import { isLive, pause } from "../shared/pacing.js";
+import { POLL_MS, isLive, pause } from "../shared/pacing.js";
 
 const form = byId("beam");
 
@@ -44,7 +44,7 @@ async function follow(job) {
     while (isLive(job)) {
       progress.value = job.progress;
       showWarnings(form, job.warnings);
-      await pause();
+      await pause(POLL_MS);
       job = await get(`/v1/jobs/${job.id}`);
     }
     return job;

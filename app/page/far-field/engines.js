@@ -1,9 +1,12 @@
 // Asks the surrogate and the solver for the same layout, and compares them.
 import { Refusal, post } from "../shared/api.js";
+import { Chart } from "../shared/chart.js";
+import { colour } from "../shared/colours.js";
 import { byId, fill, tile } from "../shared/dom.js";
 import { number, percent } from "../shared/format.js";
 import { showWarnings } from "../shared/messages.js";
-import { drawDifference } from "./field-plots.js";
+
+const chart = new Chart(byId("difference"));
 
 async function timed(request, engine) {
   const started = performance.now();
@@ -18,12 +21,12 @@ export async function askEngines(request, hasSolver) {
   try {
     return { solver, surrogate: await timed(request, "surrogate") };
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof Refusal) || error.mayPass) throw error;
     return { solver, declined: error.message };
   }
 }
 
-export async function showComparison({ solver, surrogate, declined }) {
+export function showComparison({ solver, surrogate, declined }) {
   const time = (answer, name) =>
     answer ? tile(`${number(answer.ms, 2)} ms`, `${name}, round trip`) : tile("–", `no ${name}`);
   const tiles = [time(surrogate, "surrogate"), time(solver, "solver")];
@@ -42,5 +45,9 @@ export async function showComparison({ solver, surrogate, declined }) {
     tile(percent(sum(differences) / sum(truth), 2), "Σ|error| / Σ|F|"),
   );
   fill(byId("engines"), tiles);
-  await drawDifference(solver.theta_deg, differences);
+  chart.show({
+    x: { title: "θ (°)" },
+    y: { title: "Surrogate − solver (µm)" },
+    marks: [{ x: solver.theta_deg, y: differences, colour: colour(1), width: 1.5 }],
+  });
 }

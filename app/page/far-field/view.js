@@ -1,12 +1,13 @@
 // The Far field view: from a layout to its pattern, and from a beam to a layout.
-import { download, listAll, post } from "../shared/api.js";
-import { byId, numberIn, onFile, setOptions } from "../shared/dom.js";
-import { attempt, showWarnings } from "../shared/messages.js";
-import { oneAtATime } from "../shared/pacing.js";
+import { download, post } from "../shared/api.js";
+import { byId, fill, numberIn, onFile } from "../shared/dom.js";
+import { attempt, renewer, setStale, showWarnings } from "../shared/messages.js";
+import { offerModels } from "../shared/models.js";
 import { designBeam } from "./beam.js";
+import { drawCut } from "./cut.js";
 import { askEngines, showComparison } from "./engines.js";
-import { drawCut, drawPattern } from "./field-plots.js";
 import { LayoutEditor } from "./layout-editor.js";
+import { drawPattern } from "./pattern.js";
 
 const FIRST_MODEL = "spheres-si";
 let cards = [];
@@ -16,12 +17,7 @@ let cuts = [];
 let pattern = null;
 
 export async function open(model) {
-  cards = (await listAll("/v1/models")).filter((each) => each.problem.family === "array");
-  setOptions(
-    byId("array-model"),
-    cards.map(({ id }) => [id, id]),
-    model ?? card?.id ?? FIRST_MODEL,
-  );
+  cards = await offerModels(byId("array-model"), "array", model ?? card?.id ?? FIRST_MODEL);
   if (byId("array-model").value !== card?.id) useModel();
 }
 
@@ -29,12 +25,13 @@ function useModel() {
   card = cards.find(({ id }) => id === byId("array-model").value);
   const { simulator, description } = card.problem;
   byId("array-description").textContent = description;
-  for (const id of ["incidence", "beam", "layout-gds", "pattern-figure", "side"]) {
+  for (const id of ["incidence", "beam", "layout-gds", "pattern", "side"]) {
     byId(id).hidden = !simulator;
   }
   byId("angle").value = simulator?.angle_deg ?? "";
   byId("polarization").value = simulator?.polarization ?? "";
   pattern = null;
+  fill(byId("pattern"));
   editor = new LayoutEditor(card.problem, compute);
   editor.randomise(repeatableRandom());
 }
@@ -52,37 +49,26 @@ const setup = () => ({
 });
 const layout = () => ({ geometry: structuredClone(editor.geometry), block: editor.block });
 
-/** After a refusal, what these show would be of an earlier layout. */
-function blanking(...ids) {
-  return (refusal) => {
-    for (const id of ids) byId(id).style.visibility = "hidden";
-    throw refusal;
-  };
-}
+const compute = renewer(byId("field"), solveAndDraw, byId("layout"));
 
-const compute = oneAtATime((isStale) =>
-  attempt(
-    byId("field"),
-    async () => {
-      const request = { ...setup(), ...layout() };
-      const answers = await askEngines(request, card.problem.simulator !== null).catch(
-        blanking("cut", "pattern", "engines", "difference"),
-      );
-      for (const id of ["cut", "engines", "difference"]) byId(id).style.visibility = "";
-      cuts = [answers.solver, answers.surrogate].filter(Boolean);
-      showWarnings(byId("field"), answers.solver?.warnings ?? []);
-      await Promise.all([drawCut(cuts), showComparison(answers)]);
-      // The pattern costs far more than the cut, so it waits until the painting pauses.
-      if (!answers.solver || isStale()) return;
-      const everywhere = { ...request, engine: "solver", pattern: true };
-      const whole = await post("/v1/far-fields", everywhere).catch(blanking("pattern"));
-      byId("pattern").style.visibility = "";
-      showWarnings(byId("field"), whole.warnings);
-      await drawPattern((pattern = whole.pattern));
-    },
-    byId("layout"),
-  ),
-);
+async function solveAndDraw(superseded) {
+  setStale("cut", true);
+  setStale("pattern", true);
+  const request = { ...setup(), ...layout() };
+  const answers = await askEngines(request, card.problem.simulator !== null);
+  cuts = [answers.solver, answers.surrogate].filter(Boolean);
+  showWarnings(byId("field"), answers.solver?.warnings ?? []);
+  drawCut(cuts);
+  showComparison(answers);
+  setStale("cut", false);
+  if (!answers.solver) return;
+  // The pattern costs far more than the cut, so any further painting calls it off.
+  const everywhere = { ...request, engine: "solver", pattern: true };
+  const whole = await post("/v1/far-fields", everywhere, superseded);
+  showWarnings(byId("field"), whole.warnings);
+  drawPattern((pattern = whole.pattern));
+  setStale("pattern", false);
+}
 
 byId("array-model").onchange = (event) => (location.hash = `#/far-field/${event.target.value}`);
 byId("incidence").onchange = compute;

@@ -14,9 +14,13 @@ export function element(tag, { dataset, ...properties } = {}, ...children) {
 
 export function svg(tag, attributes, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
   made.append(...present(children));
-  return made;
+  return setAttributes(made, attributes);
+}
+
+export function setAttributes(target, attributes) {
+  for (const [name, value] of Object.entries(attributes)) target.setAttribute(name, value);
+  return target;
 }
 
 export const fill = (parent, ...children) => parent.replaceChildren(...present(children));

@@ -3,6 +3,8 @@
 const AXIS_NAMES = { Hz: "Frequency", GHz: "Frequency", THz: "Frequency", eV: "Energy", deg: "θ" };
 const SYMBOLS = { um: "µm", deg: "°" };
 
+export const RADIAN = Math.PI / 180;
+
 export const rounded = (value, digits = 4) => Number(value.toPrecision(digits));
 
 export function number(value, digits = 3) {
@@ -16,6 +18,7 @@ export const percent = (share, digits = 3) => `${number(100 * share, digits)} %`
 export const count = (value) => value.toLocaleString("en");
 export const symbol = (unit) => SYMBOLS[unit] ?? unit;
 export const withUnit = (name, unit) => (unit ? `${name} (${symbol(unit)})` : name);
+export const datasetOption = ({ id, name }) => [id, name ? `${name} (${id})` : id];
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
 export const axisTitle = (unit) =>
@@ -29,5 +32,12 @@ export function duration(seconds) {
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${number(seconds / 3600, 2)} h`;
 }
 
-export const extent = (values) =>
-  values.reduce(([low, high], x) => [Math.min(low, x), Math.max(high, x)], [Infinity, -Infinity]);
+export function extent(values) {
+  let [low, high] = [Infinity, -Infinity];
+  for (const value of values) {
+    if (value == null) continue;
+    low = Math.min(low, value);
+    high = Math.max(high, value);
+  }
+  return [low, high];
+}

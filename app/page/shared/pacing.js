@@ -2,16 +2,18 @@
 
 /**
  * Wraps work so that one run goes on at a time. Calls during a run cause one more run after it.
- * The work gets a function that says whether such a run is waiting.
+ * The work gets a signal that is aborted once such a run is waiting.
  */
 export function oneAtATime(work) {
   let running = null;
   let isWanted = false;
+  let current = null;
   async function drain() {
     try {
       while (isWanted) {
         isWanted = false;
-        await work(() => isWanted);
+        current = new AbortController();
+        await work(current.signal);
       }
     } finally {
       running = null;
@@ -19,10 +21,11 @@ export function oneAtATime(work) {
   }
   return () => {
     isWanted = true;
+    current?.abort();
     return (running ??= drain());
   };
 }
 
 export const POLL_MS = 500;
-export const pause = () => new Promise((resolve) => setTimeout(resolve, POLL_MS));
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export const isLive = (job) => job.state === "queued" || job.state === "running";

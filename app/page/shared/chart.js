@@ -1,0 +1,153 @@
+// Curves on two axes, in plain SVG: a plotting library would take a second to start.
+import { scale, ticks } from "./axes.js";
+import { element, fill, setAttributes, svg, swatch } from "./dom.js";
+import { extent, number } from "./format.js";
+
+const MARGIN = { left: 66, right: 16, top: 6, bottom: 44 };
+const PX_PER_TICK = { x: 62, y: 36 };
+
+export class Chart {
+  #legend = element("span", { className: "row" });
+  #readout = element("span");
+  #axes = svg("g", {});
+  #marks = svg("svg", {});
+  #drawnAxes = "";
+  #paths = new Map(); // By their values, so that only a curve that has changed is traced again.
+  #picture = null;
+  #width = 0;
+  #height;
+
+  constructor(parent, height = 230) {
+    this.#height = height;
+    this.surface = svg("svg", { width: "100%", height, role: "img" }, this.#axes, this.#marks);
+    const above = element("div", { className: "legend hint" }, this.#readout, this.#legend);
+    const whole = element("div", { className: "chart" }, above, this.surface);
+    parent.append(whole);
+    new ResizeObserver(([{ contentRect }]) => {
+      this.#width = contentRect.width;
+      this.#draw();
+    }).observe(whole);
+    this.surface.addEventListener("pointermove", (event) => {
+      const point = this.pointAt(event);
+      fill(this.#readout, point?.isInside && `${number(point.x, 4)}, ${number(point.y)}`);
+    });
+    this.surface.addEventListener("pointerleave", () => fill(this.#readout));
+  }
+
+  get yRange() {
+    return this.#picture.y.range;
+  }
+
+  /**
+   * A picture has axes `x` and `y`, each {title, range, isLog, leastStep}, and `marks`, the last
+   * on top. A mark has `x` and `y` values, which must not change later, a `colour`, and a line's
+   * `width` or none to be filled. It may have an `opacity`, a CSS class as its `kind`, a `tip`,
+   * and a `name` for the legend.
+   */
+  show({ x, y, marks }) {
+    this.#picture = {
+      x: { ...x, range: x.range ?? extent(marks.flatMap((mark) => extent(mark.x))) },
+      y: { ...y, range: y.range ?? roomFor(marks, y.isLog) },
+      marks,
+    };
+    const named = marks.filter((mark) => mark.name);
+    const entry = (mark) => element("span", {}, swatch(mark.colour, mark.opacity), mark.name);
+    fill(this.#legend, named.map(entry));
+    this.#draw();
+  }
+
+  /** The pointer in the axes' units, kept within them, and the size of a pixel in those units. */
+  pointAt({ clientX, clientY }) {
+    if (!this.#picture) return null;
+    const { left, top } = this.surface.getBoundingClientRect();
+    const { x, y } = this.#scales;
+    return {
+      x: x.toValue(clientX - left),
+      y: y.toValue(clientY - top),
+      isInside: x.covers(clientX - left) && y.covers(clientY - top),
+      pixel: { x: x.perPixel, y: y.perPixel },
+      ends: this.#picture.x.range,
+    };
+  }
+
+  get #scales() {
+    return {
+      x: scale(this.#picture.x, [MARGIN.left, this.#width - MARGIN.right]),
+      y: scale(this.#picture.y, [this.#height - MARGIN.bottom, MARGIN.top]),
+    };
+  }
+
+  #draw() {
+    if (!this.#picture || !this.#width) return;
+    const { x, y } = this.#scales;
+    const axes = JSON.stringify([this.#picture.x, this.#picture.y, this.#width]);
+    if (axes !== this.#drawnAxes) {
+      this.#drawAxes(x, y);
+      this.#drawnAxes = axes;
+      this.#paths.clear();
+    }
+    const traced = this.#paths;
+    this.#paths = new Map();
+    const paths = this.#picture.marks.map((mark) => {
+      const path = traced.get(mark.y) ?? svg("path", { d: trace(mark, x, y) });
+      this.#paths.set(mark.y, path);
+      return painted(path, mark);
+    });
+    fill(this.#marks, paths);
+  }
+
+  #drawAxes(x, y) {
+    const picture = this.#picture;
+    const [[left, right], [bottom, top]] = [x.pixels, y.pixels];
+    const [width, height] = [right - left, bottom - top];
+    const frame = { x: left, y: top, width, height };
+    const tick = (side, at, line, label, value) =>
+      svg(
+        "g",
+        { class: `${side} tick`, transform: `translate(${at})` },
+        svg("line", line),
+        svg("text", label, number(value, 6)),
+      );
+    const yTitle = { class: "title", transform: `translate(13 ${top + height / 2}) rotate(-90)` };
+    this.surface.ariaLabel = `${picture.y.title} against ${picture.x.title}`;
+    setAttributes(this.#marks, { ...frame, viewBox: Object.values(frame).join(" ") });
+    fill(
+      this.#axes,
+      ticks(picture.x, width / PX_PER_TICK.x).map((value) =>
+        tick("x", [x.toPixel(value), bottom], { y2: -height }, { y: 17 }, value),
+      ),
+      ticks(picture.y, height / PX_PER_TICK.y).map((value) =>
+        tick("y", [left, y.toPixel(value)], { x2: width }, { x: -7, y: 4 }, value),
+      ),
+      svg("rect", { class: "frame", ...frame }),
+      svg("text", { class: "title", x: left + width / 2, y: this.#height - 6 }, picture.x.title),
+      svg("text", yTitle, picture.y.title),
+    );
+  }
+}
+
+function roomFor(marks, isLog) {
+  const [low, high] = extent(marks.flatMap((mark) => extent(mark.y)));
+  if (isLog) return [low / 1.2, high * 1.2];
+  const room = 0.05 * (high - low || Math.abs(high) || 1);
+  return [low - room, high + room];
+}
+
+/** A null value lifts the pen. A lone point shows as a dot. */
+function trace({ x: xs, y: ys }, x, y) {
+  const steps = ys.map((value, index) => {
+    if (value === null) return "";
+    const at = `${x.toPixel(xs[index]).toFixed(2)},${y.toPixel(value).toFixed(2)}`;
+    return ys[index - 1] == null ? `M${at}h0` : `L${at}`;
+  });
+  return steps.join("");
+}
+
+function painted(path, { name = "", kind = "", tip, colour, width, opacity = 1 }) {
+  // Unlike `opacity`, these need no layer of their own.
+  const paint = width
+    ? { fill: "none", stroke: colour, "stroke-width": width, "stroke-opacity": opacity }
+    : { fill: colour, "fill-opacity": opacity };
+  fill(path, tip ? svg("title", {}, tip) : null);
+  return setAttributes(path, { "data-name": name, class: kind, ...paint });
+}
