@@ -7,7 +7,8 @@ import importlib
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import NoReturn
 
 COMMANDS = {
@@ -57,12 +58,11 @@ def _run(words: list[str], *, owns_process: bool) -> None:
     if not words or words[0] not in COMMANDS:
         parser.parse_args(words or ["--help"])  # It exits, with help or with an error.
 
-    if owns_process and words[0] not in LOCAL_COMMANDS:
-        _start_lightly()
+    is_brief = owns_process and words[0] not in LOCAL_COMMANDS
+    with _importing_lightly() if is_brief else nullcontext():
+        from lightloom.commands.failures import exiting_on_failure
 
-    from lightloom.commands.failures import exiting_on_failure
-
-    command = importlib.import_module(f"lightloom.commands.{words[0].replace('-', '_')}")
+        command = importlib.import_module(f"lightloom.commands.{words[0].replace('-', '_')}")
     own = parsers[words[0]]
     own.description, own.formatter_class = command.__doc__, argparse.RawDescriptionHelpFormatter
     command.add_arguments(own)
@@ -71,7 +71,8 @@ def _run(words: list[str], *, owns_process: bool) -> None:
         command.run(arguments)
 
 
-def _start_lightly() -> None:
+@contextmanager
+def _importing_lightly() -> Iterator[None]:
     """A command that calls a service spends most of its time on imports and on its exit."""
     gc.disable()
     atexit.register(gc.freeze)
@@ -82,6 +83,9 @@ def _start_lightly() -> None:
     from lightloom.domain.values import Value
 
     Value.model_config["defer_build"] = True  # A command reads only a few kinds of answer.
+    yield
+    gc.freeze()
+    gc.enable()
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from typing import Any, cast
 
 from lightloom.client import Candidate, Client, Proposal
 from lightloom.client.answers import Curve
-from lightloom.commands import options, output
+from lightloom.commands import options, output, values
 from lightloom.commands.failures import UsageError
 from lightloom.commands.text import flag, with_unit
 from lightloom.domain.errors import InvalidInputError
@@ -34,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
             help=f"a band of {side} this value; TE:START:END=VALUE names a response",
         )
     add("--bounds", type=_bounds, action="append", metavar="NAME=LOW:HIGH", help="or NAME=VALUE")
-    add("--grid", type=options.number, metavar="STEP", help="parameters are multiples of it")
+    add("--grid", type=values.number, metavar="STEP", help="parameters are multiples of it")
     add("--top-k", type=int, metavar="N", help="the most candidates; by default 4")
     add("--refine", choices=["none", "surrogate", "solver"], help="by default the best it has")
     add(
@@ -47,8 +47,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--measured", action="store_true", help="fit a measurement, with uncertainties")
     add("--curve", help="of several in the file: its name, or its place from 0")
     add("--response", help="of a model with several: the one that the file holds")
-    add("--csv", type=options.new_file, metavar="FILE", help="save the designs and their spectra")
-    add("--gds", type=options.new_file, metavar="FILE", help="save the best design's mask")
+    add("--csv", type=values.new_file, metavar="FILE", help="save the designs and their spectra")
+    add("--gds", type=values.new_file, metavar="FILE", help="save the best design's mask")
     options.add_shared(parser, plot="the candidates over the target")
     options.add_file_answers(parser)
 
@@ -142,22 +142,22 @@ def _target(client: Client, arguments: Namespace, proposal: Proposal) -> Curve |
 
 
 def _band(limit: str, text: str) -> dict[str, Any]:
-    span, value = options.named(text, "530:550=0.7")
+    span, value = values.named(text, "530:550=0.7")
     parts = span.rsplit(":", 2)
     if len(parts) < 2:
         raise ArgumentTypeError(f"{text!r} is not of the form 530:550=0.7")
-    start, end, level = map(options.number, (*parts[-2:], value))
+    start, end, level = map(values.number, (*parts[-2:], value))
     return {"start": start, "end": end, limit: level, "response": "".join(parts[:-2]) or None}
 
 
 def _bounds(text: str) -> tuple[str, tuple[float, float]]:
-    name, span = options.named(text, "p=320:380 or h2=60")
+    name, span = values.named(text, "p=320:380 or h2=60")
     low, colon, high = span.partition(":")
-    return name, (options.number(low), options.number(high if colon else low))
+    return name, (values.number(low), values.number(high if colon else low))
 
 
 def _error(text: str) -> tuple[str, dict[str, float]]:
-    name, sigma = options.named(text, "w=5 or h1=3%")
+    name, sigma = values.named(text, "w=5 or h1=3%")
     if sigma.endswith("%"):
-        return name, {"relative": options.number(sigma[:-1]) / 100}
-    return name, {"absolute": options.number(sigma)}
+        return name, {"relative": values.number(sigma[:-1]) / 100}
+    return name, {"absolute": values.number(sigma)}

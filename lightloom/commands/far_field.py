@@ -14,7 +14,7 @@ import numpy as np
 
 from lightloom.client import Client, Comparison, FarField, RefusedError
 from lightloom.client.connection import BUSY_STATUSES
-from lightloom.commands import options, output
+from lightloom.commands import options, output, values
 from lightloom.commands.failures import UsageError
 from lightloom.commands.text import flag
 
@@ -40,7 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     setup = parser.add_argument_group("in place of the problem's set-up")
     setup.add_argument("--polarization", metavar="TE|TM", help="TE has E along y")
     for name, text in _SETUP.items():
-        setup.add_argument(flag(name), type=options.number, metavar="X", help=text)
+        setup.add_argument(flag(name), type=values.number, metavar="X", help=text)
     options.add_shared(parser, plot="the cut, and any pattern")
 
 

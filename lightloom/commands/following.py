@@ -5,7 +5,7 @@ from typing import Any
 
 from lightloom.client import JobHandle, Trained
 from lightloom.client.encoding import given
-from lightloom.commands import options, output
+from lightloom.commands import options, output, values
 from lightloom.commands.failures import UsageError
 from lightloom.domain.jobs import Job
 
@@ -13,9 +13,9 @@ from lightloom.domain.jobs import Job
 def add_job_options(parser: ArgumentParser, *, is_training: bool) -> None:
     add = parser.add_argument
     if is_training:
-        add("--seconds", type=options.number, help="a time budget for all the networks")
-        add("--epochs", type=int, help="by default it suits the dataset's size")
-    add("--seed", type=int)
+        add("--seconds", type=values.positive, help="a time budget for all the networks")
+        add("--epochs", type=values.whole(1), help="by default it suits the dataset's size")
+    add("--seed", type=values.whole(0))
     add("--no-wait", action="store_true", help="only start the job, and print its id")
     options.add_shared(parser, plot="the loss curves" if is_training else "")
 

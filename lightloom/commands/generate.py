@@ -5,13 +5,13 @@ lightloom generate spheres-si-30deg 200 --seed 1
 
 from argparse import ArgumentParser, Namespace
 
-from lightloom.commands import options
+from lightloom.commands import options, values
 from lightloom.commands.following import add_job_options, follow
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("problem", help="such as absorber or spheres-si")
-    parser.add_argument("samples", type=int, help="how many designs to simulate")
+    parser.add_argument("samples", type=values.whole(1), help="how many designs to simulate")
     add_job_options(parser, is_training=False)
 
 

@@ -7,7 +7,7 @@ lightloom jobs JOB --wait --plot losses.png
 from argparse import ArgumentParser, Namespace
 from typing import get_args
 
-from lightloom.commands import options, output
+from lightloom.commands import options, output, values
 from lightloom.commands.following import report, wait_and_report
 from lightloom.domain.jobs import JobState, JobSummary
 
@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("id", nargs="?", metavar="JOB")
     add("--state", choices=get_args(JobState), help="list only these")
-    add("--limit", type=options.count, default=20, metavar="N", help="list the newest N: 20")
+    add("--limit", type=values.whole(1), default=20, metavar="N", help="list the newest N: 20")
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--wait", action="store_true", help="follow it to its end")
     action.add_argument("--cancel", action="store_true", help="stop it")

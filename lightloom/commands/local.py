@@ -3,6 +3,7 @@
 import logging
 import os
 from argparse import ArgumentParser
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -18,6 +19,8 @@ def add_data_dir(parser: ArgumentParser) -> None:
 def local_settings(data_dir: str | None = None) -> Settings:
     """Start the log, and read the environment."""
     if data_dir:
+        if Path(data_dir).expanduser().is_file():
+            raise InvalidInputError(f"{data_dir} is a file. Give a folder.", "--data-dir")
         os.environ["LIGHTLOOM_DATA_DIR"] = data_dir  # Child workers inherit it.
     logging.basicConfig(format="%(levelname)-9s %(message)s")
     logging.getLogger("lightloom").setLevel(logging.INFO)

@@ -1,22 +1,18 @@
 """The options that several subcommands share, and the client that they lead to."""
 
-import json
-import math
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from lightloom.client import Client, UnreachableError
 from lightloom.client.encoding import given
+from lightloom.commands import values
 from lightloom.commands.failures import NO_SERVICE, UsageError, fail
 from lightloom.commands.output import warn
 from lightloom.commands.text import flag, in_flags
 from lightloom.domain.files import Answers
-
-PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def add_shared(parser: ArgumentParser, *, plot: str = "", has_request: bool = True) -> None:
@@ -26,12 +22,12 @@ def add_shared(parser: ArgumentParser, *, plot: str = "", has_request: bool = Tr
     group.add_argument("--json", action="store_true", help="print the whole answer as JSON")
     if plot:
         group.add_argument(
-            "--plot", type=_plot_path, metavar="FILE", help=f"draw {plot}, as PNG, SVG or PDF"
+            "--plot", type=values.plot_path, metavar="FILE", help=f"draw {plot}, as PNG, SVG or PDF"
         )
     if has_request:
         group.add_argument(
             "--set",
-            type=_setting,
+            type=values.setting,
             action="append",
             default=[],
             metavar="FIELD=JSON",
@@ -85,53 +81,3 @@ def connect(arguments: Namespace) -> Iterator[Client]:
             yield client
     except UnreachableError as error:
         fail(NO_SERVICE, str(error))
-
-
-def number(text: str) -> float:
-    try:
-        if math.isfinite(value := float(text)):
-            return value
-    except ValueError:
-        pass
-    raise ArgumentTypeError(f"{text!r} is not a number")
-
-
-def count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError(f"{text!r} is not a whole number from 1")
-    return int(text)
-
-
-def named(text: str, example: str) -> tuple[str, str]:
-    name, _, value = text.rpartition("=")
-    if not name.strip() or not value.strip():
-        raise ArgumentTypeError(f"{text!r} is not of the form {example}")
-    return name.strip(), value.strip()
-
-
-def new_file(text: str) -> Path:
-    """Refuse a path that cannot be written before the work, not after it."""
-    path = Path(text).expanduser()
-    if path.is_dir() or not path.parent.is_dir():
-        raise ArgumentTypeError(f"{text!r} is not a file in a folder that exists")
-    return path
-
-
-def _plot_path(text: str) -> Path:
-    if Path(text).suffix.lower() not in PLOT_SUFFIXES:
-        raise ArgumentTypeError(f"{text!r} must end in one of {', '.join(PLOT_SUFFIXES)}")
-    return new_file(text)
-
-
-def _setting(text: str) -> tuple[str, Any]:
-    name, equals, value = text.partition("=")
-    if not name or not equals:
-        raise ArgumentTypeError(f"{text!r} is not of the form seed=1")
-    if name == "file":
-        raise ArgumentTypeError("the file is an argument of its own")
-    try:
-        return name.replace("-", "_"), json.loads(value)
-    except ValueError as error:
-        if value.startswith(("{", "[")):
-            raise ArgumentTypeError(f"{value!r} is not JSON: {error}") from None
-        return name.replace("-", "_"), value

@@ -2,17 +2,19 @@
 
 import logging
 import signal
+import socket
 import sys
 from argparse import ArgumentParser, Namespace
 
+from lightloom.commands import values
 from lightloom.commands.local import add_data_dir, local_settings
 from lightloom.domain.errors import InvalidInputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="any other needs LIGHTLOOM_API_KEY")
-    parser.add_argument("--port", type=int, default=8000)
-    parser.add_argument("--workers", type=int, default=1, help="0 runs the API alone")
+    parser.add_argument("--port", type=values.whole(1, 65535), default=8000)
+    parser.add_argument("--workers", type=values.whole(0), default=1, help="0 runs the API alone")
     add_data_dir(parser)
 
 
@@ -24,6 +26,7 @@ def run(arguments: Namespace) -> None:
     settings = local_settings(arguments.data_dir)
     if not is_loopback(arguments.host) and settings.api_key is None:
         raise InvalidInputError(f"Others can reach {arguments.host}. Set LIGHTLOOM_API_KEY first.")
+    _check_address(arguments.host, arguments.port)
 
     from lightloom.app.main import create_app
     from lightloom.physics.cores import core_count
@@ -36,3 +39,15 @@ def run(arguments: Namespace) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with supervised_workers(app.state.services.store.leases, arguments.workers, core_count()):
         uvicorn.run(app, host=arguments.host, port=arguments.port)
+
+
+def _check_address(host: str, port: int) -> None:
+    """Uvicorn would find out only after the models have loaded and the workers have started."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise InvalidInputError(
+            f"Cannot listen on {host}:{port}: {cause}. Choose another --port or --host."
+        ) from None

@@ -10,7 +10,7 @@ from argparse import ArgumentParser, Namespace
 import numpy as np
 
 from lightloom.client import Spectrum
-from lightloom.commands import options, output
+from lightloom.commands import options, output, values
 from lightloom.commands.failures import UsageError
 from lightloom.commands.text import axis_title, by_name
 
@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--model", help="by default absorber")
     add("--problem", help="in place of a model, for a problem with a solver")
     add("--engine", choices=["auto", "solver", "surrogate"], help="by default the solver, if any")
-    add("--accuracy", type=options.number, help="the largest error that the solver may make")
+    add("--accuracy", type=values.number, help="the largest error that the solver may make")
     add("--axis-unit", metavar="UNIT", help="such as nm, um, THz or eV")
     options.add_shared(parser, plot="the spectrum")
 
@@ -68,5 +68,5 @@ def _show(answer: Spectrum) -> None:
 
 
 def _parameter(text: str) -> tuple[str, float]:
-    name, value = options.named(text, "w=108")
-    return name, options.number(value)
+    name, value = values.named(text, "w=108")
+    return name, values.number(value)

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from lightloom.client.stored import Datasets, Models
-from lightloom.commands import options, output
+from lightloom.commands import options, output, values
 
 
 def add_options(parser: ArgumentParser, noun: str, formats: str) -> None:
     add = parser.add_argument
     add("id", nargs="?", metavar=noun)
-    add("--download", type=options.new_file, metavar="FILE", help=f"save it as {formats}")
+    add("--download", type=values.new_file, metavar="FILE", help=f"save it as {formats}")
     add("--delete", action="store_true", help="delete it, after any download")
     add("--force", action="store_true", help="even if a model was made from it")
     options.add_shared(parser, has_request=False)

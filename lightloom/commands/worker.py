@@ -4,13 +4,14 @@ import os
 import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
+from lightloom.commands import values
 from lightloom.commands.local import add_data_dir, local_settings
 
 LOWEST_PRIORITY = 19
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--cores", type=int, help="the cores to use; all by default")
+    parser.add_argument("--cores", type=values.whole(1), help="the cores to use; all by default")
     parser.add_argument("--check", action="store_true", help="only ask if one runs on this host")
     parser.add_argument("--supervised", action="store_true", help=SUPPRESS)
     add_data_dir(parser)

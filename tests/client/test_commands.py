@@ -141,6 +141,7 @@ def test_a_cancelled_job_fails_the_wait(lightloom):
         ("spectrum p=nan", 2, "not a number"),
         ("far-field .", 1, ".: Is a directory"),
         ("jobs --limit 0", 2, "--limit: '0' is not a whole number"),
+        ("serve --port 99999", 2, "from 1 to 65535"),
         ("desing", 2, "invalid choice"),
         ("models --delete", 2, "--delete needs an id"),
         ("models absorber --url ftp://localhost", 1, "URL cannot be read"),
@@ -166,6 +167,12 @@ def test_with_no_service_it_says_how_to_start_one(lightloom):
         status, _, err = lightloom(f"models --url user:secret@127.0.0.1:{deaf.getsockname()[1]}")
     assert (status, "secret" in err) == (3, False)
     assert re.search("No service answers .* `lightloom serve`", err)
+
+
+def test_serve_says_that_its_port_is_taken(lightloom, gate):
+    status, _, err = lightloom(f"serve --port {gate.port}")
+    assert (status, err.count("\n")) == (1, 1)
+    assert f"{gate.port}: Address already in use" in err
 
 
 def test_a_comparison_falls_back_on_the_solver(lightloom):
