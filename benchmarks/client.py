@@ -1,57 +1,162 @@
-"""What the client and the command line add to the service's own time."""
+"""Each client call and each command, beside the bare HTTP requests that it makes."""
 
+import io
 import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import chdir, redirect_stderr, redirect_stdout, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import httpx
 import numpy as np
 
-from benchmarks.report import Row, median_ms
-from benchmarks.service import COMMAND, connect, service
-from lightloom.app.examples import BLOCKS, DESIGN, SPECTRUM
+from benchmarks.report import Row
+from benchmarks.service import COMMAND, fresh_service
+from lightloom.cli import main
 from lightloom.client import Client
+from lightloom.domain.values import Floats
+
+SECONDS_PER_CELL = 0.3
+# Points in a spectrum, runs in a sweep, elements along a side, and items in a list.
+SIZES = ((100, 100, 50, 50), (1000, 1000, 160, 500))
+NETWORK = {"members": 2, "member_widths": [32], "surrogate_widths": [32], "mixture_widths": [32]}
+COMMANDS = (
+    "--help",
+    "spectrum w=150 h=60 --model MODEL",
+    "spectrum w=150 h=60 --model MODEL --plot a.png",
+    "design target.csv --model MODEL",
+    "design target.csv --model MODEL --plot a.png",
+    "far-field radii.csv",
+    "far-field radii.csv --pattern --json --plot a.png",
+    "upload sweep.csv --preview",
+    "datasets DATASET --download a.npz",
+    "models MODEL",
+    "jobs --limit ITEMS",
+    "train DATASET --epochs 1 --no-wait",  # Last, since its jobs take the cores.
+)
 
 
-def run(repeats: int = 200) -> Iterator[Row]:
-    help_ms = median_ms(lambda _: subprocess.check_output([COMMAND, "--help"]), range(11))
-    yield Row("`lightloom --help`", f"{help_ms / 1000:.2f} s")
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        service(Path(folder), workers=0) as api,
-        connect(api) as raw,
-        Client(str(raw.base_url)) as client,
-    ):
-        spectrum = {"design": DESIGN, "engine": "surrogate"}
-        target = {"spectrum": np.array(SPECTRUM), "refine": "none"}
-        layout = {"geometry": np.kron(BLOCKS, np.ones((5, 5)))}
-        for what, path, call, body in (
-            ("A surrogate's spectrum", "/v1/spectra", client.spectrum, spectrum),
-            ("Designs with `refine: none`", "/v1/designs", client.design, target),
-            ("The far field of 50 × 50 radii", "/v1/far-fields", client.far_field, layout),
-        ):
-            raw_ms, own_ms = _in_turns_ms(raw, path, call, body, repeats)
-            yield Row(
-                f"{what}: httpx; the client",
-                f"{raw_ms:.2f} ms; {own_ms:.2f} ms: **{own_ms / raw_ms - 1:+.0%}**",
-            )
+class Inputs(NamedTuple):
+    """What the service holds at one size. The folder has sweep.csv, target.csv and radii.csv."""
+
+    folder: Path
+    dataset: str
+    model: str
+    target: Floats
+    radii_um: Floats
+    items: int
 
 
-def _in_turns_ms(
-    raw: httpx.Client, path: str, call: Callable[..., object], body: dict[str, Any], repeats: int
-) -> tuple[float, float]:
+def prepare(client: Client, folder: Path, points: int, runs: int, side: int, items: int) -> Inputs:
+    random, axis_nm = np.random.default_rng(0), np.linspace(500, 900, points)
+    w, h = random.uniform([60, 20], [240, 95], (runs, 2)).T[..., None]
+    spectra = h / 100 / (1 + ((axis_nm - 400 - 2 * w) / 50) ** 2)
+    radii_um = random.uniform(0.45, 1.1, (side // 5, side // 5)).repeat(5, 0).repeat(5, 1)
+    folder.mkdir(exist_ok=True)
+    save = partial(np.savetxt, fmt="%.6g", delimiter=",", comments="")
+    heading = ",".join(f"reflectance at {nm:g} nm" for nm in axis_nm)
+    save(folder / "sweep.csv", np.c_[w, h, spectra], header=f"w (nm),h (nm),{heading}")
+    save(folder / "target.csv", np.c_[axis_nm, spectra[0]], header="wavelength (nm),reflectance")
+    save(folder / "radii.csv", radii_um)
+    dataset = client.upload(folder / "sweep.csv").id
+    model = client.train(dataset, network=NETWORK, recipe={"steps": 20}).wait().model
+    for _ in range(items - len(client.jobs.list())):
+        client.generate("absorber", 1).cancel()
+    return Inputs(folder, dataset, model, spectra[0], radii_um, items)
+
+
+def run() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder, fresh_service() as bare:
+        with Client(str(bare.base_url), progress=False, on_warning=lambda _: None) as client:
+            sizes = [prepare(client, Path(folder, str(each[0])), *each) for each in SIZES]
+            yield from _rows(bare, [_calls(client, inputs) for inputs in sizes])
+        yield from _rows(bare, [_commands(str(bare.base_url), inputs) for inputs in sizes])
+
+
+Action = Callable[[], object]
+Actions = dict[str, tuple[Action, Action]]  # What is timed, and what shows its requests.
+
+
+def _calls(client: Client, inputs: Inputs) -> Actions:
+    folder, dataset, model, target, radii_um, items = inputs
+    design, errors = {"w": 150, "h": 60}, {"w": {"absolute": 1}}
+    bands = [{"start": 650, "end": 750, "min": 0.1}]
+    calls: dict[str, Action] = {
+        "spectrum": partial(client.spectrum, design, model=model),
+        "spectrum_batch": partial(
+            client.spectrum_batch, [{"design": design, "model": model}] * (items // 5)
+        ),
+        "design": partial(client.design, target, model=model, refine="none"),
+        "design_from_file": partial(client.design_from_file, folder / "target.csv", model=model),
+        "fabrication_yield": partial(
+            client.fabrication_yield, design, bands=bands, errors=errors, model=model, draws=1000
+        ),
+        "far_field": partial(client.far_field, radii_um),
+        "far_field(float32)": partial(client.far_field, radii_um.astype(np.float32)),
+        "far_field(pattern=True)": partial(client.far_field, radii_um, pattern=True),
+        "read_geometry": partial(client.read_geometry, folder / "radii.csv"),
+        "save_gds": partial(client.save_gds, radii_um, folder / "a.gds"),
+        "preview": partial(client.preview, folder / "sweep.csv"),
+        "upload": partial(client.upload, folder / "sweep.csv"),
+        "datasets.arrays": partial(client.datasets.arrays, dataset),
+        "models.get": partial(client.models.get, model),
+        "jobs.list": partial(client.jobs.list, items),
+    }
+    return {name: (call, call) for name, call in calls.items()}
+
+
+def _commands(url: str, inputs: Inputs) -> Actions:
+    names = {"MODEL": inputs.model, "DATASET": inputs.dataset, "ITEMS": str(inputs.items)}
+
+    def in_this_process(words: list[str]) -> None:
+        out = io.StringIO()
+        with chdir(inputs.folder), redirect_stdout(out), redirect_stderr(out), suppress(SystemExit):
+            main(words)
+
+    def both(line: str) -> tuple[Action, Action]:
+        words = [*(names.get(word, word) for word in line.split()), "--url", url]
+        options: Any = {"cwd": inputs.folder, "capture_output": True, "check": True}
+        whole = partial(subprocess.run, [COMMAND, *words], **options)
+        return whole, partial(in_this_process, words)
+
+    return {f"lightloom {line}": both(line) for line in COMMANDS}
+
+
+def _rows(bare: httpx.Client, sizes: list[Actions]) -> Iterator[Row]:
+    for name in sizes[0]:
+        yield Row(f"`{name}`", " | ".join(_cell(bare, *actions[name]) for actions in sizes))
+
+
+def _cell(bare: httpx.Client, timed: Action, recorded: Action) -> str:
     """Alternate the two, so that a change in the machine's speed falls on both."""
-    lists = {name: x.tolist() if isinstance(x, np.ndarray) else x for name, x in body.items()}
-    raw_ms, own_ms = [], []
-    for _ in range(repeats):
+    requests = _requests_of(recorded)
+    own_ms: list[float] = []
+    bare_ms: list[float] = []
+    while sum(own_ms + bare_ms) < 1000 * SECONDS_PER_CELL:
         started = time.perf_counter()
-        raw.post(path, json=lists).raise_for_status().json()
+        timed()
         between = time.perf_counter()
-        call(**body)
-        own_ms.append(1000 * (time.perf_counter() - between))
-        raw_ms.append(1000 * (between - started))
-    return statistics.median(raw_ms), statistics.median(own_ms)
+        for request in requests:
+            bare.send(request).raise_for_status()
+        own_ms.append(1000 * (between - started))
+        bare_ms.append(1000 * (time.perf_counter() - between))
+    return f"{statistics.median(own_ms):,.1f} ({statistics.median(bare_ms):,.1f})"
+
+
+def _requests_of(action: Action) -> list[httpx.Request]:
+    """Run it once, which also warms the service, and keep its requests as ready bytes."""
+    requests, send = [], httpx.Client.send
+
+    def record(client: httpx.Client, request: httpx.Request, **options: Any) -> httpx.Response:
+        request.read()
+        requests.append(request)
+        return send(client, request, **options)
+
+    with patch.object(httpx.Client, "send", record):
+        action()
+    return requests

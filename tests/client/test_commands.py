@@ -41,7 +41,7 @@ def test_a_measured_file_is_fitted_once_its_question_is_answered(lightloom):
     status, out, err = lightloom("design film.txt")
     assert (status, out, err[:28]) == (1, "", "lightloom: --transmittance: ")
     line = "design film.txt --transmittance 0 --measured --top-k 1 --plot a.svg --gds a.gds"
-    status, out, _ = lightloom(line)
+    status, out, _ = lightloom(f"{line} --bounds p=360 --bounds h2=90 --bounds h3=120")
     width_nm, sign, _ = row(out, "w (nm)")
     assert (status, float(width_nm), sign) == (0, pytest.approx(108, abs=1), "±")
     assert ">target<" in Path("a.svg").read_text()

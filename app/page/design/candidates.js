@@ -9,14 +9,15 @@ export function showCandidates({ card, target, proposal }, onSelect) {
     return fill(byId("candidates"), hint(proposal ? "No design was found." : advice));
   }
   const columns = [...card.problem.parameters, ...card.problem.links];
+  const has = (field) => proposal.candidates.some((candidate) => candidate[field] != null);
   const rows = proposal.candidates.map((candidate, index) => {
     const choice = element("input", { type: "radio", name: "candidate", checked: index === 0 });
     choice.style.accentColor = colour(index);
     const made = row([
       element("label", {}, choice, swatch(colour(index)), `${index + 1}`),
-      number(candidate.pi, 2),
+      has("pi") && number(candidate.pi, 2),
       ...columns.map(({ name }) => [number(candidate.design[name], 4), spreadOf(candidate, name)]),
-      ...outcomeOf(candidate),
+      ...outcomeOf(candidate, has("mse")),
     ]);
     // The arrow keys click a radio button too.
     made.onclick = () => {
@@ -26,20 +27,20 @@ export function showCandidates({ card, target, proposal }, onSelect) {
     return made;
   });
   const names = columns.map(({ name, unit }) => withUnit(name, unit));
-  const isFitted = Boolean(proposal.candidates[0].fit);
-  const outcomes = isFitted ? ["Noise", "Reduced χ²"] : ["RMS error", "Target"];
-  const note = isFitted
+  const outcomes = has("fit") ? ["Noise", "Reduced χ²"] : [has("mse") && "RMS error", "Target"];
+  const note = has("fit")
     ? "Under each value is the fit's 90 % interval."
-    : "A design that started from a mixture component has its Π, and μ ± σ under each value.";
-  fill(byId("candidates"), table(["#", "Π", ...names, ...outcomes], rows), hint(note));
+    : has("pi") && "Π and μ ± σ are of the mixture component that a design started from.";
+  const headings = ["#", has("pi") && "Π", ...names, ...outcomes];
+  fill(byId("candidates"), table(headings, rows), note && hint(note));
 }
 
 /** A fit is judged by its own residual. `mse` and `met` are of the nominal constants. */
-function outcomeOf({ fit, met, mse, checked_by: engine }) {
+function outcomeOf({ fit, met, mse, checked_by: engine }, hasCurve) {
   if (fit) return [number(fit.noise, 2), number(fit.reduced_chi2, 3)];
   const verdict = met ? "met" : "missed";
   const checked = element("small", {}, `by the ${engine}`);
-  return [number(mse && Math.sqrt(mse), 2), [badge(verdict, verdict), checked]];
+  return [hasCurve && number(mse && Math.sqrt(mse), 2), [badge(verdict, verdict), checked]];
 }
 
 function spreadOf({ mu, sigma, fit }, name) {

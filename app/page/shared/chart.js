@@ -93,7 +93,12 @@ export class Chart {
       this.#paths.set(mark.y, path);
       return painted(path, mark);
     });
-    fill(this.#marks, paths);
+    // Paths that stay are not moved, so that the browser paints only what has changed.
+    for (const old of [...this.#marks.children]) if (!paths.includes(old)) old.remove();
+    paths.forEach((path, index) => {
+      const next = this.#marks.children[index] ?? null;
+      if (next !== path) this.#marks.insertBefore(path, next);
+    });
   }
 
   #drawAxes(x, y) {

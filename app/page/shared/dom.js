@@ -26,12 +26,10 @@ export function setAttributes(target, attributes) {
 export const fill = (parent, ...children) => parent.replaceChildren(...present(children));
 export const hint = (text) => element("p", { className: "hint" }, text);
 export const badge = (text, kind) => element("span", { className: `badge ${kind}` }, text);
-export const row = (cells) =>
-  element(
-    "tr",
-    {},
-    cells.map((cell) => element("td", {}, cell)),
-  );
+const cells = (tag, contents, properties) =>
+  contents.filter((each) => each !== false).map((each) => element(tag, properties, each));
+/** A cell that is false is left out, as is such a heading of a table. */
+export const row = (contents) => element("tr", {}, cells("td", contents));
 export const swatch = (colour, opacity = 1) =>
   element("span", { className: "swatch", style: `background: ${colour}; opacity: ${opacity}` });
 export const chosen = (group) => group.querySelector(":checked").value;
@@ -40,11 +38,7 @@ export const chosen = (group) => group.querySelector(":checked").value;
 export const numberIn = (input) => (input.value === "" ? undefined : input.valueAsNumber);
 
 export function table(headings, rows) {
-  const head = element(
-    "tr",
-    {},
-    headings.map((text) => element("th", { scope: "col" }, text)),
-  );
+  const head = element("tr", {}, cells("th", headings, { scope: "col" }));
   return element("table", {}, element("thead", {}, head), element("tbody", {}, rows));
 }
 
