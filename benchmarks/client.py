@@ -32,7 +32,7 @@ COMMANDS = (
     "design target.csv --model MODEL",
     "design target.csv --model MODEL --plot a.png",
     "far-field radii.csv",
-    "far-field radii.csv --pattern --json --plot a.png",
+    "far-field radii.csv --set pattern_step_deg=2 --json --plot a.png",
     "upload sweep.csv --preview",
     "datasets DATASET --download a.npz",
     "models MODEL",

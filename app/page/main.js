@@ -13,11 +13,16 @@ const VIEWS = {
 async function route() {
   const [, asked, model] = location.hash.split("/");
   const name = Object.hasOwn(VIEWS, asked) ? asked : "design";
-  for (const each of Object.keys(VIEWS)) byId(each).hidden = each !== name;
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
   }
-  await attempt(document.querySelector("main"), async () => (await VIEWS[name]()).open(model));
+  for (const each of Object.keys(VIEWS)) byId(each).hidden = each !== name;
+  await attempt(document.querySelector("main"), async () => {
+    byId("unloaded").hidden = false; // It shows only if the view's files do not come.
+    const view = await VIEWS[name]();
+    byId("unloaded").hidden = true;
+    await view.open(model);
+  });
 }
 
 addEventListener("hashchange", route);

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import httpx
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
+from pydantic_core import from_json
 
 from lightloom.client.encoding import FilePath, Source, as_form, as_json, given, opened
 from lightloom.client.errors import RefusedError, UnreachableError
@@ -98,9 +99,9 @@ class Connection:
 
     def read(self, kind: type[Answer], response: httpx.Response, *, warn: bool = True) -> Answer:
         try:
-            # A newer service may add fields.
-            answer = kind.model_validate_json(response.content, extra="ignore")
-        except ValidationError as error:
+            # Parsed first, which is faster for long lists. A newer service may add fields.
+            answer = kind.model_validate(from_json(response.content), extra="ignore")
+        except ValueError as error:
             raise UnreachableError(
                 f"The answer from {self.url} is not one that this lightloom knows. Check "
                 "LIGHTLOOM_URL, and that the service has the same version."

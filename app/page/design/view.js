@@ -1,7 +1,7 @@
 // The Design view: from a target to candidates, and from a candidate to its yield and its mask.
 import { download, post } from "../shared/api.js";
 import { Chart } from "../shared/chart.js";
-import { byId, fill, numberIn, onFile, setOptions } from "../shared/dom.js";
+import { byId, element, fill, numberIn, onFile } from "../shared/dom.js";
 import { attempt, clearError, renewer, setStale, showWarnings } from "../shared/messages.js";
 import { offerModels } from "../shared/models.js";
 import { showBands, showVerdicts } from "./bands.js";
@@ -46,11 +46,8 @@ function useModel() {
   charts = new Map(responsesOf(problem).map((name) => [name, addChart(name)]));
   sliders = new Sliders(problem.parameters, { onMove: adjust, onFix: search });
   byId("design-gds").hidden = !problem.simulator;
-  setOptions(
-    byId("example"),
-    examplesFor(state.card).map(({ name }) => [name, name]),
-    null,
-  );
+  const examples = examplesFor(state.card).map(({ name }) => new Option(name));
+  fill(byId("example"), examples, element("option", { value: "", hidden: true }, "Your own"));
   useTarget(new Target(problem.axis, problem.axis_unit));
   return useExample();
 }
@@ -129,7 +126,7 @@ function forgetYield() {
 
 function edited() {
   unreadFile = null;
-  byId("example").selectedIndex = -1;
+  byId("example").value = "";
   showBands(state, targetChanged);
   targetChanged();
 }
@@ -178,7 +175,7 @@ onFile(byId("measured-file"), byId("target"), (file) => {
     search();
   };
   const measured = new MeasuredFile(file, read);
-  byId("example").selectedIndex = -1;
+  byId("example").value = "";
   read();
 });
 byId("design-model").onchange = (event) => (location.hash = `#/design/${event.target.value}`);

@@ -10,7 +10,7 @@ const form = byId("beam");
 /** Resolves to the job's result, or to null if it was cancelled. */
 export async function designBeam(setup) {
   const { theta, phi, side, steps } = form.elements;
-  fill(byId("beam-result"));
+  showBeam(null);
   const job = await follow(
     await post("/v1/jobs", {
       kind: "array-design",
@@ -22,14 +22,18 @@ export async function designBeam(setup) {
   );
   showWarnings(form, job.result?.warnings ?? []);
   if (job.state === "failed") throw new Refusal(job.error);
-  if (!job.result) return null;
-  const [{ amplitude_um, theta_deg }] = job.result.directions;
+  return job.result;
+}
+
+/** Null clears it, as when the layout has changed. */
+export function showBeam(result) {
+  if (!result) return fill(byId("beam-result"));
+  const [{ amplitude_um, theta_deg }] = result.directions;
   fill(
     byId("beam-result"),
-    tile(`${number(job.result.gain)} ×`, "the best uniform array's intensity"),
+    tile(`${number(result.gain)} ×`, "the best uniform array's intensity"),
     tile(`${number(amplitude_um)} µm`, `|F| at θ = ${theta_deg}°`),
   );
-  return job.result;
 }
 
 async function follow(job) {
@@ -45,7 +49,10 @@ async function follow(job) {
       progress.value = job.progress;
       showWarnings(form, job.warnings);
       await pause(POLL_MS);
-      job = await get(`/v1/jobs/${job.id}`);
+      job = await get(`/v1/jobs/${job.id}`).catch((error) => {
+        if (!error.mayPass) throw error;
+        return { ...job, warnings: [error.message] }; // A job outlives an outage.
+      });
     }
     return job;
   } finally {

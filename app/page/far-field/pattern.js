@@ -47,7 +47,7 @@ function labels(levels, isBelow) {
   const rings = [30, 60].flatMap((theta) => {
     const r = radius * Math.sin(theta * RADIAN);
     const name = `${isBelow ? 180 - theta : theta}°`;
-    return [svg("circle", { r }), text(0.71 * r + 12, -0.71 * r - 5, name, "light")];
+    return [svg("circle", { r }), text(0.71 * r - 13, -0.71 * r + 7, name, "light")];
   });
   return svg(
     "svg",

@@ -3,7 +3,7 @@ import { download, post } from "../shared/api.js";
 import { byId, fill, numberIn, onFile } from "../shared/dom.js";
 import { attempt, renewer, setStale, showWarnings } from "../shared/messages.js";
 import { offerModels } from "../shared/models.js";
-import { designBeam } from "./beam.js";
+import { designBeam, showBeam } from "./beam.js";
 import { drawCut } from "./cut.js";
 import { askEngines, showComparison } from "./engines.js";
 import { LayoutEditor } from "./layout-editor.js";
@@ -32,7 +32,7 @@ function useModel() {
   byId("polarization").value = simulator?.polarization ?? "";
   pattern = null;
   fill(byId("pattern"));
-  editor = new LayoutEditor(card.problem, compute);
+  editor = new LayoutEditor(card.problem, changed);
   editor.randomise(repeatableRandom());
 }
 
@@ -50,6 +50,11 @@ const setup = () => ({
 const layout = () => ({ geometry: structuredClone(editor.geometry), block: editor.block });
 
 const compute = renewer(byId("field"), solveAndDraw, byId("layout"));
+
+function changed() {
+  showBeam(null);
+  compute();
+}
 
 async function solveAndDraw(superseded) {
   setStale("cut", true);
@@ -71,7 +76,7 @@ async function solveAndDraw(superseded) {
 }
 
 byId("array-model").onchange = (event) => (location.hash = `#/far-field/${event.target.value}`);
-byId("incidence").onchange = compute;
+byId("incidence").onchange = changed;
 byId("randomise").onclick = () => editor.randomise();
 byId("fill").onclick = () => editor.fill();
 byId("scale").onchange = byId("side").onchange = () => {
@@ -96,6 +101,8 @@ byId("beam").onsubmit = (event) => {
   attempt(byId("beam"), async () => {
     const asked = editor;
     const result = await designBeam(setup());
-    if (result && asked === editor) editor.load(result.geometry, result.block);
+    if (!result || asked !== editor) return;
+    editor.load(result.geometry, result.block);
+    showBeam(result);
   });
 };
