@@ -5,7 +5,7 @@ from typing import Any
 
 from lightloom.client import JobHandle, Trained
 from lightloom.client.encoding import given
-from lightloom.commands import options, output
+from lightloom.commands import options, output, values
 from lightloom.commands.failures import UsageError
 from lightloom.domain.jobs import Job
 
@@ -13,9 +13,9 @@ from lightloom.domain.jobs import Job
 def add_job_options(parser: ArgumentParser, *, is_training: bool) -> None:
     add = parser.add_argument
     if is_training:
-        add("--seconds", type=options.number, help="a time budget for all the networks")
-        add("--epochs", type=int, help="by default it suits the dataset's size")
-    add("--seed", type=int)
+        add("--seconds", type=values.positive, help="a time budget for all the networks")
+        add("--epochs", type=values.whole(1), help="by default it suits the dataset's size")
+    add("--seed", type=values.whole(0))
     add("--no-wait", action="store_true", help="only start the job, and print its id")
     options.add_shared(parser, plot="the loss curves" if is_training else "")
 
@@ -32,10 +32,7 @@ def training_fields(arguments: Namespace, **others: Any) -> dict[str, Any]:
 
 def follow(job: JobHandle[Any], arguments: Namespace) -> None:
     if arguments.no_wait:
-        if arguments.json:
-            output.print_json(job.status)
-        else:
-            print(job.id)
+        output.show(arguments, job.status, lambda status: print(status.id))
     else:
         output.note(f"Started {job.id}.")
         wait_and_report(job, arguments)
@@ -45,13 +42,13 @@ def wait_and_report(job: JobHandle[Any], arguments: Namespace) -> None:
     try:
         job.wait()
     except KeyboardInterrupt:
-        output.note(f"The job goes on. Use `lightloom jobs {job.id}` with --wait or --cancel.")
-        raise
+        hint = f"The job goes on. Use `lightloom jobs {job.id}` with --wait or --cancel."
+        raise KeyboardInterrupt(hint) from None
     report(job.status, arguments)
 
 
 def report(job: Job, arguments: Namespace) -> None:
-    (output.print_json if arguments.json else _show)(job)
+    output.show(arguments, job, _show)
     if getattr(arguments, "plot", None):
         from lightloom.commands.plots.losses import draw_losses
 

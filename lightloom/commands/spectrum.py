@@ -10,10 +10,9 @@ from argparse import ArgumentParser, Namespace
 import numpy as np
 
 from lightloom.client import Spectrum
-from lightloom.commands import options, output
-from lightloom.commands.curves import by_name
+from lightloom.commands import options, output, values
 from lightloom.commands.failures import UsageError
-from lightloom.commands.text import axis_title
+from lightloom.commands.text import axis_title, by_name
 
 SHOWN_POINTS = 21
 
@@ -24,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--model", help="by default absorber")
     add("--problem", help="in place of a model, for a problem with a solver")
     add("--engine", choices=["auto", "solver", "surrogate"], help="by default the solver, if any")
-    add("--accuracy", type=options.number, help="the largest error that the solver may make")
+    add("--accuracy", type=values.number, help="the largest error that the solver may make")
     add("--axis-unit", metavar="UNIT", help="such as nm, um, THz or eV")
     options.add_shared(parser, plot="the spectrum")
 
@@ -35,7 +34,7 @@ def run(arguments: Namespace) -> None:
     names = ("model", "problem", "engine", "accuracy", "axis_unit")
     with options.connect(arguments) as client:
         answer = client.spectrum(**options.request_fields(arguments, *names, design=design))
-    (output.print_json if arguments.json else _show)(answer)
+    output.show(arguments, answer, _show)
     if arguments.plot:
         from lightloom.commands.plots.spectra import draw_spectrum
 
@@ -69,5 +68,5 @@ def _show(answer: Spectrum) -> None:
 
 
 def _parameter(text: str) -> tuple[str, float]:
-    name, value = options.named(text, "w=108")
-    return name, options.number(value)
+    name, value = values.named(text, "w=108")
+    return name, values.number(value)

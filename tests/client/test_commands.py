@@ -2,13 +2,16 @@ import json
 import re
 import socket
 from pathlib import Path
+from unittest.mock import Mock
 
 import matplotlib as mpl
 import numpy as np
 import pytest
 
 from lightloom.cli import COMMANDS
-from tests.client.conftest import AXIS_NM, DESIGN, EXAMPLES, ODD_NAME, TINY, peak
+from lightloom.client import JobHandle
+from tests.client.conftest import AXIS_NM, DESIGN, EXAMPLES, ODD_NAME, peak
+from tests.client.service import TINY
 
 PARAMETERS = " ".join(f"{name}={value}" for name, value in DESIGN.items())
 
@@ -38,7 +41,7 @@ def test_a_measured_file_is_fitted_once_its_question_is_answered(lightloom):
     status, out, err = lightloom("design film.txt")
     assert (status, out, err[:28]) == (1, "", "lightloom: --transmittance: ")
     line = "design film.txt --transmittance 0 --measured --top-k 1 --plot a.svg --gds a.gds"
-    status, out, _ = lightloom(line)
+    status, out, _ = lightloom(f"{line} --bounds p=360 --bounds h2=90 --bounds h3=120")
     width_nm, sign, _ = row(out, "w (nm)")
     assert (status, float(width_nm), sign) == (0, pytest.approx(108, abs=1), "±")
     assert ">target<" in Path("a.svg").read_text()
@@ -136,6 +139,10 @@ def test_a_cancelled_job_fails_the_wait(lightloom):
         ("design missing.csv", 1, "missing.csv: No such file"),
         ("spectrum p=360", 1, "'w' is missing"),
         ("spectrum p=nan", 2, "not a number"),
+        ("far-field .", 1, ".: Is a directory"),
+        ("jobs --limit 0", 2, "--limit: '0' is not a whole number"),
+        ("serve --port 99999", 2, "from 1 to 65535"),
+        ("desing", 2, "invalid choice"),
         ("models --delete", 2, "--delete needs an id"),
         ("models absorber --url ftp://localhost", 1, "URL cannot be read"),
     ],
@@ -144,6 +151,14 @@ def test_a_mistake_is_named_with_its_status(lightloom, line, status, message):
     outcome = lightloom(line)
     assert (outcome.status, outcome.out) == (status, "")
     assert message in outcome.err
+    assert outcome.err.count("\n") == 1
+
+
+def test_ctrl_c_says_how_to_find_the_job_again(lightloom, monkeypatch):
+    monkeypatch.setattr(JobHandle, "wait", Mock(side_effect=KeyboardInterrupt))
+    status, _, err = lightloom("generate absorber 1")
+    assert status == 130
+    assert re.search(r"Interrupted. The job goes on. Use `lightloom jobs job-\w+`", err)
 
 
 def test_with_no_service_it_says_how_to_start_one(lightloom):
@@ -152,6 +167,12 @@ def test_with_no_service_it_says_how_to_start_one(lightloom):
         status, _, err = lightloom(f"models --url user:secret@127.0.0.1:{deaf.getsockname()[1]}")
     assert (status, "secret" in err) == (3, False)
     assert re.search("No service answers .* `lightloom serve`", err)
+
+
+def test_serve_says_that_its_port_is_taken(lightloom, gate):
+    status, _, err = lightloom(f"serve --port {gate.port}")
+    assert (status, err.count("\n")) == (1, 1)
+    assert f"{gate.port}: Address already in use" in err
 
 
 def test_a_comparison_falls_back_on_the_solver(lightloom):
