@@ -54,7 +54,7 @@ class Guard:
             return await refusal(413, _too_large(limit_bytes))(scope, receive, send)
         # Large bodies leave half of the places to small ones.
         is_full = self._taken_places + places > (PLACES if places == 1 else PLACES / 2)
-        if is_full and scope["path"] != "/health":
+        if is_full and "/v1/" in scope["path"]:
             detail = "The service has too many requests in hand. Try again shortly."
             return await refusal(429, detail)(scope, receive, send)
         self._taken_places += places

@@ -76,8 +76,6 @@ def _importing_lightly() -> Iterator[None]:
     """A command that calls a service spends most of its time on imports and on its exit."""
     gc.disable()
     atexit.register(gc.freeze)
-    # httpx would load its own command line, with click, rich and pygments.
-    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
 
     from lightloom.domain.values import Value

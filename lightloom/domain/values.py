@@ -1,5 +1,6 @@
 """The base of every domain value, and the plain types that the layers exchange."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from types import UnionType
@@ -137,6 +138,7 @@ _PLAIN_WORDS = {
 def as_refusal(fault: Mapping[str, Any]) -> InvalidInputError:
     """Put one of pydantic's errors in plain words."""
     message = _PLAIN_WORDS.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+    message = re.sub(r"\d*\.?0{10,}\d*", lambda digits: f"{float(digits[0]):g}", message)
     # Names in brackets are the branches of a union, which mean nothing to the user.
     location = [part for part in fault["loc"] if not str(part).startswith("[")]
     return InvalidInputError(message.rstrip(".") + ".", *location)
