@@ -21,7 +21,7 @@ class ModelCard(Stored):
     problem: Problem
     architecture: Architecture
     scaling: Scaling = Scaling()
-    recipes: dict[str, Recipe] = Field(description="One for each network.")
+    recipes: dict[str, Recipe] = Field({}, description="One for each network.")
     seed: int
     parent: str | None = Field(None, description="The model whose weights training started from.")
     dataset: str

@@ -1,12 +1,11 @@
 """How networks are shaped and trained."""
 
 import math
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
-from lightloom.domain.values import Count, NonNegative, Number, Positive, Value, parse
+from lightloom.domain.values import Count, NonNegative, Number, Positive, Value
 
 Widths = Annotated[tuple[Annotated[Count, Field(le=1024)], ...], Field(min_length=1, max_length=16)]
 MAX_EPOCHS = 100_000
@@ -121,14 +120,3 @@ ArchitectureName = Literal["mixture", ArrayArchitectureName]
 Architecture = Annotated[
     SpectralArchitecture | PhysicsArchitecture | ResNetArchitecture, Field(discriminator="name")
 ]
-
-
-def architecture_for(name: ArchitectureName, changes: Mapping[str, Any]) -> Architecture:
-    """Return an architecture's defaults, with some settings changed."""
-    match name:
-        case "mixture":
-            return parse(SpectralArchitecture, changes)
-        case "physics":
-            return parse(PhysicsArchitecture, changes)
-        case "resnet":
-            return parse(ResNetArchitecture, changes)

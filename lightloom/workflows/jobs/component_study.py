@@ -15,7 +15,7 @@ from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.datasets import load_samples
 from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.jobs.shards import read_samples, shard_parts, simulate_shard
-from lightloom.workflows.learning.component_study import densities, example_row, run_variant
+from lightloom.workflows.learning.component_variants import densities, example_row, run_variant
 from lightloom.workflows.learning.drafts import check_size
 from lightloom.workflows.spectral.simulators import simulator_for
 
@@ -52,10 +52,8 @@ def run_part(
 
 
 def run(context: Context, request: ComponentStudyJob, earlier: Sequence[Json]) -> Outcome:
-    problem, (samples, seed) = (
-        _problem(context.catalog, request),
-        _samples(context, request, earlier),
-    )
+    problem = _problem(context.catalog, request)
+    samples, seed = _samples(context, request, earlier)
     sweeps = [Sweep(**result) for result in earlier if "variant" in result]
     first, row = sweeps[: len(request.variants)], example_row(len(samples), seed)
     study = ComponentStudy(

@@ -14,11 +14,8 @@ import torch
 
 from lightloom.domain.builtin import SPHERES_SI
 from lightloom.domain.cards import ModelCard
-from lightloom.domain.datasets import Dataset
 from lightloom.domain.errors import InvalidInputError, NotConvergedError, located
 from lightloom.domain.jobs import Json, LossCurve
-from lightloom.domain.problems import Problem
-from lightloom.domain.recipes import Architecture
 from lightloom.domain.transfer import SCHEMES, TransferStudy, TransferStudyJob
 from lightloom.formats.figures import figure_links
 from lightloom.models.array import mare
@@ -26,7 +23,7 @@ from lightloom.storage.artifacts import Artifact, new_id
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.jobs.shards import job_seed, read_samples, shard_parts, simulate_shard
-from lightloom.workflows.learning.drafts import choose_architecture, draft_card
+from lightloom.workflows.learning.drafts import choose_architecture
 from lightloom.workflows.learning.training import Course, Training
 from lightloom.workflows.learning.transfer_gains import summarise_task
 from lightloom.workflows.model_files import store_model
@@ -140,7 +137,15 @@ def _train_base(
     )
     samples = read_samples(context, SPHERES_SI, earlier, request.base_samples)
     seed = job_seed(context, request.seed) ^ 1
-    card = _card(model_id, context, SPHERES_SI, architecture, len(samples), seed)
+    card = ModelCard(
+        id=model_id,
+        problem=SPHERES_SI,
+        architecture=architecture,
+        seed=seed,
+        dataset=context.job_id,
+        dataset_seed=seed,
+        samples=len(samples),
+    )
     course = Course(request.recipe, device=context.catalog.device)
     model = Training(card, samples).run(course, context.monitor.part(0, 1, "base_"))
     stored = store_model(context.catalog.store, model, context.job_id)
@@ -166,9 +171,16 @@ def _run(
     samples = read_samples(context, problem, earlier, tested + size)
     splits = np.split(np.arange(tested + size), [tested, tested + round(size / 10)])
     seed = job_seed(context, request.seed)
-    card = _card("run", context, problem, base.card.architecture, size, seed)
-    # A trial's seed is not a repeat's, so that choosing it does not flatter the repeat.
-    card = card.model_copy(update={"seed": hash((seed, part.get("repeat", -1)))})
+    card = ModelCard(
+        id="run",
+        problem=problem,
+        architecture=base.card.architecture,
+        # A trial's seed is not a repeat's, so that choosing it does not flatter the repeat.
+        seed=hash((seed, part.get("repeat", -1))),
+        dataset=context.job_id,
+        dataset_seed=seed,
+        samples=size,
+    )
     curves: dict[str, LossCurve] = {}
     monitor = replace(context.monitor, show_losses=curves.__setitem__)  # Too many to show.
     course = Course(request.recipe.model_copy(update=changes), device=context.catalog.device)
@@ -184,17 +196,3 @@ def _run(
         "weight_decay": recipe.weight_decay,
         "losses": curve.model_dump() if is_shown else None,
     }
-
-
-def _card(
-    model_id: str,
-    context: Context,
-    problem: Problem,
-    architecture: Architecture,
-    size: int,
-    seed: int,
-) -> ModelCard:
-    facts = Dataset(
-        id=context.job_id, problem=problem.id, samples=size, origin="generated", seed=seed
-    )
-    return draft_card(model_id, problem, architecture, facts, seed)

@@ -17,8 +17,7 @@ from lightloom.models.checkpoints import Run
 from lightloom.models.resnet import mixed_loss
 from lightloom.models.training import Loss
 from lightloom.search.typicality import typical_ranges
-from lightloom.workflows.learning.lessons import Lesson, Stage, mean_scores
-from lightloom.workflows.learning.teaching import Teacher
+from lightloom.workflows.learning.lessons import Lesson, Stage, Teacher, mean_scores
 from lightloom.workflows.networks.array import ArrayModel, PhysicsModel, ResNetModel
 
 FEWEST_STEPS, PHYSICS_EPOCHS, RESNET_EPOCHS = 600, 20, 30

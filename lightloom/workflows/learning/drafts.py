@@ -4,27 +4,61 @@ from collections.abc import Mapping
 from typing import Any
 
 from lightloom.domain.cards import ModelCard
-from lightloom.domain.datasets import Dataset
 from lightloom.domain.errors import InvalidInputError, located
+from lightloom.domain.job_requests import FinetuneJob, TrainJob
 from lightloom.domain.problems import ArrayProblem, Problem
 from lightloom.domain.recipes import (
     Architecture,
     ArchitectureName,
+    PhysicsArchitecture,
+    ResNetArchitecture,
     SpectralArchitecture,
-    architecture_for,
 )
 from lightloom.domain.values import parse
-from lightloom.workflows.learning.adaptation import is_same_shape
+from lightloom.storage.artifacts import new_id
+from lightloom.workflows.catalog import Catalog
+from lightloom.workflows.learning.parents import can_inherit, check_parent
 from lightloom.workflows.networks.array import (
-    ArrayModel,
     check_architecture,
-    check_array_fit,
     suits_physics,
 )
-from lightloom.workflows.networks.building import Model
 
 FEWEST_SAMPLES = {"spectral": 10, "array": 20}
 MANY_SAMPLES, MEMBERS = 2000, 6  # With fewer spectra, an ensemble learns them point by point.
+
+
+def draft_card(catalog: Catalog, request: TrainJob | FinetuneJob) -> ModelCard:
+    """Return the new model's card before training, or refuse the request."""
+    dataset = catalog.dataset(request.dataset)
+    problem = catalog.problem_of(dataset)
+    if isinstance(request, TrainJob):
+        architecture = choose_architecture(
+            problem, dataset.samples, request.architecture, request.network
+        )
+        parent_id = None
+    else:
+        parent = catalog.model(request.model)
+        check_parent(parent, problem)
+        architecture, parent_id = _grown(parent.card.architecture, request), parent.card.id
+        if not can_inherit(parent, problem):
+            changes = {"members": MEMBERS} | request.model_dump(
+                include={"components"}, exclude_none=True
+            )
+            architecture = choose_architecture(problem, dataset.samples, None, changes)
+    for name in request.recipes.keys() - architecture.networks:
+        known = " and ".join(architecture.networks)
+        raise InvalidInputError(f"There is no network {name!r}. This model has {known}.", "recipes")
+    check_size(dataset.samples, problem.family)
+    return ModelCard(
+        id=new_id("model"),
+        problem=problem,
+        architecture=architecture,
+        seed=request.seed,
+        parent=parent_id,
+        dataset=dataset.id,
+        dataset_seed=dataset.seed,
+        samples=dataset.samples,
+    )
 
 
 def choose_architecture(
@@ -34,9 +68,14 @@ def choose_architecture(
     if name and (name == "mixture") != (problem.family == "spectral"):
         raise InvalidInputError(f"It does not suit the {problem.family} family.", "architecture")
     if isinstance(problem, ArrayProblem):
-        default: ArchitectureName = "physics" if suits_physics(problem) else "resnet"
+        is_physics = name == "physics" if name else suits_physics(problem)
+        architecture: Architecture
         with located("network"):
-            architecture = architecture_for(name or default, changes)
+            architecture = (
+                parse(PhysicsArchitecture, changes)
+                if is_physics
+                else parse(ResNetArchitecture, changes)
+            )
         check_architecture(problem, architecture)
         return architecture
     suited: dict[str, Any] = {}
@@ -62,37 +101,18 @@ def check_size(samples: int, family: str = "array") -> None:
         )
 
 
-def draft_card(
-    model_id: str, problem: Problem, architecture: Architecture, dataset: Dataset, seed: int
-) -> ModelCard:
-    """Return what is known of a model before it is trained."""
-    check_size(dataset.samples, problem.family)
-    return ModelCard(
-        id=model_id,
-        problem=problem,
-        architecture=architecture,
-        recipes={},
-        seed=seed,
-        dataset=dataset.id,
-        dataset_seed=dataset.seed,
-        samples=dataset.samples,
-    )
-
-
-def check_parent(parent: Model, problem: Problem) -> None:
-    """Refuse a model whose weights do not fit a problem."""
-    if parent.problem.family != problem.family:
+def _grown(architecture: Architecture, request: FinetuneJob) -> Architecture:
+    """Return the parent's architecture, with the K that the request asks for."""
+    if not isinstance(architecture, SpectralArchitecture):
+        if request.components:
+            raise InvalidInputError("An array's model has no mixture. Remove it.", "components")
+        return architecture
+    components = request.components or architecture.components
+    if components < architecture.components:
         raise InvalidInputError(
-            f"It is of the {parent.problem.family} family, and the dataset of the "
-            f"{problem.family} family. Choose another model, or `train` a new one.",
-            "model",
+            f"A model can only grow, and this has {architecture.components}.", "components"
         )
-    if isinstance(parent, ArrayModel) and isinstance(problem, ArrayProblem):
-        check_array_fit(parent.card.architecture, parent.problem, problem)
-
-
-def can_inherit(parent: Model, problem: Problem) -> bool:
-    """Say whether a parent's weights serve as they are. If not, its spectra are learnt."""
-    if isinstance(parent, ArrayModel) or isinstance(problem, ArrayProblem):
-        return True
-    return is_same_shape(parent.problem, problem) and bool(parent.ensemble or problem.simulator)
+    growth = request.growth if components > architecture.components else None
+    return architecture.model_copy(
+        update={"components": components, "growth": growth, "choose_components": False}
+    )

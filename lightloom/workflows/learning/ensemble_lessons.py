@@ -17,14 +17,13 @@ from lightloom.domain.recipes import Recipe
 from lightloom.models.checkpoints import Run
 from lightloom.models.training import Rows
 from lightloom.search.sampling import covering_points
-from lightloom.workflows.learning.adaptation import Forward
-from lightloom.workflows.learning.lessons import Lesson, Stage
+from lightloom.workflows.learning.lessons import Lesson, Stage, Teacher
+from lightloom.workflows.learning.parents import Forward
 from lightloom.workflows.learning.spectral_lessons import (
     spectral_lesson,
     spectral_rows,
     spectrum_scores,
 )
-from lightloom.workflows.learning.teaching import Teacher
 from lightloom.workflows.networks.spectral import SpectralModel
 
 BATCH_VALUES, RATE, DECAY = 512, 1e-2, 0.1

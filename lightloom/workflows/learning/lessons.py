@@ -1,16 +1,68 @@
-"""What a model learns: its tensors, its networks' losses and default recipes, and its scores."""
+"""What a model learns. A lesson has a stage for each network, which a teacher takes it through."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 
+from lightloom.domain.jobs import LossCurve
 from lightloom.domain.recipes import Recipe
-from lightloom.models.checkpoints import Run
-from lightloom.models.training import Loss, Rows, mean_over
-from lightloom.workflows.learning.teaching import Teacher
+from lightloom.models.checkpoints import Checkpoints, Epoch, Run
+from lightloom.models.training import Loss, Rows, fit, mean_over
+from lightloom.workflows.monitor import Monitor
+
+CURVE_POINTS = 500
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """The rows and the recipe for one network, whose name labels its curve and its checkpoint."""
+
+    name: str
+    training: Rows
+    validation: Rows
+    recipe: Recipe
+    seed: int
+    monitor: Monitor
+
+    def turn(self, index: int, count: int, suffix: str) -> Self:
+        """Return the teacher of one of several runs, which divide the time budget."""
+        seconds = self.recipe.seconds and self.recipe.seconds / count
+        return replace(
+            self,
+            name=self.name + suffix,
+            recipe=self.recipe.model_copy(update={"seconds": seconds}),
+            monitor=self.monitor.part(index, count),
+        )
+
+    def fit(self, network: nn.Module, loss: Loss, *, may_keep_start: bool = True) -> Run:
+        monitor, shown = self.monitor, 0
+
+        def report(share: float, epochs: Sequence[Epoch]) -> None:
+            nonlocal shown
+            if len(epochs) > shown:
+                shown = len(epochs)
+                monitor.show_losses(self.name, _curve(epochs))
+            monitor.progress(share)
+
+        checkpoints = Checkpoints(
+            partial(monitor.load, self.name), partial(monitor.save, self.name)
+        )
+        rows = self.training, self.validation
+        return fit(
+            network,
+            loss,
+            *rows,
+            self.recipe,
+            seed=self.seed,
+            progress=report,
+            checkpoints=checkpoints,
+            may_keep_start=may_keep_start,
+        )
 
 
 @dataclass(frozen=True)
@@ -38,3 +90,12 @@ class Lesson:
 
 def mean_scores(measures: dict[str, Loss], held_out: Rows) -> dict[str, float]:
     return {name: mean_over(measure, held_out) for name, measure in measures.items()}
+
+
+def _curve(epochs: Sequence[Epoch]) -> LossCurve:
+    picks = range(len(epochs) - 1, -1, -1 - len(epochs) // CURVE_POINTS)[::-1]
+    return LossCurve(
+        epoch=[index + 1 for index in picks],
+        training=[epochs[index].training_loss for index in picks],
+        validation=[epochs[index].validation_loss for index in picks],
+    )

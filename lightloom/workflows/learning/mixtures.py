@@ -9,7 +9,7 @@ from torch import Tensor
 from lightloom.domain.recipes import SpectralArchitecture
 from lightloom.models.checkpoints import Run
 from lightloom.models.spectral import PAPER_GUARD, MixtureNetwork, mixture_loss
-from lightloom.workflows.learning.teaching import Teacher
+from lightloom.workflows.learning.lessons import Teacher
 from lightloom.workflows.networks.spectral import SpectralModel
 
 

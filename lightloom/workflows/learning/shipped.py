@@ -4,12 +4,11 @@ from pathlib import Path
 
 from lightloom.domain.builtin import PROBLEMS, SPHERES_SI, TARGET_TASKS
 from lightloom.domain.cards import ModelCard
-from lightloom.domain.datasets import Dataset
 from lightloom.domain.errors import NotFoundError
 from lightloom.models.files import read_shipped, write_shipped
 from lightloom.workflows.batches import Progress
 from lightloom.workflows.generation import generate
-from lightloom.workflows.learning.drafts import choose_architecture, draft_card
+from lightloom.workflows.learning.drafts import choose_architecture
 from lightloom.workflows.learning.training import Course, Training
 from lightloom.workflows.monitor import Monitor
 from lightloom.workflows.networks.building import build_model
@@ -37,14 +36,17 @@ def rebuild(model_id: str, folder: Path, device: str, progress: Progress) -> Mod
     samples = generate(
         problem, rows, seed=SEED, device=device, progress=monitor.part(0, 2).progress
     )
-    dataset = Dataset(
-        id=model_id, problem=model_id, samples=len(samples), origin="generated", seed=SEED
-    )
-    card = draft_card(
-        model_id, problem, choose_architecture(problem, len(samples), None, {}), dataset, SEED
-    )
     parent = build_model(*read_shipped(SPHERES_SI.id)) if problem in TARGET_TASKS else None
-    card = card.model_copy(update={"parent": parent and parent.card.id})
+    card = ModelCard(
+        id=model_id,
+        problem=problem,
+        architecture=choose_architecture(problem, len(samples), None, {}),
+        seed=SEED,
+        parent=parent.card.id if parent else None,
+        dataset=model_id,
+        dataset_seed=SEED,
+        samples=len(samples),
+    )
     model = Training(card, samples, parent).run(Course(device=device), monitor.part(1, 2))
     write_shipped(folder, model.card, model.network.state_dict())
     return model.card

@@ -5,8 +5,10 @@ from functools import partial
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
+from lightloom.domain.cards import Scaling
 from lightloom.domain.datasets import Samples
 from lightloom.domain.recipes import Recipe
 from lightloom.models.spectral import PAPER_GUARD, mixture_loss, spectrum_loss
@@ -15,6 +17,11 @@ from lightloom.search.region import Region
 from lightloom.workflows.learning.lessons import Lesson, Stage, mean_scores
 from lightloom.workflows.learning.mixtures import component_counts, teach_autoencoder, teach_mixture
 from lightloom.workflows.networks.spectral import SpectralModel
+
+
+def spectral_scaling(spectra: NDArray[np.float32]) -> Scaling:
+    values = spectra[:: 1 + len(spectra) // 10_000].astype(np.float64)  # Squares of m² underflow.
+    return Scaling(mean=float(values.mean()), spread=float(values.std()) or 1)
 
 
 def spectral_rows(model: SpectralModel, samples: Samples) -> list[Tensor]:

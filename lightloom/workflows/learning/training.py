@@ -5,23 +5,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 
-from lightloom.domain.cards import ModelCard, Scaling
+from lightloom.domain.cards import ModelCard
 from lightloom.domain.datasets import Samples
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.recipes import Recipe, RecipeChanges
-from lightloom.domain.values import Flags
 from lightloom.models.training import Rows
-from lightloom.workflows.learning.adaptation import Forward, adapted
 from lightloom.workflows.learning.array_lessons import array_lesson, array_scaling
-from lightloom.workflows.learning.drafts import can_inherit
 from lightloom.workflows.learning.ensemble_lessons import ensemble_lesson
-from lightloom.workflows.learning.spectral_lessons import spectral_lesson, spectrum_scores
-from lightloom.workflows.learning.splits import Splits, split_rows, split_samples
-from lightloom.workflows.learning.teaching import Teacher
+from lightloom.workflows.learning.lessons import Teacher
+from lightloom.workflows.learning.parents import Forward, adapted, can_inherit, inherit, seen_rows
+from lightloom.workflows.learning.spectral_lessons import (
+    spectral_lesson,
+    spectral_scaling,
+    spectrum_scores,
+)
+from lightloom.workflows.learning.splits import Splits, split_samples
 from lightloom.workflows.monitor import Monitor
 from lightloom.workflows.networks.array import ArrayModel
 from lightloom.workflows.networks.building import Model, build_model
@@ -55,18 +55,6 @@ class Course:
         return recipe
 
 
-def seen_rows(card: ModelCard, samples: Samples, parent: Model) -> Flags:
-    """Say which rows a parent has learnt from, as far as that is known."""
-    known, rows = parent.card, np.arange(len(samples))
-    if isinstance(parent, SpectralModel) and parent.ensemble:  # It has learnt all its rows.
-        runs = set(map(bytes, parent.runs))
-        return np.array([bytes(design) in runs for design in samples.designs])
-    # One seed gives the same rows, and an extended dataset keeps its seed.
-    if (card.problem.id, card.dataset_seed) != (known.problem.id, known.dataset_seed):
-        return rows < 0
-    return (rows < known.samples) & ~np.isin(rows, split_rows(known.samples, known.dataset_seed)[0])
-
-
 class Training:
     """The model that a draft card describes, from a parent or from scratch."""
 
@@ -82,13 +70,13 @@ class Training:
         if splits is None:
             splits, held = split_samples(samples, card.dataset_seed, is_seen)
         self._warnings = [FLATTERED] * bool(is_seen is not None and is_seen[splits[0]].any())
-        scale = scaling_of if card.problem.family == "spectral" else array_scaling
+        scale = spectral_scaling if card.problem.family == "spectral" else array_scaling
         facts = {"scaling": scale(samples.responses[splits[-1]]), "held_out_values": held}
         card, self.splits = card.model_copy(update=facts), splits
         self._guess: Forward | None = None
         torch.manual_seed(card.seed)
         is_inherited = parent is not None and can_inherit(parent, card.problem)
-        model = _inherit(card, parent) if parent and is_inherited else build_model(card)
+        model = inherit(card, parent) if parent and is_inherited else build_model(card)
         self._model = model
         if isinstance(model, ArrayModel):
             self._lesson = array_lesson(model, samples, is_inherited=is_inherited)
@@ -134,24 +122,6 @@ class Training:
 
     def _rows(self, device: str) -> list[Rows]:
         return [[each[rows].to(device) for each in self._lesson.rows] for rows in self.splits]
-
-
-def scaling_of(spectra: NDArray[np.float32]) -> Scaling:
-    values = spectra[:: 1 + len(spectra) // 10_000].astype(np.float64)  # Squares of m² underflow.
-    return Scaling(mean=float(values.mean()), spread=float(values.std()) or 1)
-
-
-def _inherit(card: ModelCard, parent: Model) -> Model:
-    """Return the card's model with a copy of the parent's networks, which may have a smaller K."""
-    if card.problem.family == "spectral":  # The mixture has learnt to read spectra on this scale.
-        card = card.model_copy(update={"scaling": parent.card.scaling})
-    model, copied = build_model(card), build_model(parent.card, parent.network.state_dict())
-    if isinstance(model, ArrayModel):
-        model.network.load_state_dict(copied.network.state_dict())
-        return model
-    for name, network in copied.network.named_children():
-        model.network.register_module(name, network)
-    return model
 
 
 def _finite(scores: dict[str, float]) -> dict[str, float]:

@@ -15,11 +15,14 @@ from lightloom.domain.studies import Component, Densities, Losses, Sweep, Varian
 from lightloom.models.spectral import PAPER_GUARD
 from lightloom.models.training import mean_over
 from lightloom.physics.cores import on_one_core
+from lightloom.workflows.learning.lessons import Teacher
 from lightloom.workflows.learning.mixtures import sweep_components, teach_autoencoder
-from lightloom.workflows.learning.spectral_lessons import mixture_nll, spectral_rows
+from lightloom.workflows.learning.spectral_lessons import (
+    mixture_nll,
+    spectral_rows,
+    spectral_scaling,
+)
 from lightloom.workflows.learning.splits import split_rows
-from lightloom.workflows.learning.teaching import Teacher
-from lightloom.workflows.learning.training import scaling_of
 from lightloom.workflows.monitor import Monitor
 from lightloom.workflows.networks.spectral import SpectralModel
 from lightloom.workflows.spectral.simulators import simulator_for
@@ -42,17 +45,9 @@ def example_row(samples: int, split_seed: int) -> int:
     return int(split_rows(samples, split_seed)[0][0])
 
 
-def run_variant(
-    request: ComponentStudyJob,
-    samples: Samples,
-    split_seed: int,
-    variant: Variant,
-    seed: int,
-    monitor: Monitor,
-    device: str,
-) -> Sweep:
-    splits, growth = split_rows(len(samples), split_seed), variant.removeprefix("AE").lstrip("+")
-    architecture = SpectralArchitecture.model_validate(
+def variant_architecture(request: ComponentStudyJob, variant: Variant) -> SpectralArchitecture:
+    growth = variant.removeprefix("AE").lstrip("+")
+    return SpectralArchitecture.model_validate(
         {
             "components": request.components,
             "autoencoder": variant.startswith("AE"),
@@ -62,17 +57,28 @@ def run_variant(
             "input_noise": 0.0,
         }
     )
-    facts = {"seed": seed, "dataset": "", "dataset_seed": split_seed, "samples": len(samples)}
-    scaling = scaling_of(samples.responses[splits[-1]])
-    card = ModelCard.model_validate(
-        {
-            "id": variant,
-            "problem": samples.problem,
-            "architecture": architecture,
-            "scaling": scaling,
-            "recipes": {},
-            **facts,
-        }
+
+
+def run_variant(
+    request: ComponentStudyJob,
+    samples: Samples,
+    split_seed: int,
+    variant: Variant,
+    seed: int,
+    monitor: Monitor,
+    device: str,
+) -> Sweep:
+    splits = split_rows(len(samples), split_seed)
+    architecture = variant_architecture(request, variant)
+    card = ModelCard(
+        id=variant,
+        problem=samples.problem,
+        architecture=architecture,
+        scaling=spectral_scaling(samples.responses[splits[-1]]),
+        seed=seed,
+        dataset="",
+        dataset_seed=split_seed,
+        samples=len(samples),
     )
     torch.manual_seed(seed)
     model = SpectralModel.of(card)
