@@ -1,6 +1,5 @@
 """The whole state of a training run, and its form as safetensors."""
 
-import copy
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import astuple, dataclass
@@ -10,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from lightloom.domain.errors import InvalidInputError
+from lightloom.models.soap import Soap
 
 FORMAT = 1
 
@@ -33,18 +33,20 @@ class Checkpoints:
 class Run:
     """A network in training. Its starting weights are the best until an epoch beats their loss."""
 
-    def __init__(self, network: nn.Module, optimizer: torch.optim.Optimizer, loss: float) -> None:
+    def __init__(
+        self, network: nn.Module, optimizer: Soap | torch.optim.AdamW, loss: float
+    ) -> None:
         self.network, self.optimizer = network, optimizer
         self.epochs: list[Epoch] = []
         self.share = self.seconds = 0.0
         self.best_loss, self.best_epoch = loss, 0
-        self.best_weights = copy.deepcopy(network.state_dict())
+        self.best_weights = _copied_weights(network)
 
     def record(self, epoch: Epoch) -> None:
         self.epochs.append(epoch)
         if epoch.validation_loss < self.best_loss:
             self.best_loss, self.best_epoch = epoch.validation_loss, len(self.epochs)
-            self.best_weights = copy.deepcopy(self.network.state_dict())
+            self.best_weights = _copied_weights(self.network)
 
     def to_bytes(self) -> bytes:
         numbers = [FORMAT, self.share, self.seconds, self.best_loss, self.best_epoch]
@@ -83,3 +85,7 @@ class Run:
         self.epochs = [Epoch(*losses) for losses in run["epochs"].tolist()]
         moments = {int(index): tensors for index, tensors in groups.items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+
+
+def _copied_weights(network: nn.Module) -> dict[str, Tensor]:
+    return {name: tensor.clone() for name, tensor in network.state_dict().items()}

@@ -4,7 +4,7 @@ The method is that of Vyas et al., arXiv:2409.11321. Solver data has no noise, s
 surrogate is set by how far the optimiser gets, and this one gets much further than Adam.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -15,18 +15,39 @@ STEPS_PER_BASIS = 40
 LONGEST_SIDE = 1024  # A longer one costs more to diagonalise than that gains.
 
 
-class Soap(torch.optim.Optimizer):
-    """Parameters that are neither matrices nor batches of them take plain Adam steps."""
+class Soap:
+    """Parameters that are neither matrices nor batches of them take plain Adam steps.
+
+    It has the methods of torch's optimisers but not their base class, whose first use imports the
+    compiler: over a second and 70 MB in every worker.
+    """
 
     def __init__(self, parameters: Iterable[Tensor], *, lr: float, weight_decay: float) -> None:
-        super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay})
+        self.param_groups, self._weight_decay = [{"lr": lr}], weight_decay
+        self._weights = list(parameters)
+        self._states: list[dict[str, Tensor]] = [{} for _ in self._weights]
+
+    def zero_grad(self) -> None:
+        for weight in self._weights:
+            weight.grad = None
 
     @torch.no_grad()
-    def step(self, closure: Callable[[], float] | None = None) -> Any:
-        for group in self.param_groups:
-            for weight in (each for each in group["params"] if each.grad is not None):
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(_direction(weight.grad, self.state[weight]), alpha=group["lr"])
+    def step(self) -> None:
+        rate = self.param_groups[0]["lr"]
+        for weight, state in zip(self._weights, self._states, strict=True):
+            if weight.grad is not None:
+                weight.mul_(1 - rate * self._weight_decay)
+                weight.sub_(_direction(weight.grad, state), alpha=rate)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"state": dict(enumerate(self._states))}
+
+    def load_state_dict(self, saved: dict[str, Any]) -> None:
+        for index, state in saved["state"].items():
+            device = self._weights[index].device
+            self._states[index] = {
+                name: each if name == "step" else each.to(device) for name, each in state.items()
+            }
 
 
 def _direction(gradient: Tensor, state: dict[str, Tensor]) -> Tensor:

@@ -16,7 +16,7 @@ from lightloom.models.soap import Soap
 WARM_UP_SHARE = 0.02
 MAX_GRADIENT_NORM = 1.0
 EVALUATION_ROWS = 512
-CHECKPOINT_SECONDS, CHECKPOINT_TIME_SHARE = 3, 0.02
+CHECKPOINT_SECONDS, CHECKPOINT_TIME_SHARE, SHORT_RUN_SECONDS = 3, 0.02, 1
 
 Rows = Sequence[Tensor]  # Tensors whose first axes count the same rows.
 Loss = Callable[..., Tensor]  # Takes a batch of each tensor, and gives the mean loss.
@@ -50,8 +50,15 @@ def fit(
     def is_over() -> bool:
         return run.share == 1 or len(run.epochs) - run.best_epoch >= recipe.patience
 
+    def is_worth_saving() -> bool:
+        # A short run is quicker to repeat, unless a time budget would make it end differently.
+        is_costly = run.seconds > SHORT_RUN_SECONDS or recipe.seconds is not None
+        return time.monotonic() > save_at or (is_over() and is_costly)
+
+    # Seeding every kind of device takes as long as a small network's epoch.
+    reseed = torch.default_generator.manual_seed if training[0].is_cpu else torch.manual_seed
     while not is_over():
-        torch.manual_seed(hash((seed, len(run.epochs))))
+        reseed(hash((seed, len(run.epochs))))
         batches = torch.randperm(rows).tensor_split(math.ceil(rows / recipe.batch_size))
         network.train()
         losses = []
@@ -66,7 +73,7 @@ def fit(
                 break
         network.eval()
         run.record(Epoch(sum(losses) / len(losses), _finite(mean_over(loss, validation))))
-        if checkpoints and (is_over() or time.monotonic() > save_at):
+        if checkpoints and is_worth_saving():
             began = time.monotonic()
             checkpoints.save(run.to_bytes())
             now = time.monotonic()
@@ -83,7 +90,7 @@ def mean_over(measure: Loss, rows: Rows) -> float:
     return sum(float(measure(*batch)) * len(batch[0]) for batch in batches) / len(rows[0])
 
 
-def _optimizer(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
+def _optimizer(network: nn.Module, recipe: Recipe) -> Soap | torch.optim.AdamW:
     method = Soap if recipe.optimizer == "soap" else partial(torch.optim.AdamW, fused=True)
     return method(network.parameters(), lr=recipe.learning_rate, weight_decay=recipe.weight_decay)
 

@@ -13,7 +13,7 @@ from lightloom.domain.jobs import LossCurve
 from lightloom.storage.leases import Lease, LeaseLostError
 from lightloom.storage.store import Store
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.jobs.context import Context
+from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.jobs.kinds import run_task
 from lightloom.workflows.monitor import Monitor
 from lightloom.workflows.periodic import every
@@ -71,7 +71,14 @@ class Attempt:
         except Exception as error:
             log.exception("%s failed", lease.job_id)
             return partial(leases.fail, lease, _reason(error))
-        return partial(leases.succeed, lease, outcome.result, outcome.made, **self._status())
+        return partial(self._succeed, outcome)
+
+    def _succeed(self, outcome: Outcome) -> None:
+        self._store.leases.succeed(self._lease, outcome.result, outcome.made, **self._status())
+        # The sweep comes only when the job ends, and a study's thousands of runs would fill a disk.
+        with suppress(UnavailableError):
+            for path in self._checkpoints.values():
+                self._store.files.remove(path)
 
     def _wait_out_outage(self) -> None:
         """Wait longer after each failure, so that the attempts outlast some minutes of outage."""
