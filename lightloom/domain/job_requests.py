@@ -1,8 +1,8 @@
 """What each kind of job needs."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BaseModel, Field, PlainValidator, field_validator
 
 from lightloom.domain.array_designs import ArrayDesignJob
 from lightloom.domain.arrays import MultipoleOrder
@@ -83,7 +83,7 @@ class SolveJob(Value):
     body: Json
 
 
-JobRequest = Annotated[
+_AnyJob = (
     GenerateJob
     | TrainJob
     | FinetuneJob
@@ -91,6 +91,26 @@ JobRequest = Annotated[
     | ComponentStudyJob
     | TransferStudyJob
     | SimilarityStudyJob
-    | ArrayDesignJob,
-    Field(discriminator="kind"),
-]
+    | ArrayDesignJob
+)
+_BY_KIND = {get_args(job.model_fields["kind"].annotation)[0]: job for job in get_args(_AnyJob)}
+
+
+class _Kind(BaseModel):
+    kind: str
+
+    @field_validator("kind")
+    @classmethod
+    def _check_known(cls, kind: str) -> str:
+        if kind not in _BY_KIND:
+            raise ValueError(f"There is no such kind. Use one of {', '.join(map(repr, _BY_KIND))}.")
+        return kind
+
+
+def _of_its_kind(fields: Any) -> Any:
+    """Left to the union, the path of a fault would start with the kind, which is not a field."""
+    return _BY_KIND[_Kind.model_validate(fields, from_attributes=True).kind].model_validate(fields)
+
+
+_Documented = Annotated[_AnyJob, Field(discriminator="kind")]
+JobRequest = Annotated[_AnyJob, PlainValidator(_of_its_kind, json_schema_input_type=_Documented)]
