@@ -118,7 +118,12 @@ def pattern_loss(predicted_um: Tensor, true_um: Tensor) -> Tensor:
 
 
 def dipole_loss(predicted: Tensor, true: Tensor) -> Tensor:
-    """Return the RMS error of complex dipoles, relative to their own RMS."""
+    """Return the RMS error of complex dipoles, relative to their own RMS. Rows of 0 are unknown."""
+    is_known = true.flatten(1).any(1)
+    if not is_known.any():
+        return torch.zeros((), device=true.device)
+    if not is_known.all():
+        predicted, true = predicted[is_known], true[is_known]
     error, size = (torch.view_as_real(each).square().mean() for each in (predicted - true, true))
     return (error / size).sqrt()
 

@@ -41,6 +41,7 @@ class Samples:
 
     Spectral designs have shape (rows, parameters), and array designs (rows, C, N, M) in blocks.
     An array's `dipoles_um3` are summed over each block's rows: (rows, 6, N, element columns).
+    They are 0 in a row that came without them.
     """
 
     problem: Problem
@@ -54,12 +55,19 @@ class Samples:
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         """Return the rows of all the parts, in order."""
-        dipoles = [part.dipoles_um3 for part in parts if part.dipoles_um3 is not None]
+        known = next((part.dipoles_um3 for part in parts if part.dipoles_um3 is not None), None)
+        dipoles = [
+            np.zeros((len(part), *known.shape[1:]), known.dtype)
+            if part.dipoles_um3 is None
+            else part.dipoles_um3
+            for part in parts
+            if known is not None
+        ]
         return cls(
             parts[0].problem,
             np.concatenate([part.designs for part in parts]),
             np.concatenate([part.responses for part in parts]),
-            np.concatenate(dipoles) if len(dipoles) == len(parts) else None,
+            np.concatenate(dipoles) if dipoles else None,
         )
 
     def take(self, rows: slice | NDArray[np.int64]) -> Self:

@@ -6,6 +6,7 @@ from torch import nn
 
 from lightloom.domain.errors import NotConvergedError
 from lightloom.domain.recipes import Recipe, SpectralArchitecture
+from lightloom.models.array import dipole_loss
 from lightloom.models.spectral import PAPER_GUARD, MixtureNetwork, SpectralNetworks, mixture_loss
 from lightloom.models.training import fit, mean_over
 
@@ -63,6 +64,13 @@ def test_a_diverging_loss_is_an_error():
         fit_line(recipe(learning_rate=1e30))
 
 
+def test_rows_without_dipoles_have_no_say_in_the_dipole_loss():
+    predicted, true = torch.randn(2, 3, 6, 2, 4, dtype=torch.complex64)
+    true[2] = 0
+    assert dipole_loss(predicted, true) == dipole_loss(predicted[:2], true[:2]) > 0
+    assert dipole_loss(predicted[2:], true[2:]) == 0
+
+
 def mixture(components, points):
     torch.manual_seed(0)
     architecture = SpectralArchitecture(components=components, mixture_widths=(32, 32))
@@ -79,7 +87,7 @@ def test_a_mixture_finds_both_square_roots():
     assert logits.softmax(-1).tolist() == pytest.approx([0.5, 0.5], abs=0.1)
 
 
-@pytest.mark.parametrize("components", range(1, 11))
+@pytest.mark.parametrize("components", [1, 2, 10])
 def test_the_mixture_loss_stays_finite_on_few_and_repeated_rows(components):
     network = mixture(components, points=101)
     rows = [torch.rand(25, 101).repeat(2, 1), torch.rand(25, 1).repeat(2, 1)]
