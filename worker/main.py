@@ -17,6 +17,7 @@ from lightloom.settings import Settings
 from lightloom.storage.store import Store
 from lightloom.worker.attempt import Attempt
 from lightloom.worker.supervisor import worker_id
+from lightloom.workflows.learning.memory import machine_bytes
 from lightloom.workflows.periodic import every
 
 CHORE_SECONDS, PRUNE_SECONDS, SIGN_IN_SECONDS = 0.5, 60, 2
@@ -81,7 +82,7 @@ class Worker:
             self._is_idle = True
 
     def _sign_in(self) -> None:
-        self._store.leases.announce_worker(self._id, for_seconds=5 * SIGN_IN_SECONDS)
+        self._store.leases.announce_worker(self._id, 5 * SIGN_IN_SECONDS, machine_bytes())
 
     def _do_chores(self) -> None:
         self._store.leases.recover()

@@ -5,12 +5,13 @@ import socket
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from lightloom.domain.errors import UnavailableError
 from lightloom.storage.leases import Leases
 from lightloom.workflows.periodic import every
 
-CHECK_SECONDS, STOP_SECONDS = 0.5, 15
+CHECK_SECONDS, START_SECONDS, STOP_SECONDS = 0.5, 30, 15
 
 log = logging.getLogger(__name__)
 
@@ -23,16 +24,23 @@ def worker_id(pid: int | str) -> str:
 def supervised_workers(leases: Leases, count: int, cores: int) -> Iterator[None]:
     """Keep `count` workers running for as long as the block runs, sharing `cores` between them."""
 
+    def announce(process: subprocess.Popen[bytes], for_seconds: float) -> None:
+        with suppress(UnavailableError):
+            leases.announce_worker(worker_id(process.pid), for_seconds)
+
     def start(index: int) -> subprocess.Popen[bytes]:
         share = max(1, (cores + index) // count)
         command = ["-P", "-m", "lightloom.cli", "worker", "--supervised", "--cores", str(share)]
-        return subprocess.Popen(
+        process = subprocess.Popen(
             [sys.executable, *command],
             stdin=subprocess.PIPE,
             # Its own group keeps Ctrl-C away. A session of its own would undo its low priority,
             # because Linux shares the CPU evenly between sessions.
             process_group=0,
         )
+        # Its imports take seconds, in which a new job should not say that there is no worker.
+        announce(process, START_SECONDS)
+        return process
 
     def replace_dead() -> None:
         for index, process in enumerate(processes):
@@ -40,7 +48,7 @@ def supervised_workers(leases: Leases, count: int, cores: int) -> Iterator[None]
                 log.warning("Worker %d ended with status %d", process.pid, process.returncode)
                 process.communicate()
                 processes[index] = start(index)
-                leases.announce_worker(worker_id(process.pid), for_seconds=0)
+                announce(process, for_seconds=0)
                 leases.recover(worker_id(process.pid))
 
     processes = [start(index) for index in range(count)]
@@ -55,3 +63,4 @@ def supervised_workers(leases: Leases, count: int, cores: int) -> Iterator[None]
                 process.wait(STOP_SECONDS)
             except subprocess.TimeoutExpired:
                 process.kill()
+            announce(process, for_seconds=0)

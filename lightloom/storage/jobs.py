@@ -4,7 +4,19 @@ from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, case, delete, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    String,
+    case,
+    cast,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
 from sqlalchemy.exc import IntegrityError
 
 from lightloom.domain.errors import BusyError, ConflictError
@@ -89,11 +101,14 @@ class Jobs:
             )
             if (row := connection.execute(query).first()) is None:
                 raise not_found("job", job_id)
-            curves = connection.scalars(select(tasks.c.losses).where(tasks.c.job_id == job_id))
+            has_curves = cast(tasks.c.losses, String) != "{}"  # A study has thousands without.
+            curves = connection.scalars(
+                select(tasks.c.losses).where(tasks.c.job_id == job_id, has_curves)
+            )
             losses = {name: curve for task in curves for name, curve in task.items()}
-            is_stuck = row.state in LIVE_STATES and not self._count_workers(connection)
+            is_stuck = row.state in LIVE_STATES and not self._of_workers(connection, func.count())
             return Job(
-                **_summary(connection, row),
+                **_summaries(connection, [row])[0],
                 request=row.shown_request,
                 result=row.result,
                 losses=losses,
@@ -110,7 +125,7 @@ class Jobs:
         with self._database.transaction(write=False) as connection:
             total = connection.execute(query.with_only_columns(func.count(jobs.c.id))).scalar_one()
             rows = connection.execute(page).all()
-            return [JobSummary(**_summary(connection, row)) for row in rows], total
+            return [JobSummary(**each) for each in _summaries(connection, rows)], total
 
     def cancel(self, job_id: str) -> None:
         """End a live job now. Its workers find out at their next heartbeat."""
@@ -126,8 +141,14 @@ class Jobs:
             connection.execute(delete(jobs).where(jobs.c.id == job_id))
 
     def live_workers(self) -> int:
+        """Count the workers that are ready, which leaves out any that are starting."""
         with self._database.transaction(write=False) as connection:
-            return self._count_workers(connection)
+            return self._of_workers(connection, func.count(workers.c.memory_bytes))
+
+    def least_worker_memory(self) -> int:
+        """Return the bytes of the smallest worker, or 0 if none is ready."""
+        with self._database.transaction(write=False) as connection:
+            return self._of_workers(connection, func.min(workers.c.memory_bytes))
 
     def lock(self, connection: Connection, job_id: str) -> JobState | None:
         """Hold a job's row until the transaction ends, and return its state."""
@@ -148,15 +169,32 @@ class Jobs:
             raise not_found("job", job_id)
         return state
 
-    def _count_workers(self, connection: Connection) -> int:
-        query = select(func.count()).where(workers.c.alive_until > self._database.now)
-        return connection.execute(query).scalar_one()
+    def _of_workers(self, connection: Connection, total: ColumnElement[int]) -> int:
+        query = select(total).where(workers.c.alive_until > self._database.now)
+        return connection.scalar(query) or 0
 
 
-def _summary(connection: Connection, row: Row[*tuple[Any, ...]]) -> dict[str, Any]:
+def _summaries(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Json]:
     leased = func.sum(case((tasks.c.state == "leased", 1), else_=0))
-    totals = select(func.count(), func.sum(tasks.c.progress), func.sum(tasks.c.seconds), leased)
-    count, done, seconds, busy = connection.execute(totals.where(tasks.c.job_id == row.id)).one()
+    query = (
+        select(
+            tasks.c.job_id,
+            func.count(),
+            func.sum(tasks.c.progress),
+            func.sum(tasks.c.seconds),
+            leased,
+        )
+        .where(tasks.c.job_id.in_([row.id for row in rows]))
+        .group_by(tasks.c.job_id)
+    )
+    totals = {job_id: own for job_id, *own in connection.execute(query)}
+    # On PostgreSQL, a job can be deleted between the two queries.
+    return [_summary(row, *totals.get(row.id, (1, 0, 0, 0))) for row in rows]
+
+
+def _summary(
+    row: Row[*tuple[Any, ...]], count: int, done: float, seconds: float, busy: int
+) -> Json:
     # After parts, the last task only gathers them.
     progress = 1.0 if row.state == "succeeded" else min(done / max(count - 1, 1), 0.999)
     is_paced = row.state == "running" and progress > 0

@@ -151,9 +151,10 @@ class Leases:
 
     def take_unannounced(self, older_than_seconds: float) -> str | None:
         """Return the oldest job with ready work whose message may be lost, to be published now."""
-        now, ready = self._database.now, select(tasks.c.job_id).where(tasks.c.state == "ready")
-        is_due = jobs.c.published_at < now - older_than_seconds
-        query = select(jobs.c.id).where(jobs.c.id.in_(ready), is_due).order_by(jobs.c.created_at)
+        now = self._database.now
+        is_ready = exists().where(tasks.c.job_id == jobs.c.id, tasks.c.state == "ready")
+        is_due = jobs.c.state.in_(LIVE_STATES) & (jobs.c.published_at < now - older_than_seconds)
+        query = select(jobs.c.id).where(is_due, is_ready).order_by(jobs.c.created_at)
         with self._database.transaction(write=False) as connection:
             job_id: str | None = connection.scalar(query.limit(1))
         if job_id:
@@ -161,19 +162,30 @@ class Leases:
                 connection.execute(update(jobs).where(jobs.c.id == job_id).values(published_at=now))
         return job_id
 
-    def announce_worker(self, worker_id: str, for_seconds: float) -> None:
-        """Count a worker as alive for a while. With 0 seconds, it has gone."""
+    def announce_worker(
+        self, worker_id: str, for_seconds: float, memory_bytes: int | None = None
+    ) -> None:
+        """Count a worker as alive for a while, and as ready once it states its memory.
+
+        With 0 seconds, it has gone.
+        """
         now = self._database.now
         with self._database.transaction() as connection:
             own = workers.c.id == worker_id
             connection.execute(delete(workers).where(own | (workers.c.alive_until < now - 3600)))
-            connection.execute(insert(workers).values(id=worker_id, alive_until=now + for_seconds))
+            connection.execute(
+                insert(workers).values(
+                    id=worker_id, alive_until=now + for_seconds, memory_bytes=memory_bytes
+                )
+            )
 
     def has_worker(self, id_prefix: str) -> bool:
-        is_alive = workers.c.alive_until > self._database.now
+        is_ready = (workers.c.alive_until > self._database.now) & workers.c.memory_bytes.is_not(
+            None
+        )
         is_named = workers.c.id.startswith(id_prefix, autoescape=True)
         with self._database.transaction(write=False) as connection:
-            return bool(connection.scalar(select(exists().where(is_alive, is_named))))
+            return bool(connection.scalar(select(exists().where(is_ready, is_named))))
 
     @contextmanager
     def _holding(self, lease: Lease, **changes: Any) -> Iterator[Connection]:

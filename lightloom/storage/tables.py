@@ -1,6 +1,17 @@
 """The schema. A change here needs a migration. Times are the database's own Unix seconds."""
 
-from sqlalchemy import JSON, Column, Double, ForeignKey, Integer, MetaData, String, Table
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+)
 
 metadata = MetaData()
 
@@ -29,7 +40,7 @@ tasks = Table(
     Column("position", Integer, primary_key=True),
     Column("wave", Integer, nullable=False),
     Column("part", JSON(none_as_null=True)),  # Null for the last task.
-    Column("state", String, nullable=False, index=True),  # blocked, ready, leased or done
+    Column("state", String, nullable=False),  # blocked, ready, leased or done
     Column("attempt", Integer, nullable=False, default=0),
     Column("crashes", Integer, nullable=False, default=0),
     Column("worker", String),
@@ -39,6 +50,7 @@ tasks = Table(
     Column("losses", JSON, nullable=False, default={}),
     Column("checkpoints", JSON, nullable=False, default={}),
     Column("result", JSON),
+    Index("ix_tasks_state_job_id", "state", "job_id"),
 )
 
 # Problems, datasets and models.
@@ -75,4 +87,5 @@ workers = Table(
     metadata,
     Column("id", String, primary_key=True),
     Column("alive_until", Double, nullable=False),
+    Column("memory_bytes", BigInteger),  # Null while the worker is starting.
 )

@@ -12,6 +12,7 @@ from lightloom.search.typicality import STATISTICS
 from lightloom.storage.artifacts import Artifact, new_id
 from lightloom.storage.store import Store
 from lightloom.workflows.catalog import Catalog
+from lightloom.workflows.learning.memory import check_weights
 from lightloom.workflows.networks.building import Model, build_model
 from lightloom.workflows.problems import as_defined, problem_artifacts
 
@@ -38,6 +39,7 @@ def upload_model(catalog: Catalog, content: bytes) -> ModelCard:
                 "Its card lacks `typical_layouts` or `mare`. Download it again."
             )
         try:
+            check_weights(card.problem, card.architecture, card.samples)
             model = build_model(card.model_copy(update={"id": new_id("model")}), weights)
         except (RuntimeError, TypeError) as error:
             raise InvalidInputError(

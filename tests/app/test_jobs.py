@@ -13,8 +13,12 @@ import pytest
 
 from benchmarks.processes import wait_until
 from lightloom.app.examples import BLOCKS, DESIGN, SPECTRUM
+from lightloom.domain.errors import UnavailableError
 from lightloom.models import training
 from lightloom.settings import Settings
+from lightloom.storage import tables
+from lightloom.storage.jobs import MAX_LIVE_JOBS
+from lightloom.worker.attempt import Attempt
 from lightloom.workflows.jobs import shards
 from tests.helpers import (
     SMALL,
@@ -33,7 +37,7 @@ from tests.helpers import (
 
 def test_a_trained_model_is_served_and_answers_the_same_after_a_restart(any_database):
     client = open_service(any_database)
-    model = new_model(client, new_dataset(client))
+    model = new_model(client, new_dataset(client, samples=10))
     request = {"spectrum": SPECTRUM, "model": model, "refine": "surrogate"}
     first = answer(client, "/v1/designs", **request)
     assert first["candidates"]
@@ -43,9 +47,9 @@ def test_a_trained_model_is_served_and_answers_the_same_after_a_restart(any_data
 
 def test_files_can_live_in_s3(tmp_path, s3_url):
     client = open_service(Settings(data_dir=tmp_path, files_url=s3_url))
-    model = new_model(client, dataset := new_dataset(client))
+    model = new_model(client, dataset := new_dataset(client, samples=10))
     assert answer(client, "/v1/spectra", design=DESIGN, model=model, engine="surrogate")["spectrum"]
-    assert download(client, dataset)["spectra"].shape == (24, 101)
+    assert download(client, dataset)["spectra"].shape == (10, 101)
     system, root = fsspec.url_to_fs(s3_url, use_listings_cache=False)
     assert len(system.find(root)) == 2
     assert client.delete(f"/v1/models/{model}").status_code == 204
@@ -60,13 +64,13 @@ def test_files_can_live_in_s3(tmp_path, s3_url):
 def test_a_seed_gives_the_same_rows_however_the_work_is_divided(
     client, monkeypatch, problem, names
 ):
-    whole = download(client, new_dataset(client, problem, 12, seed=9))
-    monkeypatch.setattr(shards, "SHARD_ROWS", 5)
-    divided = download(client, new_dataset(client, problem, 12, seed=9))
+    whole = download(client, new_dataset(client, problem, 5, seed=9))
+    monkeypatch.setattr(shards, "SHARD_ROWS", 2)
+    divided = download(client, new_dataset(client, problem, 5, seed=9))
     np.testing.assert_array_equal(whole[names[0]], divided[names[0]])
     np.testing.assert_allclose(whole[names[1]], divided[names[1]], rtol=1e-4, atol=1e-6)
     assert not np.allclose(
-        whole[names[0]], download(client, new_dataset(client, problem, 12))[names[0]]
+        whole[names[0]], download(client, new_dataset(client, problem, 5))[names[0]]
     )
 
 
@@ -158,9 +162,9 @@ def running_job(client, **request):
 
 
 def test_a_running_job_reports_holds_its_dataset_and_cancels_promptly(client):
-    dataset = new_dataset(client)
-    recipe = {"epochs": 100_000}
-    with running_job(client, kind="train", dataset=dataset, recipe=recipe) as (job, thread):
+    dataset = new_dataset(client, samples=10)
+    request = {"dataset": dataset, "network": SMALL, "recipe": {"epochs": 100_000}}
+    with running_job(client, kind="train", **request) as (job, thread):
         assert job["state"] == "running"
         assert job["seconds_left"] > 10
         assert job["id"] in client.delete(f"/v1/datasets/{dataset}?force=true").json()["detail"]
@@ -171,7 +175,7 @@ def test_a_running_job_reports_holds_its_dataset_and_cancels_promptly(client):
 
 
 def test_training_resumes_from_its_checkpoint_to_the_same_model(client, spectra, monkeypatch):
-    request = {"kind": "train", "dataset": spectra, "network": SMALL, "recipe": {"epochs": 20}}
+    request = {"kind": "train", "dataset": spectra, "network": SMALL, "recipe": {"epochs": 10}}
     unbroken = run_job(client, **request)
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(training, "CHECKPOINT_TIME_SHARE", np.inf)
@@ -181,7 +185,7 @@ def test_training_resumes_from_its_checkpoint_to_the_same_model(client, spectra,
     def record_and_stop(*arguments):
         record(*arguments)
         saves.append(None)
-        if len(saves) == 27:  # Part of the way through the second network.
+        if len(saves) == 13:  # Part of the way through the second network.
             stopping.set()
 
     monkeypatch.setattr(store.leases, "record_checkpoints", record_and_stop)
@@ -197,7 +201,9 @@ def test_training_resumes_from_its_checkpoint_to_the_same_model(client, spectra,
 
 def test_a_diverging_loss_fails_the_job_and_saves_no_model(client, spectra):
     before = client.get("/v1/models").json()["total"]
-    job = run_job(client, kind="train", dataset=spectra, recipe={"learning_rate": 1e20})
+    job = run_job(
+        client, kind="train", dataset=spectra, network=SMALL, recipe={"learning_rate": 1e20}
+    )
     assert (job["state"], "Lower the learning rate" in job["error"]) == ("failed", True)
     assert client.get("/v1/models").json()["total"] == before
 
@@ -233,22 +239,32 @@ def test_a_solve_job_gives_the_answer_of_its_route(client, name, body):
 @pytest.mark.parametrize(
     ("request_", "status", "expected"),
     [
-        ({"kind": "bake"}, 422, "'generate'"),
+        ({"kind": "bake"}, 422, "kind: There is no such kind. Use one of 'generate'"),
+        ({"kind": "train", "recipe": {"epochs": 100_001}}, 422, "recipe.epochs: "),
+        (
+            {"kind": "train", "network": {"members": 16, "member_widths": [1024] * 8}},
+            422,
+            "network: This has about 117,",
+        ),
         ({"kind": "generate", "problem": "absorber"}, 422, "samples: This is missing"),
         (
             {"kind": "generate", "problem": "nope", "samples": 5},
             404,
             "problem: There is no problem",
         ),
-        ({"kind": "generate", "problem": "spheres-si", "samples": 500_000}, 422, "at most 100,000"),
+        (
+            {"kind": "generate", "problem": "spheres-si", "samples": 500_000},
+            422,
+            "samples: Ask for at most",
+        ),
         ({"kind": "train", "dataset": "\0"}, 404, "dataset: There is no dataset"),
         (
             {"kind": "train", "network": {"layers": 2}},
             422,
             "network.layers: There is no such field",
         ),
-        ({"kind": "train", "recipes": {"field": {}}}, 422, "surrogate and mixture"),
-        ({"kind": "finetune", "model": "spheres-si"}, 422, "of the array family"),
+        ({"kind": "train", "recipes": {"field": {}}}, 422, "recipes: There is no network 'field'"),
+        ({"kind": "finetune", "model": "spheres-si"}, 422, "model: It is of the array family"),
         (
             {"kind": "solve", "name": "designs", "body": {"spectrum": [0.5]}},
             422,
@@ -263,7 +279,64 @@ def test_a_solve_job_gives_the_answer_of_its_route(client, name, body):
 )
 def test_a_bad_job_is_refused_at_once(client, spectra, request_, status, expected):
     dataset = {"dataset": spectra} if request_["kind"] in ("train", "finetune") else {}
-    assert expected in refusal(client, "/v1/jobs", status, **dataset | request_)
+    assert refusal(client, "/v1/jobs", status, **dataset | request_).startswith(expected)
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        {
+            "kind": "train",
+            "network": {"members": 16},
+            "recipes": {"ensemble": {"batch_size": 65_536}},
+        },
+        {"kind": "component-study", "samples": 100_000, "recipe": {"batch_size": 65_536}},
+        {"kind": "transfer-study", "preset": "paper"},
+        {"kind": "similarity-study", "samples": 10_000},
+    ],
+    ids=lambda request_: request_["kind"],
+)
+def test_a_job_that_a_worker_could_not_hold_is_refused(client, spectra, monkeypatch, request_):
+    monkeypatch.setattr(client.app.state.services.store.jobs, "least_worker_memory", lambda: 2**30)
+    dataset = {"dataset": spectra} if request_["kind"] == "train" else {}
+    assert "of memory, and a worker has 1.0." in refusal(client, "/v1/jobs", **dataset | request_)
+
+
+def test_a_full_queue_lists_and_refuses_one_more(tmp_path):
+    client = open_service(Settings(data_dir=tmp_path))
+    request = {"kind": "generate", "problem": "absorber", "samples": 1}
+    row = {"kind": "generate", "state": "queued", "request": request, "shown_request": request}
+    ids = [f"job-{n:x}" for n in range(MAX_LIVE_JOBS - 1)]
+    with client.app.state.services.store.database.transaction() as connection:
+        connection.execute(
+            tables.jobs.insert().values(**row, created_at=0, published_at=0),
+            [{"id": each} for each in ids],
+        )
+        connection.execute(
+            tables.tasks.insert().values(position=0, wave=0, state="ready"),
+            [{"job_id": each} for each in ids],
+        )
+    last = answer(client, "/v1/jobs", **request)["id"]
+    page = client.get("/v1/jobs?state=queued&limit=500").json()
+    assert (page["total"], len(page["items"]), page["items"][0]["id"]) == (10_000, 500, last)
+    assert "10,000 jobs are waiting" in refusal(client, "/v1/jobs", 429, **request)
+    client.post(f"/v1/jobs/{last}/cancel")
+    assert client.post("/v1/jobs", json=request).status_code == 202
+
+
+def test_a_finished_part_leaves_no_checkpoint(client, spectra, monkeypatch):
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    request = {"dataset": spectra, "components": 1, "variants": ["plain"], "recipe": {"epochs": 1}}
+    job_id = answer(client, "/v1/jobs", kind="component-study", **request)["id"]
+    store = client.app.state.services.store
+    write, written = store.files.write, []
+    monkeypatch.setattr(
+        store.files, "write", lambda *each: written.append(write(*each)) or written[-1]
+    )
+    Attempt(store, store.leases.claim(job_id, "test"), "cpu", threading.Event()).run()
+    with pytest.raises(UnavailableError, match="FileNotFoundError"):
+        store.files.read(written[-1])
+    assert work(client, job_id)["state"] == "succeeded"
 
 
 def test_too_few_samples_are_refused(client):

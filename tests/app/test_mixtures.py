@@ -35,7 +35,7 @@ def dataset(client):
         yield new_dataset(client, "mirror", 200, seed=2)
 
 
-def train(client, dataset, epochs=6, **network):
+def train(client, dataset, epochs=3, **network):
     job = run_job(
         client, kind="train", dataset=dataset, network=SMALL | network, recipe={"epochs": epochs}
     )

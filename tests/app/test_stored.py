@@ -27,7 +27,7 @@ def upload(client, path, content):
 
 
 def test_what_a_model_needs_is_deleted_only_by_force(client):
-    model = new_model(client, dataset := new_dataset(client))
+    model = new_model(client, dataset := new_dataset(client, samples=10))
     response = client.delete(f"/v1/datasets/{dataset}")
     assert (response.status_code, model in response.json()["detail"]) == (409, True)
     assert client.delete(f"/v1/datasets/{dataset}?force=true").status_code == 204
@@ -83,6 +83,22 @@ def npz(arrays):
     return buffer.getvalue()
 
 
+def test_an_extended_dataset_keeps_its_dipoles_and_trains(client, arrays):
+    before, added = download(client, arrays), download(client, new_dataset(client, "spheres-si", 3))
+    own = {
+        "geometry": added["geometry"].repeat(5, -1).repeat(5, -2),
+        "amplitude": added["amplitude"],
+    }
+    response = client.post(
+        "/v1/datasets", files={"file": ("runs.npz", npz(own))}, data={"extends": arrays}
+    )
+    dipoles = download(client, extended := response.json()["id"])["dipoles_um3"]
+    np.testing.assert_array_equal(dipoles[:-3], before["dipoles_um3"])
+    assert not dipoles[-3:].any()
+    job = run_job(client, kind="train", dataset=extended, recipe={"epochs": 1, "batch_size": 2})
+    assert job["state"] == "succeeded"
+
+
 @pytest.mark.parametrize(
     ("damage", "expected"),
     [
@@ -122,6 +138,7 @@ def test_a_damaged_dataset_is_refused_and_leaves_nothing(
         ({"format_version": 7}, {}, "format version 7"),
         ({"architecture": {"name": "physics", "width": 8}}, {}, "do not fit"),
         ({"architecture": {"name": "mixture"}}, {}, "do not fit"),
+        ({"architecture": {"name": "resnet", "channels": [1024] * 16}}, {}, "limit is 60,000,000"),
         ({"typical_layouts": {}}, {}, "typical_layouts"),
         ({}, {"position": torch.full((40, 1, 100), torch.nan)}, "not finite"),
     ],

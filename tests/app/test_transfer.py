@@ -10,7 +10,7 @@ from lightloom.worker.attempt import Attempt
 from tests.helpers import answer, download, make, mare, new_dataset, refusal, run_job, work
 
 TINY_RESNET = {"architecture": "resnet", "network": {"channels": [4, 8], "stride": 2}}
-TOY = {"sizes": [20, 30], "repeats": 2, "test_samples": 4, "seed": 3}
+TOY = {"sizes": [20, 22], "repeats": 2, "test_samples": 2, "seed": 3}
 TOY["recipe"] = {"steps": 2, "learning_rate": 3e-4}
 
 
@@ -21,7 +21,11 @@ def study(client):
 
 
 def test_the_default_resnet_has_the_papers_layers(client, arrays):
-    request = {"dataset": arrays, "architecture": "resnet", "recipe": {"epochs": 1}}
+    request = {
+        "dataset": arrays,
+        "architecture": "resnet",
+        "recipe": {"seconds": 1e-9, "batch_size": 2},
+    }
     model = make(client, "model", kind="train", **request)
     content = client.get(f"/v1/models/{model}/download").content
     kernels = [each.shape for each in safetensors.numpy.load(content).values() if each.ndim == 4]

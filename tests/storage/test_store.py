@@ -142,6 +142,16 @@ def test_a_cancelled_job_never_starts_and_never_finishes(store):
         store.leases.succeed(lease, {}, [])
 
 
+def test_a_starting_worker_spares_a_job_its_warning_but_is_not_yet_counted(store):
+    job_id = add_job(store)
+    assert "No worker is alive" in store.jobs.get(job_id).warnings[0]
+    store.leases.announce_worker("a", 60)
+    assert (store.jobs.get(job_id).warnings, store.jobs.live_workers()) == ([], 0)
+    for name, seconds, memory_bytes in (("a", 60, 2**34), ("b", 60, 2**33), ("gone", -1, 2**30)):
+        store.leases.announce_worker(name, seconds, memory_bytes)
+    assert (store.jobs.live_workers(), store.jobs.least_worker_memory()) == (2, 2**33)
+
+
 def test_a_lost_message_is_published_again_once(store):
     job_id = add_job(store)
     assert store.leases.take_unannounced(60) is None

@@ -15,8 +15,14 @@ from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.datasets import load_samples
 from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.jobs.shards import read_samples, shard_parts, simulate_shard
-from lightloom.workflows.learning.component_variants import densities, example_row, run_variant
+from lightloom.workflows.learning.component_variants import (
+    densities,
+    example_row,
+    run_variant,
+    variant_architecture,
+)
 from lightloom.workflows.learning.drafts import check_size
+from lightloom.workflows.learning.memory import check_training
 from lightloom.workflows.spectral.simulators import simulator_for
 
 
@@ -26,8 +32,12 @@ def plan(catalog: Catalog, request: ComponentStudyJob) -> list[list[Json]]:
     runs: list[Json] = [
         {"variant": each, "seed": seed} for seed in seeds for each in request.variants
     ]
+    rows = catalog.dataset(request.dataset).samples if request.dataset else request.samples
+    check_size(rows)
+    for variant in request.variants:
+        architecture = variant_architecture(request, variant)
+        check_training(catalog.store, problem, architecture, rows, request.recipe)
     if request.dataset:
-        check_size(catalog.dataset(request.dataset).samples)
         return [runs]
     simulator_for(problem)
     return [shard_parts(problem.id, request.samples), runs]

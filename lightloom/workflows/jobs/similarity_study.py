@@ -12,8 +12,10 @@ from lightloom.formats.figures import figure_links
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.jobs.shards import read_samples, shard_parts, simulate_shard
+from lightloom.workflows.learning.memory import ROW_COPIES, check_memory, row_bytes
 
 POINTS_SHOWN, STUDIES_CONSIDERED, FEWEST_CORRELATED = 500, 20, 3
+FIELD_COPIES = 6  # Most of them in the singular value decomposition.
 GAINS = ("error_ratio", "data_reduction")
 NO_GAINS = "There are no gains to compare with. Run a `transfer-study` of these problems first."
 
@@ -27,7 +29,11 @@ def plan(catalog: Catalog, request: SimilarityStudyJob) -> list[list[Json]]:
                 raise InvalidInputError("Its angles are not the base's. Choose another problem.")
     if request.transfer_study:
         _transfer_study(catalog, request)
-    return [[part for name in _names(request) for part in shard_parts(name, request.samples)]]
+    names = _names(request)
+    largest_row = max(row_bytes(catalog.problem(name)) for name in names)
+    per_sample = ROW_COPIES * largest_row + FIELD_COPIES * 8 * len(names) * len(angles_deg)
+    check_memory(catalog.store, request.samples * per_sample, "Ask for fewer.", "samples")
+    return [[part for name in names for part in shard_parts(name, request.samples)]]
 
 
 def run_part(context: Context, request: SimilarityStudyJob, part: Json, _: Sequence[Json]) -> Json:

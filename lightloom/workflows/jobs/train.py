@@ -8,12 +8,14 @@ from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.datasets import load_samples
 from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.learning.drafts import draft_card
+from lightloom.workflows.learning.memory import check_training
 from lightloom.workflows.learning.training import Course, Training
 from lightloom.workflows.model_files import store_model
 
 
 def plan(catalog: Catalog, request: TrainJob | FinetuneJob) -> list[list[Json]]:
-    draft_card(catalog, request)
+    card, recipes = draft_card(catalog, request), (request.recipe, *request.recipes.values())
+    check_training(catalog.store, card.problem, card.architecture, card.samples, *recipes)
     return []
 
 

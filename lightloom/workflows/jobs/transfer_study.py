@@ -24,6 +24,7 @@ from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.jobs.shards import job_seed, read_samples, shard_parts, simulate_shard
 from lightloom.workflows.learning.drafts import choose_architecture
+from lightloom.workflows.learning.memory import check_training
 from lightloom.workflows.learning.training import Course, Training
 from lightloom.workflows.learning.transfer_gains import summarise_task
 from lightloom.workflows.model_files import store_model
@@ -50,6 +51,8 @@ def plan(catalog: Catalog, request: TransferStudyJob) -> list[list[Json]]:
             if not base_id and problem == SPHERES_SI:
                 raise InvalidInputError("The base learns from this problem. Choose another.")
     rows |= {} if base_id else {SPHERES_SI.id: request.base_samples}
+    for name, count in rows.items():
+        check_training(catalog.store, catalog.problem(name), architecture, count, request.recipe)
     # The largest runs come first, so that the workers end together.
     cases = [
         {"size": size, "problem": problem, "scheme": scheme}

@@ -1,0 +1,169 @@
+"""Foresee the memory that training takes, so that too large a job is refused when it is posted.
+
+The estimates are meant to be a little high. They count single-precision numbers.
+"""
+
+import math
+import os
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from lightloom.domain.errors import InvalidInputError
+from lightloom.domain.problems import ArrayProblem, Problem, SpectralProblem
+from lightloom.domain.recipes import (
+    Architecture,
+    PhysicsArchitecture,
+    RecipeChanges,
+    ResNetArchitecture,
+    SpectralArchitecture,
+)
+from lightloom.models.soap import LONGEST_SIDE
+from lightloom.models.spectral import DECODER_WIDTHS, ENCODER_WIDTHS, LATENT_WIDTH
+from lightloom.models.training import EVALUATION_ROWS
+from lightloom.storage.store import Store
+from lightloom.workflows.learning.ensemble_lessons import EPOCH_VALUES
+from lightloom.workflows.networks.spectral import MOST_SKETCH_POINTS
+
+IDLE_WORKER_BYTES = 500 * 2**20
+MAX_WEIGHTS = 60_000_000  # So that the model's file is small enough to upload.
+DEFAULT_BATCH = {"spectral": 1024, "array": 32}  # The largest of any default recipe.
+# Rows are read in shards, joined and split. Weights have a gradient, a best copy and two moments,
+# and writing a checkpoint copies most of that twice.
+ROW_COPIES, WEIGHT_COPIES, BASIS_COPIES = 3, 14, 4
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+class _Size(NamedTuple):
+    """The numbers that a model's networks hold."""
+
+    weights: int
+    per_row: int  # In a training step.
+    per_checked_row: int  # In validation, which keeps nothing for gradients.
+    bases: int = 0  # Of the optimiser.
+    fixed: int = 0
+
+
+def machine_bytes() -> int:
+    """Return this machine's memory, or its container's share."""
+    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(path).read_text("ascii")))
+    return min(limits)
+
+
+def check_memory(store: Store, needed_bytes: int, remedy: str, *field: str) -> None:
+    """Any worker may take a job, so the smallest counts. With none, this machine stands in."""
+    held_bytes = store.jobs.least_worker_memory() or machine_bytes()
+    if (needed_bytes := needed_bytes + IDLE_WORKER_BYTES) > held_bytes:
+        raise InvalidInputError(
+            f"This needs about {needed_bytes / 2**30:,.1f} GiB of memory, and a worker has "
+            f"{held_bytes / 2**30:,.1f}. {remedy}",
+            *field,
+        )
+
+
+def check_weights(problem: Problem, architecture: Architecture, rows: int) -> None:
+    """Refuse a model that is too large, before anything builds it."""
+    if (weights := _size(problem, architecture, rows).weights) > MAX_WEIGHTS:
+        raise InvalidInputError(
+            f"This has about {weights:,} weights, and the limit is {MAX_WEIGHTS:,}. "
+            "Use fewer or narrower layers.",
+            "network",
+        )
+
+
+def check_training(
+    store: Store, problem: Problem, architecture: Architecture, rows: int, *recipes: RecipeChanges
+) -> None:
+    check_weights(problem, architecture, rows)
+    batch = max(each.batch_size or DEFAULT_BATCH[problem.family] for each in recipes)
+    remedy = "Use a smaller `batch_size`, a smaller network or fewer samples."
+    check_memory(store, training_bytes(problem, architecture, rows, batch), remedy, "recipe")
+
+
+def training_bytes(problem: Problem, architecture: Architecture, rows: int, batch: int) -> int:
+    size, epoch_rows = _size(problem, architecture, rows), rows
+    if isinstance(architecture, SpectralArchitecture) and architecture.members:
+        epoch_rows = max(rows, EPOCH_VALUES)
+    step = min(batch, epoch_rows) * size.per_row
+    check = min(EVALUATION_ROWS, epoch_rows) * size.per_checked_row
+    state = WEIGHT_COPIES * size.weights + BASIS_COPIES * size.bases + size.fixed
+    return ROW_COPIES * rows * row_bytes(problem) + 4 * (state + max(step, check))
+
+
+def row_bytes(problem: Problem) -> int:
+    """Return the size of one sample, with any dipoles and polarizabilities."""
+    if isinstance(problem, SpectralProblem):
+        return 8 * len(problem.parameters) + 4 * len(problem.places)
+    blocks, sizes = math.prod(problem.blocks), len(problem.parameters)
+    dipoles = 6 * (problem.block + (6 if sizes > 1 else 1)) if problem.simulator else 0
+    return 8 * blocks * (sizes + dipoles) + 4 * len(problem.angles_deg)
+
+
+def _size(problem: Problem, architecture: Architecture, rows: int) -> _Size:
+    match problem, architecture:
+        case ArrayProblem() as array, PhysicsArchitecture() as physics:
+            return _physics_size(array, physics)
+        case ArrayProblem() as array, ResNetArchitecture() as resnet:
+            return _resnet_size(array, resnet)
+        case SpectralProblem() as spectral, SpectralArchitecture() as mixture:
+            return _spectral_size(spectral, mixture, rows)
+    raise TypeError("The architecture is of the wrong family")
+
+
+def _spectral_size(
+    problem: SpectralProblem, architecture: SpectralArchitecture, rows: int
+) -> _Size:
+    count, values, members = len(problem.parameters), len(problem.places), architecture.members
+    responses = len(problem.responses) or 1
+    shown = min(values, MOST_SKETCH_POINTS * responses) if members else values
+    heads = architecture.components * (2 * count + 1)
+    networks = [
+        (1, [count, *architecture.surrogate_widths, 3 * shown]),
+        (1, [shown, *architecture.mixture_widths, heads]),
+        (architecture.autoencoder, [shown, *ENCODER_WIDTHS, LATENT_WIDTH, *DECODER_WIDTHS, shown]),
+        (members, [2 * count + 2, *architecture.member_widths, 3 * responses]),
+    ]
+    layers = [(copies, *sides) for copies, widths in networks for sides in pairwise(widths)]
+    bases = (
+        copies * sum(2 * side**2 for side in sides if side <= LONGEST_SIDE)
+        for copies, *sides in layers
+    )
+    runs = 2 * rows * count * bool(members)
+    # Growth and the autoencoder pass all the rows through a network at once.
+    is_whole = bool(architecture.growth or architecture.autoencoder)
+    return _Size(
+        weights=sum(copies * before * after for copies, before, after in layers) + runs,
+        per_row=max(copies * (3 * sum(widths) + 3 * widths[-1]) for copies, widths in networks),
+        per_checked_row=max(12 * copies * max(widths) for copies, widths in networks),
+        bases=sum(bases),
+        fixed=is_whole * 3 * rows * max(*architecture.mixture_widths, *ENCODER_WIDTHS, heads),
+    )
+
+
+def _physics_size(problem: ArrayProblem, architecture: PhysicsArchitecture) -> _Size:
+    blocks, width, rounds = math.prod(problem.blocks), architecture.width, architecture.rounds
+    outputs = 72 * blocks * problem.block + 48 * len(problem.angles_deg)
+    return _Size(
+        weights=rounds * width * 4 * (width + blocks) + width * (blocks + 12 * problem.block),
+        per_row=(12 * rounds + 8) * width * blocks + outputs,
+        per_checked_row=8 * width * blocks + outputs,
+        bases=16 * rounds * (width**2 + min(4 * blocks, LONGEST_SIDE) ** 2 // 8),
+        fixed=(rounds + 2) * (width + 2) * blocks**2,  # The convolutions, as dense matrices.
+    )
+
+
+def _resnet_size(problem: ArrayProblem, architecture: ResNetArchitecture) -> _Size:
+    channels, (rows, columns) = architecture.channels, problem.blocks
+    weights, states = 0, [channels[0] * rows * columns]
+    for before, after in pairwise([channels[0], *channels]):
+        stride = architecture.stride if after > before else 1
+        rows, columns = math.ceil(rows / stride), math.ceil(columns / stride)
+        weights += 9 * after * (before + after) + before * after * (before != after)
+        states.append(after * rows * columns)
+    angles = len(problem.angles_deg)
+    weights += channels[-1] * math.ceil(rows / 2) * math.ceil(columns / 2) * angles
+    return _Size(weights, 6 * (sum(states) + angles), 6 * (max(states) + angles))
