@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+import torch
 
 from benchmarks.latency import peak_memory_mb, request_ms, usual_requests
 from benchmarks.processes import wait_until
@@ -16,46 +17,47 @@ from benchmarks.report import Row
 from benchmarks.servers import postgres_server, redis_server
 from benchmarks.service import connect, service, submit, wait_for_job, wait_for_workers, worker
 from lightloom.app.examples import DESIGN
-from lightloom.domain.builtin import PROBLEMS
-from lightloom.workflows.generation import generate
+from lightloom.domain.jobs import Json
+from lightloom.physics.cores import core_count, on_one_core
+from lightloom.settings import Settings
+from lightloom.storage.store import Store
+from lightloom.workflows.catalog import Catalog
+from lightloom.workflows.jobs.context import Context
+from lightloom.workflows.jobs.kinds import REQUEST, plan_job, run_task
+from lightloom.workflows.monitor import Monitor
 
-SAMPLES = 2048
+SMALL, LARGE, SHARED_SAMPLES = 40, 400, 1024
 QUICK_JOB = {"kind": "solve", "name": "spectra", "body": {"design": DESIGN, "engine": "surrogate"}}
 
 
 def run() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        yield from _embedded(Path(folder))
-    with tempfile.TemporaryDirectory() as folder:
-        yield from _distributed(Path(folder))
+    for part in (_embedded, _distributed):
+        with tempfile.TemporaryDirectory() as folder:
+            yield from part(Path(folder))
 
 
 def _embedded(folder: Path) -> Iterator[Row]:
-    requests = usual_requests()
     with service(folder) as api, connect(api) as client:
         wait_for_workers(client, 1)
         yield Row("SQLite: an idle worker starts a job, slowest of 10", _slowest_start(client))
-        for name, problem in PROBLEMS.items():
-            generate(problem, range(32), seed=0)
-            started = time.perf_counter()
-            generate(problem, range(SAMPLES), seed=0)
-            bare_seconds = time.perf_counter() - started
-            job = _generate(client, name, SAMPLES)
-            yield Row(
-                f"`generate` {SAMPLES} of `{name}`, from submission to end",
-                f"{_seconds(job):.1f} s: {bare_seconds / _seconds(job):.0%} of the bare throughput",
-            )
+        store, times = Store(Settings(data_dir=folder / "data")), dict[str, list[str]]()
+        for samples in (20, SMALL, LARGE):  # The first round pays for each process's imports.
+            for name, request, job in _each_kind(client, samples):
+                both = f"{_seconds(job):.2f} s, bare {_bare_seconds(store, request):.2f} s"
+                times.setdefault(name, []).append(both)
+        for name, (_, *own) in times.items():
+            yield Row(f"{name}: {SMALL}; {LARGE} samples", "; ".join(own))
 
+        requests = usual_requests()
         idle_ms = {name: request_ms(api, *each) for name, each in requests.items()}
-        training = submit(
-            client, kind="train", dataset=job["result"]["dataset"], recipe={"epochs": 9999}
-        )
+        dataset = _generate(client, "spheres-si", SMALL)["result"]["dataset"]
+        training = submit(client, kind="train", dataset=dataset, recipe={"epochs": 99_999})
         wait_until(lambda: client.get(f"/v1/jobs/{training}").json()["losses"])
-        for name, each in requests.items():
-            busy_ms = request_ms(api, *each)
-            yield Row(
-                f"{name}, during training", f"{busy_ms / idle_ms[name]:.2f} times its idle latency"
-            )
+        ratios = [request_ms(api, *each) / idle_ms[name] for name, each in requests.items()]
+        yield Row(
+            f"The {len(ratios)} usual requests, during training",
+            f"{min(ratios):.2f} to {max(ratios):.2f} times their idle latency",
+        )
         waiting, started = submit(client, **QUICK_JOB), time.perf_counter()
         client.post(f"/v1/jobs/{training}/cancel")
         wait_for_job(client, waiting)
@@ -65,40 +67,78 @@ def _embedded(folder: Path) -> Iterator[Row]:
         )
 
 
+def _each_kind(client: httpx.Client, samples: int) -> Iterator[tuple[str, Json, Json]]:
+    """Run a job of each kind, and yield its name, its request and the ended job."""
+    datasets = {}
+    for problem in ("absorber", "spheres-si"):
+        job = _generate(client, problem, samples)
+        datasets[problem] = job["result"]["dataset"]
+        yield f"`generate`, `{problem}`", job["request"], job
+    brief = {"recipe": {"epochs": 4}, "seed": 0}
+    spectra, arrays = ({"dataset": each} | brief for each in datasets.values())
+    one_task = {"problems": ["spheres-pec"]}
+    requests = {
+        "`train`, `absorber`": {"kind": "train", "network": {"members": 0}} | spectra,
+        "`train`, `spheres-si`": {"kind": "train"} | arrays,
+        "`finetune`, `spheres-si`": {"kind": "finetune", "model": "spheres-si"} | arrays,
+        "`component-study`": {"kind": "component-study", "components": 2, "variants": ["TL1"]}
+        | spectra,
+        "`transfer-study`": {"kind": "transfer-study", "sizes": [samples], "test_samples": 10}
+        | {"repeats": 1, **one_task, **brief},
+        "`similarity-study`": {"kind": "similarity-study", "samples": samples // 2} | one_task,
+    }
+    for name, request in requests.items():
+        yield name, request, _run_job(client, **request)
+
+
+@on_one_core()
+def _bare_seconds(store: Store, body: Json) -> float:
+    """Do a job's work here, with no queue, lease, reports or checkpoints."""
+    torch.set_num_threads(core_count())  # As a worker trains. The decorator sets it back.
+    context, request = Context(Catalog(store), "job-0", Monitor()), REQUEST.validate_python(body)
+    waves, results = plan_job(context.catalog, request), list[Json]()
+    started = time.perf_counter()
+    for wave in [*waves, [None]]:
+        results += [run_task(context, request, part, results).result for part in wave]
+    return time.perf_counter() - started
+
+
 def _distributed(folder: Path) -> Iterator[Row]:
     with ExitStack() as stack:
-        postgres, redis = (
-            stack.enter_context(postgres_server()),
-            stack.enter_context(redis_server()),
-        )
+        postgres, redis = map(stack.enter_context, (postgres_server(), redis_server()))
         settings = {"database_url": postgres.new_database("jobs"), "broker_url": redis.url}
         first = stack.enter_context(worker(folder, **settings))
-        client = stack.enter_context(
-            connect(stack.enter_context(service(folder, workers=0, **settings)))
-        )
+        api = stack.enter_context(service(folder, workers=0, **settings))
+        client = stack.enter_context(connect(api))
         wait_for_workers(client, 1)
         yield Row("Redis: an idle worker starts a job, slowest of 10", _slowest_start(client))
         _generate(client, "spheres-si", 256)
         small_mb = peak_memory_mb(first.child.pid)
-        alone = _seconds(_generate(client, "spheres-si", 2 * SAMPLES))
+        alone = _seconds(_generate(client, "spheres-si", SHARED_SAMPLES))
         yield Row(
-            f"A worker's peak memory after 256 samples of `spheres-si`; after {2 * SAMPLES} more",
+            f"A worker's peak memory after 256 samples of `spheres-si`; {SHARED_SAMPLES} more",
             f"{small_mb:.0f} MB; {peak_memory_mb(first.child.pid):.0f} MB",
         )
         stack.enter_context(worker(folder, **settings))
         wait_for_workers(client, 2)
-        _generate(client, "spheres-si", 512)  # The new worker's first solves are slow.
-        together = _seconds(_generate(client, "spheres-si", 2 * SAMPLES))
+        _generate(client, "spheres-si", 300)  # The new worker's first solves are slow.
+        together = _seconds(_generate(client, "spheres-si", SHARED_SAMPLES))
         yield Row(
             "Two one-core workers against one", f"{alone / together:.2f} times the throughput"
         )
 
 
-def _generate(client: httpx.Client, problem: str, samples: int) -> dict[str, Any]:
-    job_id = submit(client, kind="generate", problem=problem, samples=samples, seed=0)
-    while client.get(f"/v1/jobs/{job_id}").json()["finished_at"] is None:
-        time.sleep(1)  # Eager polling would take the workers' cores.
-    return wait_for_job(client, job_id)
+def _generate(client: httpx.Client, problem: str, samples: int) -> Json:
+    return _run_job(client, kind="generate", problem=problem, samples=samples, seed=0)
+
+
+def _run_job(client: httpx.Client, **request: Any) -> Json:
+    job_id = submit(client, **request)
+    while not (job := client.get(f"/v1/jobs/{job_id}").json())["finished_at"]:
+        time.sleep(0.3)  # Eager polling would take the workers' cores.
+    if job["state"] != "succeeded":
+        raise RuntimeError(job["error"])
+    return dict(job)
 
 
 def _slowest_start(client: httpx.Client) -> str:
@@ -106,6 +146,6 @@ def _slowest_start(client: httpx.Client) -> str:
     return f"{max(_seconds(job, 'started_at') for job in jobs[1:]):.2f} s"
 
 
-def _seconds(job: dict[str, Any], until: str = "finished_at") -> float:
+def _seconds(job: Json, until: str = "finished_at") -> float:
     end, start = (datetime.fromisoformat(job[name]) for name in (until, "created_at"))
     return (end - start).total_seconds()

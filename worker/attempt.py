@@ -14,7 +14,7 @@ from lightloom.storage.leases import Lease, LeaseLostError
 from lightloom.storage.store import Store
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.jobs.context import Context, Outcome
-from lightloom.workflows.jobs.kinds import run_task
+from lightloom.workflows.jobs.kinds import REQUEST, run_task
 from lightloom.workflows.monitor import Monitor
 from lightloom.workflows.periodic import every
 
@@ -60,7 +60,8 @@ class Attempt:
         monitor = Monitor(self._report, self._losses.__setitem__, self._load, self._save)
         context = Context(Catalog(self._store, self._device), lease.job_id, monitor)
         try:
-            outcome = run_task(context, lease)
+            request = REQUEST.validate_python(lease.request)
+            outcome = run_task(context, request, lease.part, lease.part_results)
         except (_StoppingError, LeaseLostError):
             return partial(leases.release, lease)
         except UnavailableError as error:

@@ -1,5 +1,6 @@
 """The worker process: one Celery task, which runs a job, and the chores beside it."""
 
+import gc
 import logging
 import os
 import signal
@@ -53,6 +54,7 @@ class Worker:
             without_mingle=True,
             without_gossip=True,
         )
+        gc.freeze()  # Collecting what the imports made would delay the exit by most of a second.
         log.info("Worker %s is ready: %d core(s), %s", self._id, core_count(), self._device)
         self._sign_in()
         with (

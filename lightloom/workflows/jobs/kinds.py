@@ -14,7 +14,6 @@ from lightloom.broker import Broker
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.job_requests import JobRequest
 from lightloom.domain.jobs import Job, Json
-from lightloom.storage.leases import Lease
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.jobs import (
     array_design,
@@ -27,7 +26,7 @@ from lightloom.workflows.jobs import (
 )
 from lightloom.workflows.jobs.context import Context, Outcome
 
-_REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
+REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
 
 
 class _Kind(NamedTuple):
@@ -61,15 +60,22 @@ def submit(catalog: Catalog, broker: Broker, request: JobRequest, key: str | Non
         ) from None
     job_id = jobs.with_key(key, body) if key else None
     if job_id is None:
-        waves = _KINDS[request.kind].plan(catalog, request)
+        waves = plan_job(catalog, request)
         job_id = jobs.add(body, waves, catalog.stored_ids_used, key)
         broker.publish(job_id)
     return jobs.get(job_id)
 
 
-def run_task(context: Context, lease: Lease) -> Outcome:
-    request = _REQUEST.validate_python(lease.request)
+def plan_job(catalog: Catalog, request: JobRequest) -> list[list[Json]]:
+    """Return a job's parts, wave by wave, or refuse it."""
+    return _KINDS[request.kind].plan(catalog, request)
+
+
+def run_task(
+    context: Context, request: JobRequest, part: Json | None, earlier: Sequence[Json]
+) -> Outcome:
+    """Do one part, or with none the job's last task. `earlier` are the earlier waves' results."""
     kind = _KINDS[request.kind]
-    if kind.run_part and lease.part is not None:
-        return Outcome(kind.run_part(context, request, lease.part, lease.part_results))
-    return kind.run(context, request, lease.part_results)
+    if kind.run_part and part is not None:
+        return Outcome(kind.run_part(context, request, part, earlier))
+    return kind.run(context, request, earlier)
