@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ import numpy as np
 from benchmarks.processes import Process, wait_until
 from benchmarks.report import Row
 from benchmarks.servers import PASSWORD, postgres_server, redis_server
-from benchmarks.service import connect, service, submit, wait_for_job, wait_for_workers, worker
+from benchmarks.service import connect, service, submit, wait_for_job, worker
 from lightloom.app.examples import DESIGN
 
 LEASE_SECONDS = 2
@@ -32,7 +32,9 @@ def run() -> Iterator[Row]:
         yield Row(f"{name}: {listed}", "; ".join(problems) or "all 50 succeeded exactly once")
 
 
-def survive_faults(folder: Path, *, jobs: int, distributed: bool) -> tuple[Counter[str], list[str]]:
+def survive_faults(
+    folder: Path, *, jobs: int, distributed: bool, most_rounds: int = 1000
+) -> tuple[Counter[str], list[str]]:
     """Return how often each fault struck, and each promise that was broken."""
     with ExitStack() as stack:
         settings, servers = {"lease_seconds": str(LEASE_SECONDS)}, {}
@@ -51,32 +53,34 @@ def survive_faults(folder: Path, *, jobs: int, distributed: bool) -> tuple[Count
         work = stack.enter_context(ThreadPoolExecutor(1)).submit(user.run_jobs, jobs)
 
         faults: Counter[str] = Counter()
-        while not work.done():
-            for name in _strike(workers, {"API killed": api, **servers}):
-                faults[name] += 1
-                time.sleep(0.5)
+        while user.running_jobs() < 2 and not wait([work], timeout=0.2).done:
+            pass  # The first faults must find both workers with a task.
+        for _ in range(most_rounds):
+            faults.update(_strike(workers, {**servers, "API killed": api}))
             workers.reverse()
-            with suppress(TimeoutError):
-                work.result(timeout=8)
+            if wait([work], timeout=8).done:
+                break
         work.result()
         problems = user.audit(folder / "data" / "files")
+        for process in (api, *workers):  # They take a while to stop, so they do it together.
+            process.child.terminate()
     if any(PASSWORD in log.read_text() for log in folder.glob("*.log")):
         problems.append("a log holds a password")
     return faults, problems
 
 
 def _strike(workers: Sequence[Process], others: dict[str, Process]) -> Iterator[str]:
-    time.sleep(1.5)
+    workers[1].child.send_signal(signal.SIGSTOP)
     workers[0].kill()
     workers[0].start()
     yield "worker killed"
-    workers[1].child.send_signal(signal.SIGSTOP)
     time.sleep(2 * LEASE_SECONDS)
     workers[1].child.send_signal(signal.SIGCONT)
     yield "worker paused past its lease"
     for name, process in others.items():
+        time.sleep(0.5)
         process.kill()
-        time.sleep(1)
+        time.sleep(0.5)
         process.start()
         yield name
 
@@ -90,29 +94,33 @@ class _User:
         self._problems: list[str] = []
 
     def prepare(self) -> None:
-        wait_for_workers(self._client, 2)
+        # Eager polling would starve the workers, which have the lowest priority.
+        wait_until(lambda: time.sleep(0.2) or self._call("GET", "/health").json()["workers"] == 2)
         job_id = submit(self._client, kind="generate", problem="spheres-si", samples=24, seed=SEED)
         self._ended[job_id] = wait_for_job(self._client, job_id)
         self._dataset = self._ended[job_id]["result"]["dataset"]
 
+    def running_jobs(self) -> int:
+        return sum(job["state"] == "running" for job in self._list("jobs"))
+
     def run_jobs(self, count: int) -> None:
         kinds = [
+            {"kind": "train", "dataset": self._dataset, "recipe": {"epochs": 50, "patience": 50}},
             {"kind": "generate", "problem": "spheres-si", "samples": 270, "seed": SEED},
-            {"kind": "train", "dataset": self._dataset, "recipe": {"epochs": 120, "patience": 120}},
             {
                 "kind": "solve",
                 "name": "spectra/batch",
-                "body": {"requests": [{"design": DESIGN}] * 60},
+                "body": {"requests": [{"design": DESIGN}] * 20},
             },
         ]
         live = set()
         for index in range(count):
             body, key = kinds[index % len(kinds)], {"Idempotency-Key": f"key-{index}"}
             live.add(self._call("POST", "/v1/jobs", json=body, headers=key).json()["id"])
-            time.sleep(1.5)
+            time.sleep(1.5 if index else 0)
 
         def all_ended() -> bool:
-            time.sleep(0.5)
+            time.sleep(0.25)
             for dataset in self._list("datasets"):
                 if dataset["id"] not in seen:
                     seen.add(dataset["id"])

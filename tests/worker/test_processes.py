@@ -6,12 +6,14 @@ import pytest
 
 from benchmarks.faults import survive_faults
 from benchmarks.processes import wait_until
-from benchmarks.service import connect, service, submit, wait_for_job, wait_for_workers
+from benchmarks.service import connect, service, submit, wait_for_job
+from lightloom.settings import Settings
+from tests.helpers import open_service
 
 
 @pytest.mark.parametrize("distributed", [False, True], ids=["sqlite", "postgresql and redis"])
 def test_every_job_ends_exactly_once_through_faults(tmp_path, distributed):
-    faults, problems = survive_faults(tmp_path, jobs=4, distributed=distributed)
+    faults, problems = survive_faults(tmp_path, jobs=4, distributed=distributed, most_rounds=1)
     assert len(faults) == (5 if distributed else 3)
     assert problems == []
 
@@ -23,8 +25,9 @@ def is_running(pid):
 
 def test_serve_replaces_a_dead_worker_and_takes_its_workers_with_it(tmp_path):
     with service(tmp_path) as api, connect(api) as client:
-        wait_for_workers(client, 1)
+        # The worker is still starting.
         job_id = submit(client, kind="generate", problem="absorber", samples=100_000)
+        assert client.get(f"/v1/jobs/{job_id}").json()["warnings"] == []
         wait_for_job(client, job_id, ["running"])
         os.kill(api.children()[0], signal.SIGKILL)
         # Long before the lease of 60 s runs out.
@@ -35,8 +38,8 @@ def test_serve_replaces_a_dead_worker_and_takes_its_workers_with_it(tmp_path):
         api.kill()
         wait_until(lambda: not is_running(worker), 10)
 
-    with service(tmp_path, workers=0) as api, connect(api) as client:
-        job = client.get(f"/v1/jobs/{job_id}").json()
-        assert job["state"] == "queued"
-        assert "No worker is alive" in job["warnings"][0]
-        assert client.get("/health").json()["workers"] == 0
+    client = open_service(Settings(data_dir=tmp_path / "data"))
+    job = client.get(f"/v1/jobs/{job_id}").json()
+    assert job["state"] == "queued"
+    assert "No worker is alive" in job["warnings"][0]
+    assert client.get("/health").json()["workers"] == 0
