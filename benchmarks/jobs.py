@@ -26,7 +26,7 @@ from lightloom.workflows.jobs.context import Context
 from lightloom.workflows.jobs.kinds import REQUEST, plan_job, run_task
 from lightloom.workflows.monitor import Monitor
 
-SMALL, LARGE, SHARED_SAMPLES = 40, 400, 1024
+SMALL, LARGE, SHARED_SAMPLES = 30, 300, 1024
 QUICK_JOB = {"kind": "solve", "name": "spectra", "body": {"design": DESIGN, "engine": "surrogate"}}
 
 
@@ -48,12 +48,12 @@ def _embedded(folder: Path) -> Iterator[Row]:
         for name, (_, *own) in times.items():
             yield Row(f"{name}: {SMALL}; {LARGE} samples", "; ".join(own))
 
-        requests = usual_requests()
-        idle_ms = {name: request_ms(api, *each) for name, each in requests.items()}
+        requests = [(path, bodies[:40]) for path, bodies in usual_requests().values()]
+        idle_ms = [request_ms(api, *each) for each in requests]
         dataset = _generate(client, "spheres-si", SMALL)["result"]["dataset"]
         training = submit(client, kind="train", dataset=dataset, recipe={"epochs": 99_999})
         wait_until(lambda: client.get(f"/v1/jobs/{training}").json()["losses"])
-        ratios = [request_ms(api, *each) / idle_ms[name] for name, each in requests.items()]
+        ratios = [request_ms(api, *each) / ms for each, ms in zip(requests, idle_ms, strict=True)]
         yield Row(
             f"The {len(ratios)} usual requests, during training",
             f"{min(ratios):.2f} to {max(ratios):.2f} times their idle latency",
