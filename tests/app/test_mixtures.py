@@ -69,7 +69,7 @@ def test_every_design_feature_works_for_another_problem(client, dataset):
     [{"growth": "TL1", "loss": "paper", "dropout": 0.1}, {"growth": "TL2", "autoencoder": True}],
 )
 def test_a_mixture_grows_from_one_component(client, dataset, options):
-    job, card = train(client, dataset, components=3, **options)
+    job, card = train(client, dataset, epochs=1, components=3, **options)
     assert [name for name in job["losses"] if "mixture" in name] == [
         "mixture_1",
         "mixture_2",

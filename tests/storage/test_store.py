@@ -15,10 +15,25 @@ from lightloom.storage.tables import metadata
 REQUEST = {"kind": "generate"}
 
 
+@pytest.fixture(scope="module")
+def postgres_url(postgres):
+    return postgres.new_database("store")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def settings(request, tmp_path):
+    """The tests share one PostgreSQL database, which is far quicker to empty than to make."""
+    url = request.getfixturevalue("postgres_url") if request.param == "postgresql" else None
+    return Settings(data_dir=tmp_path, database_url=url)
+
+
 @pytest.fixture
-def store(any_database):
-    store = Store(any_database)
+def store(settings):
+    store = Store(settings)
     yield store
+    with store.database.transaction() as connection:
+        metadata.drop_all(connection)
+        connection.exec_driver_sql("DROP TABLE alembic_version")
     store.database.close()
 
 
@@ -40,11 +55,11 @@ def test_the_migrations_build_the_schema(store):
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
-def test_a_database_from_a_later_release_is_refused(store, any_database):
+def test_a_database_from_a_later_release_is_refused(store, settings):
     with store.database.transaction() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(InvalidInputError, match="Upgrade lightloom"):
-        Store(any_database)
+        Store(settings)
 
 
 @pytest.mark.parametrize("url", ["mysql://u:hush@localhost/x", "hush"])
@@ -97,7 +112,7 @@ def test_a_renewed_lease_outlasts_its_length(store):
         assert store.leases.claim(job_id, "b") is None
 
 
-def test_a_paused_worker_cannot_overwrite_its_successor(store, any_database):
+def test_a_paused_worker_cannot_overwrite_its_successor(store, settings):
     store.leases.seconds = -1
     paused = store.leases.claim(job_id := add_job(store), "a")
     store.leases.recover()
@@ -112,7 +127,7 @@ def test_a_paused_worker_cannot_overwrite_its_successor(store, any_database):
     with pytest.raises(NotFoundError):
         store.artifacts.get("dataset", stale.id)
     store.artifacts.sweep_due()
-    assert [file.name for file in any_database.data_dir.glob("files/*/*")] == [
+    assert [file.name for file in settings.data_dir.glob("files/*/*")] == [
         good.files[0].split("/")[1]
     ]
 
