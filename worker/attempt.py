@@ -13,8 +13,8 @@ from lightloom.domain.jobs import LossCurve
 from lightloom.storage.leases import Lease, LeaseLostError
 from lightloom.storage.store import Store
 from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.jobs.context import Context
-from lightloom.workflows.jobs.kinds import run_task
+from lightloom.workflows.jobs.context import Context, Outcome
+from lightloom.workflows.jobs.kinds import REQUEST, run_task
 from lightloom.workflows.monitor import Monitor
 from lightloom.workflows.periodic import every
 
@@ -60,7 +60,8 @@ class Attempt:
         monitor = Monitor(self._report, self._losses.__setitem__, self._load, self._save)
         context = Context(Catalog(self._store, self._device), lease.job_id, monitor)
         try:
-            outcome = run_task(context, lease)
+            request = REQUEST.validate_python(lease.request)
+            outcome = run_task(context, request, lease.part, lease.part_results)
         except (_StoppingError, LeaseLostError):
             return partial(leases.release, lease)
         except UnavailableError as error:
@@ -71,7 +72,14 @@ class Attempt:
         except Exception as error:
             log.exception("%s failed", lease.job_id)
             return partial(leases.fail, lease, _reason(error))
-        return partial(leases.succeed, lease, outcome.result, outcome.made, **self._status())
+        return partial(self._succeed, outcome)
+
+    def _succeed(self, outcome: Outcome) -> None:
+        self._store.leases.succeed(self._lease, outcome.result, outcome.made, **self._status())
+        # The sweep comes only when the job ends, and a study's thousands of runs would fill a disk.
+        with suppress(UnavailableError):
+            for path in self._checkpoints.values():
+                self._store.files.remove(path)
 
     def _wait_out_outage(self) -> None:
         """Wait longer after each failure, so that the attempts outlast some minutes of outage."""

@@ -1,5 +1,6 @@
 """The worker process: one Celery task, which runs a job, and the chores beside it."""
 
+import gc
 import logging
 import os
 import signal
@@ -17,6 +18,7 @@ from lightloom.settings import Settings
 from lightloom.storage.store import Store
 from lightloom.worker.attempt import Attempt
 from lightloom.worker.supervisor import worker_id
+from lightloom.workflows.learning.memory import machine_bytes
 from lightloom.workflows.periodic import every
 
 CHORE_SECONDS, PRUNE_SECONDS, SIGN_IN_SECONDS = 0.5, 60, 2
@@ -52,6 +54,7 @@ class Worker:
             without_mingle=True,
             without_gossip=True,
         )
+        gc.freeze()  # Collecting what the imports made would delay the exit by most of a second.
         log.info("Worker %s is ready: %d core(s), %s", self._id, core_count(), self._device)
         self._sign_in()
         with (
@@ -81,7 +84,7 @@ class Worker:
             self._is_idle = True
 
     def _sign_in(self) -> None:
-        self._store.leases.announce_worker(self._id, for_seconds=5 * SIGN_IN_SECONDS)
+        self._store.leases.announce_worker(self._id, 5 * SIGN_IN_SECONDS, machine_bytes())
 
     def _do_chores(self) -> None:
         self._store.leases.recover()
