@@ -11,8 +11,8 @@ from typing import Any
 import httpx
 import torch
 
-from benchmarks.latency import peak_memory_mb, request_ms, usual_requests
-from benchmarks.processes import wait_until
+from benchmarks.latency import request_ms, usual_requests
+from benchmarks.processes import resident_mb, wait_until
 from benchmarks.report import Row
 from benchmarks.servers import postgres_server, redis_server
 from benchmarks.service import connect, service, submit, wait_for_job, wait_for_workers, worker
@@ -113,11 +113,11 @@ def _distributed(folder: Path) -> Iterator[Row]:
         wait_for_workers(client, 1)
         yield Row("Redis: an idle worker starts a job, slowest of 10", _slowest_start(client))
         _generate(client, "spheres-si", 256)
-        small_mb = peak_memory_mb(first.child.pid)
+        small_mb = resident_mb(first.child.pid, peak=True)
         alone = _seconds(_generate(client, "spheres-si", SHARED_SAMPLES))
         yield Row(
             f"A worker's peak memory after 256 samples of `spheres-si`; {SHARED_SAMPLES} more",
-            f"{small_mb:.0f} MB; {peak_memory_mb(first.child.pid):.0f} MB",
+            f"{small_mb:.0f} MB; {resident_mb(first.child.pid, peak=True):.0f} MB",
         )
         stack.enter_context(worker(folder, **settings))
         wait_for_workers(client, 2)

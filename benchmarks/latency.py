@@ -1,7 +1,6 @@
 """Median latency over HTTP, start-up time and memory of the real service."""
 
 import json
-import re
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -13,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks import empty_route
-from benchmarks.processes import Process
+from benchmarks.processes import Process, resident_mb
 from benchmarks.report import Row, median_ms
 from benchmarks.service import connect, service, wait_for_workers
 from lightloom.domain.builtin import ABSORBER
@@ -57,10 +56,6 @@ def usual_requests() -> dict[str, tuple[str, list[Body]]]:
     }
 
 
-def peak_memory_mb(pid: int) -> float:
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1000
-
-
 def run() -> Iterator[Row]:
     requests, command = usual_requests(), [sys.executable, "-P", empty_route.__file__]
     with (
@@ -88,7 +83,7 @@ def run() -> Iterator[Row]:
             "`refine: surrogate` in a batch of 1,000",
             f"{batch_ms:.2f} ms each: {one_ms / batch_ms:.1f} times the single throughput",
         )
-        peaks_mb = [peak_memory_mb(pid) for pid in (api.child.pid, *api.children())]
+        peaks_mb = [resident_mb(pid, peak=True) for pid in (api.child.pid, *api.children())]
         yield Row(
             "Peak resident memory: the API; its idle worker",
             "{:.0f} MB; {:.0f} MB".format(*peaks_mb),

@@ -106,7 +106,7 @@ class Attempt:
             raise LeaseLostError
         if self._stopping.is_set():
             raise _StoppingError
-        self._progress = share
+        self._progress = max(self._progress, share)  # So 0 only asks whether to go on.
 
     def _load(self, name: str) -> bytes | None:
         return (

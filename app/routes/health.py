@@ -12,7 +12,7 @@ from lightloom.domain.values import Value
 router = APIRouter(tags=["Service"])
 
 _WARNINGS = {
-    0: ["No worker is alive, so jobs wait. Start one with `lightloom worker`."],
+    0: ["No worker is ready, so jobs wait. Unless one is starting, run `lightloom worker`."],
     None: ["The database does not answer, so only the shipped models work."],
 }
 
@@ -22,7 +22,7 @@ class Health(Value):
 
     status: Literal["ok"] = "ok"
     version: str = version("lightloom")
-    workers: int | None = Field(description="How many are alive. Null if the database is away.")
+    workers: int | None = Field(description="How many are ready. Null if the database is away.")
     warnings: list[str]
 
 

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Header, Query, Response
 
-from lightloom.app.downloads import gds_file
+from lightloom.app.downloads import BINARY, PNG, answers_with, gds_file
 from lightloom.app.examples import JOBS
+from lightloom.app.json_route import JsonRoute
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
 from lightloom.app.services import ServicesDep
 from lightloom.domain.errors import NotFoundError
@@ -16,7 +17,7 @@ from lightloom.formats.figures import draw_figure
 from lightloom.workflows.jobs.kinds import submit
 from lightloom.workflows.layouts import draw_layout
 
-router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
+router = APIRouter(prefix="/v1/jobs", tags=["Jobs"], route_class=JsonRoute)
 
 
 @router.post("", status_code=202)
@@ -48,7 +49,7 @@ def read_job(job_id: str, services: ServicesDep) -> Job:
     return services.store.jobs.get(job_id)
 
 
-@router.get("/{job_id}/figures/{name}.png", response_class=Response)
+@router.get("/{job_id}/figures/{name}.png", response_class=Response, responses=answers_with(PNG))
 def read_figure(job_id: str, name: str, services: ServicesDep) -> Response:
     """Draw one of the figures that a study's result links to."""
     job = services.store.jobs.get(job_id)
@@ -56,10 +57,10 @@ def read_figure(job_id: str, name: str, services: ServicesDep) -> Response:
         raise NotFoundError(
             "The job has no such figure. A study's result links to its own.", "name"
         )
-    return Response(draw_figure(job.kind, job.result, name), media_type="image/png")
+    return Response(draw_figure(job.kind, job.result, name), media_type=PNG)
 
 
-@router.get("/{job_id}/layout.gds", response_class=Response)
+@router.get("/{job_id}/layout.gds", response_class=Response, responses=answers_with(BINARY))
 def read_layout(job_id: str, services: ServicesDep) -> Response:
     """Draw the layout that an `array-design` job has found."""
     result = services.store.jobs.get(job_id).result or {}

@@ -30,7 +30,7 @@ def on_one_core() -> Iterator[None]:
     try:
         yield
     finally:
-        if before > 1:
+        if before != torch.get_num_threads():
             torch.set_num_threads(before)
 
 

@@ -4,14 +4,12 @@ Each module has `plan`, which refuses a bad request at once and returns the job'
 Parts come in waves: each wave starts when the one before has ended. `run_part` does one part.
 """
 
-import json
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
 from lightloom.broker import Broker
-from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.job_requests import JobRequest
 from lightloom.domain.jobs import Job, Json
 from lightloom.workflows.catalog import Catalog
@@ -51,13 +49,7 @@ _KINDS = {
 
 def submit(catalog: Catalog, broker: Broker, request: JobRequest, key: str | None) -> Job:
     """Store the job, then publish its id. A repeated idempotency key returns the first job."""
-    jobs = catalog.store.jobs
-    try:
-        body = json.loads(request.model_dump_json(exclude_unset=True))
-    except ValueError:
-        raise InvalidInputError(
-            "This is nested too deeply, or is not valid text.", "body"
-        ) from None
+    jobs, body = catalog.store.jobs, request.model_dump(mode="json", exclude_unset=True)
     job_id = jobs.with_key(key, body) if key else None
     if job_id is None:
         waves = plan_job(catalog, request)
