@@ -51,6 +51,13 @@ def _long(file: TextIO, designs: np.ndarray, values: np.ndarray) -> None:
     np.savetxt(file, _long_rows(designs, values), "%.4g", ",")
 
 
+def _labelled(file: TextIO, designs: np.ndarray, values: np.ndarray) -> None:
+    if not file.tell():
+        file.write(",".join(["polarization", *NAMES, "wavelength (nm)", "A"]) + "\n")
+    for name in ("TE", "TM"):
+        np.savetxt(file, _long_rows(designs, values), name + ",%.4g" * (len(NAMES) + 2))
+
+
 def _wide(file: TextIO, designs: np.ndarray, values: np.ndarray) -> None:
     if not file.tell():
         file.write(",".join([*NAMES, *(f"A {point:g} nm" for point in AXIS_NM)]) + "\n")
@@ -69,6 +76,7 @@ LAYOUTS: dict[str, Callable[[TextIO, np.ndarray, np.ndarray], None]] = {
     "CST export": _cst,
     "wide CSV": _wide,
     "long CSV with four digits": _long,
+    "long CSV with a column of TE and TM": _labelled,
 }
 
 

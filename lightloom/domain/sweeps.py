@@ -1,14 +1,15 @@
 """What users' own simulations hold, once their files have been read."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
 from lightloom.domain.units import AxisUnit
-from lightloom.domain.values import Floats, Value
+from lightloom.domain.values import Floats, Indices, Value
 
 Quantity = Literal["absorbance", "reflectance", "transmittance", "other"]
+RUNS_NAMED = 20
 
 
 class Dropped(Value):
@@ -17,6 +18,10 @@ class Dropped(Value):
     reason: str
     count: int
     runs: tuple[int, ...] = Field((), description="The first of them, counted from 0 in the file.")
+
+    @classmethod
+    def of(cls, reason: str, runs: Indices) -> Self:
+        return cls(reason=reason, count=len(runs), runs=tuple(runs[:RUNS_NAMED].tolist()))
 
 
 @dataclass(frozen=True)

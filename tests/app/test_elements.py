@@ -180,6 +180,7 @@ def test_the_base_model_is_fine_tuned_on_uploaded_elements(client):
         (sphere_table(), TABLE | {"pitch_um": 2, "size_means": "radius"}, "overlaps"),
         (table({"r": [1, 1], "alpha_e": [1j, 1j]}), TABLE, "each combination exactly once"),
         (table({"r": [1, 2], "alpha (C m^2/V)": [1, 2]}), TABLE, "names no entry"),
+        ({"a.csv": "r,alpha_e\n1,2\n3,4\nr,alpha_m\n1,2\n3,4\n"}, TABLE, "holds 2 tables"),
         (
             sphere_networks(note="! Port Impedance377 0 377 0\n! 251.2 0 251.2 0"),
             SPHERE_FORM,

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.files import Answers
-from lightloom.formats.readers import read_network, read_optical_constants, read_table
+from lightloom.formats.readers import read_network, read_optical_constants
+from lightloom.formats.readers.tables.scanner import read_tables
 from lightloom.workflows.uploads.previews import preview_file
 from tests.formats.helpers import as_file
 from tests.formats.test_layouts import LAYOUTS
@@ -43,13 +44,13 @@ def check_every_reader(name, content, answers):
             assert len(curve.axis) == len(curve.values) > 0
             assert (np.diff(curve.axis) > 0).all()
     with suppress(InvalidInputError):
-        table = read_table(as_file(content), name)
+        table = read_tables(as_file(content), 2**20)[0]
         assert np.shape(table.columns)[0] == len(table.headings)
     with suppress(InvalidInputError):
         wavelength_nm, n, k = read_optical_constants(as_file(content), name, "um")
         assert min(np.diff(wavelength_nm).min(), n.min()) > 0 <= k.min()
     with suppress(InvalidInputError):
-        frequency_hz, s = read_network(as_file(content), name)
+        frequency_hz, _, s, *_ = read_network(as_file(content), name)
         assert s.shape == (len(frequency_hz), 2, 2)
 
 

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 import scipy.io
 
-from lightloom.formats.readers import limits, zip_members
+from lightloom.formats.readers import limits
+from lightloom.formats.readers.containers.zips import zip_members
 from tests.formats.helpers import as_file, asked, npz, only, read, refused, survey, xlsx, zipped
 
 DESIGNS = np.array([[80.0, 350], [90, 350], [80, 360]])

@@ -139,15 +139,16 @@ def test_a_measurement_outside_0_to_1_is_kept_with_a_warning():
 
 
 def test_s21_and_s12_do_not_swap():
-    frequency_hz, s = read_network(as_file(TWO_PORT), "a.S2P")
-    assert (frequency_hz.tolist(), s[0].tolist()) == ([1e9], [[0.1, 0.2], [0.8, 0.3]])
+    network = read_network(as_file(TWO_PORT), "a.S2P")
+    assert network.frequency_hz.tolist() == [1e9]
+    assert network.s[0].tolist() == [[0.1, 0.2], [0.8, 0.3]]
     np.testing.assert_allclose(only(read(TWO_PORT, "a.s2p")), 0.35)
     np.testing.assert_allclose(only(read(TWO_PORT, "a.s2p", port="2")), 0.87)
 
 
 def test_touchstone_options_come_in_any_order_and_may_say_thz():
-    frequency_hz, s = read_network(as_file("# ri R 377 THz\n27,5 0,1 0,2\n"), "a.s1p")
-    assert (frequency_hz.tolist(), s.ravel().tolist()) == ([27.5e12], [0.1 + 0.2j])
+    network = read_network(as_file("# ri R 377 THz\n27,5 0,1 0,2\n"), "a.s1p")
+    assert (network.frequency_hz.item(), network.s.item()) == (27.5e12, 0.1 + 0.2j)
 
 
 def test_every_mode_of_a_port_is_summed():

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from lightloom.domain.errors import InvalidInputError
-from lightloom.formats.readers import read_table, split_heading, text
+from lightloom.formats.readers.containers import text
+from lightloom.formats.readers.spelling.headings import split_heading
+from lightloom.formats.readers.tables.scanner import read_tables
 from tests.formats.helpers import as_file, xlsx, zipped
 
 CLEAN = "size (µm),Re a,loss\n0.5,1250.5,-0.25\n0.75,2,0.5\n1,3,0.125\n"
@@ -40,7 +42,8 @@ SAVED = {
 
 
 def table_of(content):
-    return read_table(as_file(content), "table.csv")
+    (table,) = read_tables(as_file(content), 2**20)
+    return table
 
 
 @pytest.mark.parametrize("way", SAVED)
@@ -96,12 +99,11 @@ def test_a_unit_in_the_cells_joins_the_heading():
         ("a,b\n1 nm,2\n3 um,4\n", "mixes the units nm and um"),
         ("a\tb\n1,234\t2\n1,500\t4\n", "1,234 could be decimal"),
         ("a;b\n1.234;2,5\n900;4,5\n", "1.234 could be decimal"),
-        ("a,b\n1,2\n3,4\nc,d\n1,2\n3,4\n", "holds 2 tables"),
         (b"\xd0\xcf\x11\xe0" + bytes(100), "Save it as xlsx"),
         (SAVED["xlsx"][:-100], "truncated or damaged"),
         (zipped({"xl/workbook.xml": "", "s.xml": '<c r="XFD1048576"/>'}), "over 10,000,000 cells"),
     ],
-    ids=range(11),
+    ids=range(10),
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(content, cause):
     with pytest.raises(InvalidInputError, match=cause):

@@ -1,27 +1,29 @@
-"""Read users' own files. docs/files.md describes the layouts.
+"""Read users' own files. docs/files.md describes them.
 
-A layout's reader gives `Curves` as the file wrote them. `sweeps` then decides what they mean.
+`uploads` takes a sweep through four stages, each a subpackage:
+
+    containers → tables → layouts → sweeps
+    bytes        text     curves    one axis, one quantity and no failed run
+
+`geometry`, `optical_constants` and `polarizabilities` need only the first two.
 """
 
+from lightloom.formats.readers.containers.touchstone import is_touchstone, read_network
 from lightloom.formats.readers.geometry import read_geometry
-from lightloom.formats.readers.headings import split_heading
 from lightloom.formats.readers.optical_constants import read_optical_constants
-from lightloom.formats.readers.tables import Table
-from lightloom.formats.readers.touchstone import read_network, stated_impedances_ohm
+from lightloom.formats.readers.polarizabilities import ElementTable, read_element_table
+from lightloom.formats.readers.spelling.units import length_ratio
 from lightloom.formats.readers.uploads import Reading, read_upload, survey_upload
-from lightloom.formats.readers.workbooks import read_table
-from lightloom.formats.readers.zips import zip_members
 
 __all__ = [
+    "ElementTable",
     "Reading",
-    "Table",
+    "is_touchstone",
+    "length_ratio",
+    "read_element_table",
     "read_geometry",
     "read_network",
     "read_optical_constants",
-    "read_table",
     "read_upload",
-    "split_heading",
-    "stated_impedances_ohm",
     "survey_upload",
-    "zip_members",
 ]

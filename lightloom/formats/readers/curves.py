@@ -1,6 +1,5 @@
 """What every layout is read into, and the findings that gather on the way."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -14,7 +13,9 @@ from lightloom.domain.values import Flags, Floats, Indices
 
 # A parameter's name and unit.
 Named = tuple[str, str]
-MOST_RUNS_NAMED = 20
+MASKED = "The file's mask marks it as bad."
+NOT_FINITE = "Some of its values are missing, NaN or infinite, so the run failed."
+UNUSED = "All its values are 0, so it is an unused row or a failed run."
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,7 @@ class Findings:
 
     def drop(self, reason: str, runs: Indices) -> None:
         if len(runs):
-            first = tuple(runs[:MOST_RUNS_NAMED].tolist())
-            self.dropped.append(Dropped(reason=reason, count=len(runs), runs=first))
+            self.dropped.append(Dropped.of(reason, runs))
 
     def keep(self, faults: dict[str, Flags]) -> Flags:
         """Drop each run for the first fault that it has, and return which runs are left."""
@@ -93,36 +93,6 @@ class Findings:
             )
             start, stop = 1, points
         return np.linspace(start, stop, points)
-
-
-def rounded(values: Floats, digits: int = 12) -> Floats:
-    """Round to significant digits, which removes the noise of 449.99999999999994."""
-    with np.errstate(all="ignore"):
-        shift = digits - 1 - np.floor(np.log10(np.abs(values)))
-        up, down = 10 ** np.maximum(shift, 0), 10 ** np.maximum(-shift, 0)
-        result = np.round(values * up / down) * down / up
-    return np.where(np.isfinite(result), result, values)
-
-
-def number_alike(columns: Iterable[NDArray[Any]], rows: int) -> Indices:
-    """Number the distinct rows in order of first appearance, whatever their float noise."""
-    import pandas as pd
-
-    numbers = np.zeros(rows, np.intp)
-    for column in columns:
-        codes, levels = pd.factorize(column, use_na_sentinel=False)
-        if levels.dtype.kind == "f":
-            codes = pd.factorize(rounded(levels), use_na_sentinel=False)[0][codes]
-        numbers *= len(levels)
-        numbers += codes
-        del codes
-        numbers = pd.factorize(numbers)[0]
-    return numbers
-
-
-def first_rows(numbers: Indices) -> Indices:
-    """Return where each of the numbers from `number_alike` first appears."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
 
 
 def not_a_spectrum(reason: str) -> InvalidInputError:

@@ -8,14 +8,14 @@ import numpy as np
 from lightloom.domain.elements import MAX_ELEMENT_PARAMETERS
 from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.far_fields import MAX_ELEMENTS
-from lightloom.domain.units import NM_PER_UNIT
 from lightloom.domain.values import Floats
 from lightloom.formats.readers import limits
-from lightloom.formats.readers.array_files import is_mat, read_mat, read_npz
-from lightloom.formats.readers.cells import read_number
-from lightloom.formats.readers.headings import split_heading
-from lightloom.formats.readers.tables import Table
-from lightloom.formats.readers.workbooks import read_tables
+from lightloom.formats.readers.containers.array_files import is_mat, read_mat, read_npz
+from lightloom.formats.readers.spelling.headings import split_heading
+from lightloom.formats.readers.spelling.numbers import read_number
+from lightloom.formats.readers.spelling.units import length_ratio
+from lightloom.formats.readers.tables.blocks import Table
+from lightloom.formats.readers.tables.scanner import read_tables
 
 
 def read_geometry(file: IO[bytes], filename: str) -> Floats:
@@ -43,7 +43,7 @@ def _read(file: IO[bytes], suffix: str) -> Floats:
         if len(names) != 1 and "geometry" not in names:
             raise InvalidInputError(f"It has {len(names)} matrices. Name the layout `geometry`.")
         return arrays["geometry" if "geometry" in names else names[0]]
-    grids = [_sizes_um(table) for table in read_tables(file)]
+    grids = [_sizes_um(table) for table in read_tables(file, limits.MAX_BYTES)]
     if len({grid.shape for grid in grids}) > 1:
         raise InvalidInputError(f"It holds {len(grids)} tables of unlike shapes. Keep one.")
     return np.stack(grids) if len(grids) > 1 else grids[0]
@@ -60,10 +60,9 @@ def _sizes_um(table: Table) -> Floats:
         del columns[0]
     sizes_um = []
     for heading, column in columns:
-        unit = split_heading(heading)[1] or "um"
-        if unit not in NM_PER_UNIT:
+        if not (per_um := length_ratio("um", split_heading(heading)[1] or "um")):
             raise InvalidInputError(f"{heading!r} is not a length. Give sizes in µm or nm.")
-        sizes_um.append(column if unit == "um" else column * NM_PER_UNIT[unit] / 1000)
+        sizes_um.append(column / per_um)
     grid_um = np.column_stack(sizes_um)
     # With no index, pandas heads its columns 0, 1, 2, …, and that reads as a row.
     is_headed = len(columns) > 2 and np.array_equal(grid_um[0], range(len(columns)))

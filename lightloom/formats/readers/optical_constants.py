@@ -10,14 +10,15 @@ from lightloom.domain.files import Answers
 from lightloom.domain.units import AxisUnit, to_wavelength_nm
 from lightloom.domain.values import Floats
 from lightloom.formats.readers import limits
-from lightloom.formats.readers.axes import stated_unit
-from lightloom.formats.readers.curves import Findings, rounded
-from lightloom.formats.readers.headings import axis_heading, split_heading
-from lightloom.formats.readers.tables import Table, scan_tables
-from lightloom.formats.readers.text import size_bytes, text_chunks
-from lightloom.formats.readers.units import folded
-from lightloom.formats.readers.workbooks import read_tables
-from lightloom.formats.readers.zips import is_zip
+from lightloom.formats.readers.containers.text import size_bytes, text_chunks
+from lightloom.formats.readers.containers.zips import is_zip
+from lightloom.formats.readers.curves import Findings
+from lightloom.formats.readers.numerics import rounded
+from lightloom.formats.readers.spelling.headings import axis_heading, split_heading
+from lightloom.formats.readers.spelling.units import folded
+from lightloom.formats.readers.sweeps.axes import stated_unit
+from lightloom.formats.readers.tables.blocks import Table
+from lightloom.formats.readers.tables.scanner import read_tables, scan_tables
 
 MAX_BYTES = 8 * 2**20
 _NAMES = {
@@ -34,7 +35,7 @@ def read_optical_constants(
     limits.check_size(size_bytes(file), MAX_BYTES)
     text = "" if is_zip(file) else "".join(text_chunks(file, MAX_BYTES))
     is_yaml = re.search(r"^DATA *:\s*-", text, re.M) or filename.lower().endswith((".yml", ".yaml"))
-    tables = _yaml_tables(text) if is_yaml else read_tables(file)
+    tables = _yaml_tables(text) if is_yaml else read_tables(file, MAX_BYTES)
     # refractiveindex.info heads its CSV `wl,n` and `wl,k`, and always means micrometres.
     is_database = [table.headings for table in tables] == [("wl", "n"), ("wl", "k")]
     findings = Findings(Answers(axis_unit=axis_unit))

@@ -13,16 +13,18 @@ from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.files import Answers
 from lightloom.domain.sweeps import Patterns, Quantity, Sweep
 from lightloom.formats.readers import limits
-from lightloom.formats.readers.array_files import is_mat, read_mat, read_npz
-from lightloom.formats.readers.arrays import array_curves
+from lightloom.formats.readers.containers.array_files import is_mat, read_mat, read_npz
+from lightloom.formats.readers.containers.touchstone import is_touchstone, read_network
+from lightloom.formats.readers.containers.workbooks import WORKBOOK_MEMBER
+from lightloom.formats.readers.containers.zips import is_zip, open_zip, zip_members
 from lightloom.formats.readers.curves import Curves, Findings
-from lightloom.formats.readers.layouts import table_curves
-from lightloom.formats.readers.patterns import read_patterns, table_arrays
-from lightloom.formats.readers.run_folders import folder_curves
-from lightloom.formats.readers.sweeps import build_sweep
-from lightloom.formats.readers.touchstone import is_touchstone, network_curves
-from lightloom.formats.readers.workbooks import WORKBOOK_MEMBER, read_tables
-from lightloom.formats.readers.zips import is_zip, open_zip, zip_members
+from lightloom.formats.readers.layouts.arrays import array_curves
+from lightloom.formats.readers.layouts.networks import network_curves
+from lightloom.formats.readers.layouts.patterns import read_patterns, table_arrays
+from lightloom.formats.readers.layouts.run_folders import folder_curves
+from lightloom.formats.readers.layouts.tables import table_curves
+from lightloom.formats.readers.sweeps.building import build_sweep
+from lightloom.formats.readers.tables.scanner import read_tables
 
 MAX_SAMPLES_APART = 200
 _UNREAD = {
@@ -115,9 +117,9 @@ def _read(
     elif is_mat(file):
         arrays = read_mat(file)
     elif is_touchstone(file, filename):
-        return network_curves(file, filename)
+        return network_curves(read_network(file, filename))
     else:
-        tables = read_tables(file)
+        tables = read_tables(file, limits.MAX_BYTES)
         if not (arrays := table_arrays(tables[0])):
             return table_curves(tables, findings)
     return read_patterns(arrays, findings) or array_curves(arrays, findings)

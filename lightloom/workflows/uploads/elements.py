@@ -1,6 +1,5 @@
 """From a user's S-parameters or polarizabilities to an array problem."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,7 +11,7 @@ from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.parameters import Parameter
 from lightloom.domain.problems import ArrayProblem
 from lightloom.domain.values import Complexes, Flags, Floats, parse
-from lightloom.formats.polarizability_table import ElementTable, read_element_table
+from lightloom.formats.readers import ElementTable, is_touchstone, read_element_table
 from lightloom.physics.elements.library import (
     damped,
     damping_per_um3,
@@ -35,11 +34,11 @@ def upload_elements(store: Store, uploads: Sequence[Upload], form: ElementForm) 
             "and give `substrate` to /v1/far-fields.",
             "port_index",
         )
-    if all(re.search(r"\.(s\d+p|ts)$", each.name, re.IGNORECASE) for each in uploads):
+    if all(is_touchstone(each.file, each.name) for each in uploads):
         table, wavelength_um = from_networks(uploads, form)
     elif len(uploads) == 1:
         with located("files"):
-            table = read_element_table(uploads[0].file, uploads[0].name)
+            table = read_element_table(uploads[0].file)
         table, wavelength_um = _from_table(table, form)
     else:
         raise InvalidInputError("Send either Touchstone files (.s4p) or one table.", "files")

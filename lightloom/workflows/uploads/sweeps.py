@@ -8,12 +8,12 @@ from lightloom.domain.datasets import Samples
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.problems import SpectralProblem
 from lightloom.domain.sweeps import Dropped, Sweep
-from lightloom.domain.units import NM_PER_UNIT, convert_axis
+from lightloom.domain.units import convert_axis
 from lightloom.domain.values import Flags, Floats
+from lightloom.formats.readers import length_ratio
 from lightloom.search.goal import Interpolation
 from lightloom.search.region import Region
 
-RUNS_NAMED = 20
 AXIS_ROUNDING = 1e-4  # Of the axis's values, as a file rounds them.
 
 
@@ -49,6 +49,23 @@ def in_terms_of(problem: SpectralProblem, sweep: Sweep) -> Sweep:
             "Set `quantity`, and say what the other of R and T is.",
             "file",
         )
+    designs = _designs_for(problem, sweep)
+    at_axis, is_between = _onto_axis(problem, sweep)
+    names = problem.responses or list(sweep.responses)[:1]
+    if set(names) != sweep.responses.keys():
+        needed = " and ".join(problem.responses) or "one response"
+        raise InvalidInputError(f"It has {', '.join(sweep.responses)}. Give {needed}.", "file")
+    notes = ["Its spectra were interpolated to the problem's axis."] * is_between
+    responses = {name: at_axis(sweep.responses[name]) for name in names}
+    return replace(
+        _as_sweep(problem, designs, responses),
+        dropped=sweep.dropped,
+        warnings=sweep.warnings + notes,
+    )
+
+
+def _designs_for(problem: SpectralProblem, sweep: Sweep) -> Floats:
+    """Return a column for each of a problem's parameters and links, in its units."""
     given = {name.casefold(): at for at, name in enumerate(sweep.names)}
     given |= {name: at for at, name in enumerate(sweep.names)}
     places = {name: given.get(name, given.get(name.casefold())) for name in problem.units}
@@ -71,22 +88,20 @@ def in_terms_of(problem: SpectralProblem, sweep: Sweep) -> Sweep:
     designs = problem.whole_table(np.stack([columns[name] for name in problem.names], 1))
     for at, name in enumerate(problem.units):
         designs[:, at] = columns.get(name, designs[:, at])
-    axis, wanted = (
-        convert_axis(sweep.axis, sweep.axis_unit, problem.axis_unit),
-        np.array(problem.axis),
-    )
-    if axis.min() > wanted.min() * (1 + AXIS_ROUNDING) or axis.max() < wanted.max() * (
-        1 - AXIS_ROUNDING
-    ):
+    return designs
+
+
+def _onto_axis(problem: SpectralProblem, sweep: Sweep) -> tuple[Interpolation, bool]:
+    """Return the way to a problem's axis, and whether its points lie between the sweep's."""
+    axis = convert_axis(sweep.axis, sweep.axis_unit, problem.axis_unit)
+    wanted = np.array(problem.axis)
+    low, high = wanted.min() * (1 + AXIS_ROUNDING), wanted.max() * (1 - AXIS_ROUNDING)
+    if axis.min() > low or axis.max() < high:
         raise InvalidInputError(
             f"Its axis runs from {axis.min():g} to {axis.max():g} {problem.axis_unit}, but must "
             f"cover {wanted.min():g} to {wanted.max():g}. Upload it as a problem of its own.",
             "file",
         )
-    names = problem.responses or list(sweep.responses)[:1]
-    if set(names) != sweep.responses.keys():
-        needed = " and ".join(problem.responses) or "one response"
-        raise InvalidInputError(f"It has {', '.join(sweep.responses)}. Give {needed}.", "file")
     at_axis = Interpolation.between(axis, wanted)
     gaps = np.abs(axis[at_axis.right] - axis[at_axis.left]) if at_axis.share.any() else np.zeros(1)
     is_between = np.minimum(at_axis.share, 1 - at_axis.share).max(initial=0) > 0.01
@@ -96,13 +111,7 @@ def in_terms_of(problem: SpectralProblem, sweep: Sweep) -> Sweep:
             "problem's steps. Simulate on the problem's axis.",
             "file",
         )
-    notes = ["Its spectra were interpolated to the problem's axis."] * bool(is_between)
-    responses = {name: at_axis(sweep.responses[name]) for name in names}
-    return replace(
-        _as_sweep(problem, designs, responses),
-        dropped=sweep.dropped,
-        warnings=sweep.warnings + notes,
-    )
+    return at_axis, bool(is_between)
 
 
 def sweep_of(samples: Samples, problem: SpectralProblem) -> Sweep:
@@ -130,10 +139,8 @@ def _as_sweep(problem: SpectralProblem, designs: Floats, responses: dict[str, Fl
 def _factor(name: str, unit: str, wanted: str) -> float:
     """A column with no unit is taken to be in the problem's."""
     unit, wanted = (each.replace("µ", "u").replace("μ", "u") for each in (unit, wanted))
-    if not unit or not wanted or unit == wanted:
-        return 1
-    if {unit, wanted} <= NM_PER_UNIT.keys():
-        return NM_PER_UNIT[unit] / NM_PER_UNIT[wanted]
+    if factor := not unit or not wanted or unit == wanted or length_ratio(unit, wanted):
+        return float(factor)
     raise InvalidInputError(f"{name!r} is in {unit}, but must be in {wanted}. Convert it.", "file")
 
 
@@ -149,9 +156,8 @@ def without_repeats(sweep: Sweep) -> Sweep:
     _, first, group = np.unique(steps, axis=0, return_index=True, return_inverse=True)
     repeats = np.flatnonzero(first[group] != np.arange(len(group)))
     for values in sweep.responses.values():
-        if np.abs(values[repeats] - values[first[group[repeats]]]).max(initial=0) > 0.05 * np.ptp(
-            values
-        ):
+        differences = np.abs(values[repeats] - values[first[group[repeats]]])
+        if len(repeats) and differences.max() > 0.05 * np.ptp(values):
             raise InvalidInputError(
                 "Some runs have the same parameters and different spectra. Add a column for what "
                 "differs between them.",
@@ -163,11 +169,9 @@ def without_repeats(sweep: Sweep) -> Sweep:
 def _keep(sweep: Sweep, is_kept: Flags, reason: str) -> Sweep:
     if is_kept.all():
         return sweep
-    rows = np.flatnonzero(~is_kept)
-    # Earlier drops have moved the rows, so their numbers would no longer be the file's.
-    lost = Dropped(
-        reason=reason, count=len(rows), runs=() if sweep.dropped else rows[:RUNS_NAMED].tolist()
-    )
+    lost = Dropped.of(reason, np.flatnonzero(~is_kept))
+    if sweep.dropped:  # Earlier drops have moved the rows, so these are not the file's numbers.
+        lost = Dropped(reason=reason, count=lost.count)
     responses = {name: values[is_kept] for name, values in sweep.responses.items()}
     return replace(
         sweep, designs=sweep.designs[is_kept], responses=responses, dropped=[*sweep.dropped, lost]

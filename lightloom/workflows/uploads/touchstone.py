@@ -11,8 +11,7 @@ from lightloom.domain.elements import size_names
 from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.units import to_wavelength_nm
 from lightloom.domain.values import Complexes, Flags, Floats
-from lightloom.formats.polarizability_table import ElementTable
-from lightloom.formats.readers import read_network, stated_impedances_ohm
+from lightloom.formats.readers import ElementTable, read_network
 from lightloom.physics.array.validity import SAME_WAVELENGTH
 from lightloom.physics.elements import retrieval
 
@@ -68,10 +67,11 @@ def from_networks(uploads: Sequence[Upload], form: ElementForm) -> tuple[Element
 
 
 def _read_matrix(upload: Upload, wanted_um: float | None) -> tuple[float, Complexes]:
-    frequency_hz, s = read_network(upload.file, upload.name)
+    network = read_network(upload.file, upload.name)
+    frequency_hz, s = network.frequency_hz, network.s
     if s.shape[1:] != (4, 4):
         raise InvalidInputError("Retrieval needs four ports: two polarizations on each side.")
-    impedances_ohm, are_own = stated_impedances_ohm(upload.file)
+    impedances_ohm, are_own = network.impedances_ohm, network.are_own
     for ohm in impedances_ohm:
         if abs(ohm / VACUUM_OHM - 1) > 0.01 and (are_own or ohm not in NOMINAL_OHM):
             raise InvalidInputError(

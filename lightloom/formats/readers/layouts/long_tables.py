@@ -9,19 +9,20 @@ from numpy.typing import NDArray
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.values import Floats, Indices
-from lightloom.formats.readers.cells import read_number
-from lightloom.formats.readers.curves import Curves, Findings, first_rows, number_alike
-from lightloom.formats.readers.headings import (
+from lightloom.formats.readers.curves import Curves, Findings
+from lightloom.formats.readers.layouts.masks import bad_places, is_mask, masked
+from lightloom.formats.readers.limits import MAX_PARAMETERS, check_count
+from lightloom.formats.readers.numerics import first_rows, is_monotonic, number_alike
+from lightloom.formats.readers.spelling.headings import (
     assignments,
     axis_heading,
     find_named,
     is_index,
     split_heading,
 )
-from lightloom.formats.readers.limits import MAX_PARAMETERS, check_count
-from lightloom.formats.readers.masks import bad_places, is_mask, masked
-from lightloom.formats.readers.meanings import bare_label, read_meaning
-from lightloom.formats.readers.tables import Table
+from lightloom.formats.readers.spelling.meanings import bare_label, read_meaning
+from lightloom.formats.readers.spelling.numbers import read_number
+from lightloom.formats.readers.tables.blocks import Table
 
 # A parameter's values each come with at least this share of the axis.
 _PARAMETER_FILL = 0.75
@@ -61,9 +62,7 @@ def _count(columns: list[NDArray[Any]]) -> int:
 def _read(table: Table, axis_column: int, others: list[int], findings: Findings) -> list[Curves]:
     headings, columns, axis = table.headings, table.columns, table.columns[axis_column].real
     unit = axis_heading(headings[axis_column]) or split_heading(headings[axis_column])[1]
-    steps = np.diff(axis)
-    is_one_run = bool((steps > 0).all() or (steps < 0).all())
-    del steps
+    is_one_run = is_monotonic(axis) and bool(np.isfinite(axis).all())
     masks = [each for each in others if is_mask(headings[each], columns[each])]
     others = [each for each in others if each not in masks]
     points = np.arange(len(axis)) if is_one_run else number_alike([axis], len(axis))

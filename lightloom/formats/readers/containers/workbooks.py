@@ -1,4 +1,4 @@
-"""Tables from a text file, or from the sheets of an xlsx workbook, which are read as text."""
+"""The sheets of an xlsx workbook as text, so that one reader serves both."""
 
 import csv
 import io
@@ -8,34 +8,12 @@ from typing import IO
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.formats.readers import limits
-from lightloom.formats.readers.tables import Table, scan_tables
-from lightloom.formats.readers.text import text_chunks
-from lightloom.formats.readers.zips import is_zip, open_zip
+from lightloom.formats.readers.containers.text import text_chunks
+from lightloom.formats.readers.containers.zips import is_zip, open_zip
 
 WORKBOOK_MEMBER = "xl/workbook.xml"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _CELL_PLACE = re.compile(rb"""\br=["']([A-Za-z]{0,9})(\d{1,12})["']""")
-
-
-def read_table(file: IO[bytes], filename: str) -> Table:
-    """Return the one table in a CSV, TSV, text or xlsx file. Its content shows which it is."""
-    tables = read_tables(file)
-    if len(tables) > 1:
-        raise InvalidInputError(
-            f"{filename} holds {len(tables)} tables. Send one, with a single header."
-        )
-    return tables[0]
-
-
-def read_tables(file: IO[bytes]) -> list[Table]:
-    sheets = texts(file, limits.MAX_BYTES)
-    tables = [table for title, chunks in sheets for table in scan_tables(chunks, title)]
-    if not tables:
-        raise InvalidInputError(
-            "It has no rows of numbers in two or more columns. Send the solver's or the "
-            "instrument's export as text or CSV, xlsx, Touchstone, NPZ or MAT."
-        )
-    return tables
 
 
 def texts(file: IO[bytes], most_bytes: int) -> Iterator[tuple[str, Iterator[str]]]:

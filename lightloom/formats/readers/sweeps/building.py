@@ -9,16 +9,13 @@ from lightloom.domain.designs import NOISE_ALLOWANCE
 from lightloom.domain.sweeps import Quantity, Sweep
 from lightloom.domain.values import Flags, Floats
 from lightloom.formats.readers import limits
-from lightloom.formats.readers.axes import ascending, common_axis, resampled
-from lightloom.formats.readers.curves import Curves, Findings
-from lightloom.formats.readers.meanings import Meaning
-from lightloom.formats.readers.responses import Plan, as_written, plan_responses
-from lightloom.formats.readers.runs import Runs, match_runs
-from lightloom.formats.readers.scales import TO_POWER, find_scale
+from lightloom.formats.readers.curves import MASKED, NOT_FINITE, UNUSED, Curves, Findings
+from lightloom.formats.readers.spelling.meanings import Meaning
+from lightloom.formats.readers.sweeps.axes import ascending, common_axis, resampled
+from lightloom.formats.readers.sweeps.responses import Plan, as_written, plan_responses
+from lightloom.formats.readers.sweeps.runs import Runs, match_runs
+from lightloom.formats.readers.sweeps.scales import TO_POWER, find_scale
 
-MASKED = "The file's mask marks it as bad."
-NOT_FINITE = "Some of its values are missing, NaN or infinite, so the run failed."
-UNUSED = "All its values are 0, so it is an unused row or a failed run."
 _NO_PARAMETER = "One of its parameters is missing or not a number."
 _NO_CURVE = "It lacks a response that the other runs have."
 _SHORT = "It covers only a part of the axis, as a run does that was cut short."

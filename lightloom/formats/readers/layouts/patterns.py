@@ -7,14 +7,13 @@ import numpy as np
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.sweeps import Patterns
-from lightloom.formats.readers.array_files import Arrays
-from lightloom.formats.readers.arrays import find_array, numeric
-from lightloom.formats.readers.cells import NUMBER
-from lightloom.formats.readers.curves import Findings
-from lightloom.formats.readers.headings import axis_heading
-from lightloom.formats.readers.masks import bad_places, is_mask
-from lightloom.formats.readers.sweeps import MASKED, NOT_FINITE, UNUSED
-from lightloom.formats.readers.tables import Table
+from lightloom.formats.readers.containers.array_files import Arrays
+from lightloom.formats.readers.curves import MASKED, NOT_FINITE, UNUSED, Findings
+from lightloom.formats.readers.layouts.arrays import find_array, numeric
+from lightloom.formats.readers.layouts.masks import bad_places, is_mask
+from lightloom.formats.readers.spelling.headings import axis_heading
+from lightloom.formats.readers.spelling.numbers import NUMBER
+from lightloom.formats.readers.tables.blocks import Table
 
 _GEOMETRY = r"geometr(y|ies)|layouts?|radii"
 _AMPLITUDE = r"amplitudes?(_um)?|(abs_?)?e|e_?abs|far_?fields?"

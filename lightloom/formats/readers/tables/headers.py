@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from lightloom.formats.readers.cells import Dialect
-from lightloom.formats.readers.units import known_unit
+from lightloom.formats.readers.spelling.units import known_unit
+from lightloom.formats.readers.tables.dialects import Dialect
 
 # %R is a heading and #N/A a failed cell, but any other % or # starts a comment.
 COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A)+|%(?![RTArta]\b)|!|//)[#%!]*")

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.sweeps import Quantity
 from lightloom.formats.readers.curves import Findings
-from lightloom.formats.readers.headings import find_named, unknown_name
 from lightloom.formats.readers.limits import listed
-from lightloom.formats.readers.meanings import Meaning, bare_label, read_meaning
-from lightloom.formats.readers.units import folded
+from lightloom.formats.readers.spelling.headings import find_named, unknown_name
+from lightloom.formats.readers.spelling.meanings import Meaning, bare_label, read_meaning
+from lightloom.formats.readers.spelling.units import folded
 
 POWERS: tuple[Quantity, ...] = ("absorbance", "reflectance", "transmittance")
 _Channels = dict[str, list[Meaning]]

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from lightloom.domain.units import AxisUnit
+from lightloom.domain.units import NM_PER_UNIT, AxisUnit
 
 # Each spelling's unit in lightloom, and its size in that unit.
 _AXIS_SPELLINGS: dict[tuple[AxisUnit, float], str] = {
@@ -39,3 +39,13 @@ def axis_unit(spelling: str) -> tuple[AxisUnit, float] | None:
 
 def known_unit(spelling: str) -> bool:
     return bool(axis_unit(spelling)) or folded(spelling) in ANGLES + _OTHERS
+
+
+def length_ratio(spelling: str, new_spelling: str) -> float | None:
+    """Return the factor from one unit of length to another, or None if either is no length."""
+    sizes_nm = [
+        NM_PER_UNIT[known[0]] * known[1]
+        for known in map(axis_unit, (spelling, new_spelling))
+        if known and known[0] in NM_PER_UNIT
+    ]
+    return sizes_nm[0] / sizes_nm[1] if len(sizes_nm) == 2 else None

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.formats.readers import limits
-from lightloom.formats.readers.text import size_bytes
-from lightloom.formats.readers.zips import open_zip
+from lightloom.formats.readers.containers.text import size_bytes
+from lightloom.formats.readers.containers.zips import open_zip
 
 Arrays = dict[str, NDArray[Any]]
 MAT_SECONDS = 60

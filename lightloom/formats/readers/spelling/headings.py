@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from lightloom.domain.errors import InvalidInputError
-from lightloom.formats.readers.cells import NUMBER, plain
 from lightloom.formats.readers.limits import listed
-from lightloom.formats.readers.units import LENGTHS, axis_unit, folded, known_unit
+from lightloom.formats.readers.spelling.numbers import NUMBER, plain
+from lightloom.formats.readers.spelling.units import LENGTHS, axis_unit, folded, known_unit
 
 MAX_HEADING_CHARACTERS = 300
 # A bracket straight after a name is a unit only if it is a known one, unlike that of mag(S11).
@@ -18,6 +18,8 @@ _ASSIGNMENT = re.compile(
     r" ?\[?([a-zμ°]{0,8})\]?'?(?=$|[\s,;_)}\]\"])",
     re.I,
 )
+# A line of nothing but `w=80`, perhaps in a comment or in CST's braces.
+_AROUND_PARAMETERS = re.compile(r"[\W_]*((parameters?|params|run \d+|variation)\W.*)?", re.I)
 _AXIS = re.compile(
     r"(\w+\.)?((vacuum|free.?space|photon) ?_?)?"
     r"(wave ?_?(length|number)s?|wellenl(ä|ae)nge|lambdas?|lam|lda|λ|wls?|wvl"
@@ -59,6 +61,16 @@ def assignments(text: str) -> tuple[dict[tuple[str, str], float], str]:
 
     rest = _ASSIGNMENT.sub(take, plain(text))
     return found, re.sub(r" ?\([ ,;]*\)", "", rest).strip(" ,;@-_")
+
+
+def noted_parameters(notes: tuple[str, ...]) -> dict[tuple[str, str], float]:
+    found = (assignments(note) for note in notes if "=" in note and len(note) < 20_000)
+    return {
+        named: value
+        for values, rest in found
+        if _AROUND_PARAMETERS.fullmatch(rest)
+        for named, value in values.items()
+    }
 
 
 def axis_heading(heading: str) -> str | None:

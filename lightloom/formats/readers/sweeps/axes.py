@@ -8,9 +8,10 @@ import numpy as np
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.units import AxisUnit, convert_axis
 from lightloom.domain.values import Floats, Indices
-from lightloom.formats.readers.curves import Curves, Findings, rounded
+from lightloom.formats.readers.curves import Curves, Findings
 from lightloom.formats.readers.limits import listed
-from lightloom.formats.readers.units import axis_unit
+from lightloom.formats.readers.numerics import rounded
+from lightloom.formats.readers.spelling.units import axis_unit
 
 # Where no axis is the usual one, a run that spans less than this of the usual range is dropped.
 _LEAST_SPAN = 0.9

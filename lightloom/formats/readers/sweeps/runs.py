@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from lightloom.domain.errors import InvalidInputError
-from lightloom.domain.units import to_wavelength_nm
 from lightloom.domain.values import Floats, Indices
 from lightloom.formats.readers import limits
-from lightloom.formats.readers.curves import Curves, Findings, first_rows, number_alike, rounded
-from lightloom.formats.readers.headings import find_named, unknown_name
-from lightloom.formats.readers.units import LENGTHS, axis_unit
+from lightloom.formats.readers.curves import Curves, Findings
+from lightloom.formats.readers.numerics import first_rows, number_alike, rounded
+from lightloom.formats.readers.spelling.headings import find_named, unknown_name
+from lightloom.formats.readers.spelling.units import length_ratio
 
 
 @dataclass(frozen=True)
@@ -88,16 +88,9 @@ def _parameter_table(curves: list[Curves]) -> tuple[dict[str, str], Floats]:
 
 
 def _factor(name: str, unit: str, new_unit: str) -> float:
-    if unit == new_unit:
-        return 1
-    sizes_nm = [
-        float(to_wavelength_nm(np.array(known[1]), known[0]))
-        for known in map(axis_unit, (unit, new_unit))
-        if known and known[0] in LENGTHS
-    ]
-    if len(sizes_nm) < 2:
-        raise InvalidInputError(
-            f"{limits.listed([name])} is in {unit or 'no unit'} in some runs, and in "
-            f"{new_unit or 'no unit'} in others. Write it in one."
-        )
-    return sizes_nm[0] / sizes_nm[1]
+    if factor := unit == new_unit or length_ratio(unit, new_unit):
+        return float(factor)
+    raise InvalidInputError(
+        f"{limits.listed([name])} is in {unit or 'no unit'} in some runs, and in "
+        f"{new_unit or 'no unit'} in others. Write it in one."
+    )

@@ -1,29 +1,27 @@
 """Decide which way a table runs, and read it as curves."""
 
-import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.formats.readers.curves import Curves, Findings, not_a_spectrum
-from lightloom.formats.readers.headings import (
-    assignments,
+from lightloom.formats.readers.layouts.instruments import described
+from lightloom.formats.readers.layouts.long_tables import read_long
+from lightloom.formats.readers.layouts.wide_tables import find_points, read_wide
+from lightloom.formats.readers.limits import listed
+from lightloom.formats.readers.numerics import is_monotonic
+from lightloom.formats.readers.spelling.headings import (
     axis_heading,
     find_named,
+    noted_parameters,
     split_heading,
     unknown_name,
 )
-from lightloom.formats.readers.instruments import described
-from lightloom.formats.readers.limits import listed
-from lightloom.formats.readers.long_tables import read_long
-from lightloom.formats.readers.meanings import read_meaning, titled_quantity
-from lightloom.formats.readers.tables import Table
-from lightloom.formats.readers.units import ANGLES, axis_unit, folded
-from lightloom.formats.readers.wide_tables import find_points, read_wide
-
-# A line of nothing but `w=80`, perhaps in a comment or in CST's braces.
-_AROUND_PARAMETERS = re.compile(r"[\W_]*((parameters?|params|run \d+|variation)\W.*)?", re.I)
+from lightloom.formats.readers.spelling.meanings import read_meaning, titled_quantity
+from lightloom.formats.readers.spelling.units import ANGLES, axis_unit, folded
+from lightloom.formats.readers.tables.blocks import Table
 
 
 def table_curves(tables: list[Table], findings: Findings) -> list[Curves]:
@@ -37,24 +35,12 @@ def table_curves(tables: list[Table], findings: Findings) -> list[Curves]:
             findings.warn(f"Text between the rows is left out: {listed(table.skipped, 3)}.")
         noted = noted_parameters(table.notes)
         title = next(filter(None, map(titled_quantity, reversed(table.notes))), "")
-        for polarization, part in _by_polarization(_without_empty(table, findings)):
+        for polarization, part in _by_polarization(_without_empty(table, findings), findings):
             curves += [
                 _titled(each, title, polarization).with_parameters(noted)
-                for each in _read(
-                    _without_empty(part, findings) if polarization else part, findings
-                )
+                for each in _read(part, findings)
             ]
     return curves
-
-
-def noted_parameters(notes: tuple[str, ...]) -> dict[tuple[str, str], float]:
-    found = (assignments(note) for note in notes if "=" in note and len(note) < 20_000)
-    return {
-        named: value
-        for values, rest in found
-        if _AROUND_PARAMETERS.fullmatch(rest)
-        for named, value in values.items()
-    }
 
 
 def _titled(curves: Curves, title: str, polarization: str) -> Curves:
@@ -71,22 +57,18 @@ def _without_empty(table: Table, findings: Findings) -> Table:
     if not table.polarizations or len(empty) > 1:
         names = listed(table.headings[place] for place in empty)
         findings.warn(f"Columns without numbers are left out: {names}.")
-    kept = sorted(set(range(len(table.columns))) - set(empty))
-    return replace(
-        table,
-        headings=tuple(table.headings[place] for place in kept),
-        columns=[table.columns[place] for place in kept],
-        groups=tuple(table.groups[place] for place in kept) if table.groups else (),
-    )
+    return table.with_columns(sorted(set(range(len(table.columns))) - set(empty)))
 
 
-def _by_polarization(table: Table) -> list[tuple[str, Table]]:
-    if not table.columns or sum(map(len, table.polarizations.values())) != len(table.columns[0]):
-        return [("", table)]
-    return [
-        (name, replace(table, columns=[column[sorted(rows)] for column in table.columns]))
-        for name, rows in table.polarizations.items()
-    ]
+def _by_polarization(table: Table, findings: Findings) -> Iterator[tuple[str, Table]]:
+    """Split a table whose every row says TE or TM."""
+    said = sum(rows.sum() for rows in table.polarizations.values())
+    if not table.columns or said != len(table.columns[0]):
+        yield "", table
+        return
+    for name, rows in table.polarizations.items():
+        columns = [column[rows] for column in table.columns]
+        yield name, _without_empty(replace(table, columns=columns), findings)
 
 
 def _read(table: Table, findings: Findings) -> list[Curves]:
@@ -105,7 +87,8 @@ def _read(table: Table, findings: Findings) -> list[Curves]:
     points = find_points(table) if len(headings) > 2 or not axes else {}
     is_placed = len(points) > 2 and not any(point.is_numbered for point in points.values())
     if axes and (
-        not is_placed or (len(points) == len(headings) - 1 and _is_monotonic(table, axes[0]))
+        not is_placed
+        or (len(points) == len(headings) - 1 and is_monotonic(table.columns[axes[0]].real))
     ):
         return read_long(table, axes, findings)
     if points:
@@ -114,7 +97,7 @@ def _read(table: Table, findings: Findings) -> list[Curves]:
     if unit in ANGLES or name in ("theta", "phi", "angle"):
         raise not_a_spectrum(f"its first column, {listed(headings[:1])}, is an angle")
     if not name or (name == "x" and not unit and folded(headings[1]) in ("y", "r", "t", "a")):
-        if len(headings) == 2 or _is_monotonic(table, 0):
+        if len(headings) == 2 or is_monotonic(table.columns[0].real):
             return read_long(table, [0], findings)
         raise InvalidInputError(
             f"Its {len(headings)} columns have no header. Add one, or give the axis's column "
@@ -122,7 +105,7 @@ def _read(table: Table, findings: Findings) -> list[Curves]:
         )
     if any(axis_heading(heading) is not None for heading in headings):
         raise not_a_spectrum("it has only one wavelength or frequency")
-    if len(headings) == 2 and _is_monotonic(table, 0) and (not unit or axis_unit(unit)):
+    if len(headings) == 2 and is_monotonic(table.columns[0].real) and (not unit or axis_unit(unit)):
         first = listed(headings[:1])
         if findings.answers.axis_unit:
             findings.warn(f"The column under {first} is taken as the axis.")
@@ -135,8 +118,3 @@ def _read(table: Table, findings: Findings) -> list[Curves]:
 def _varies(table: Table, place: int) -> bool:
     column = table.columns[place].real
     return len(column) == 1 or bool(np.nanmin(column) < np.nanmax(column))
-
-
-def _is_monotonic(table: Table, place: int) -> bool:
-    steps = np.diff(table.columns[place].real)
-    return not (steps <= 0).any() or not (steps >= 0).any()

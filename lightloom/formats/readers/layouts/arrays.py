@@ -11,18 +11,18 @@ from numpy.typing import NDArray
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.values import Floats
-from lightloom.formats.readers.array_files import Arrays
+from lightloom.formats.readers.containers.array_files import Arrays
 from lightloom.formats.readers.curves import Curves, Findings, Named, not_a_spectrum
-from lightloom.formats.readers.headings import (
+from lightloom.formats.readers.layouts.masks import bad_places, covers, is_mask, masked
+from lightloom.formats.readers.limits import MAX_PARAMETERS, listed
+from lightloom.formats.readers.spelling.headings import (
     axis_heading,
     find_named,
     is_index,
     split_heading,
     unknown_name,
 )
-from lightloom.formats.readers.limits import MAX_PARAMETERS, listed
-from lightloom.formats.readers.masks import bad_places, covers, is_mask, masked
-from lightloom.formats.readers.meanings import bare_label, read_meaning
+from lightloom.formats.readers.spelling.meanings import bare_label, read_meaning
 
 _DESIGNS = r"param(eter)?s?|designs?|inputs?|geometr(y|ies)|x"
 _NAMES = r"((param(eter)?s?|design|input|x)_?)?(names|labels)|parameters|columns"

@@ -11,13 +11,14 @@ import numpy as np
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.formats.readers import limits
-from lightloom.formats.readers.cells import find_dialect, read_number
+from lightloom.formats.readers.containers.workbooks import texts
 from lightloom.formats.readers.curves import Curves, Findings, Named
-from lightloom.formats.readers.header_lines import uncommented
-from lightloom.formats.readers.headings import assignments, is_index, split_heading
-from lightloom.formats.readers.meanings import read_meaning
-from lightloom.formats.readers.units import folded
-from lightloom.formats.readers.workbooks import texts
+from lightloom.formats.readers.spelling.headings import assignments, is_index, split_heading
+from lightloom.formats.readers.spelling.meanings import read_meaning
+from lightloom.formats.readers.spelling.numbers import read_number
+from lightloom.formats.readers.spelling.units import folded
+from lightloom.formats.readers.tables.dialects import find_dialect
+from lightloom.formats.readers.tables.headers import uncommented
 
 Members = dict[str, IO[bytes]]
 _Row = tuple[list[str], dict[Named, float]]

@@ -11,7 +11,7 @@ from lightloom.domain.files import Scale
 from lightloom.domain.values import Floats
 from lightloom.formats.readers.curves import Findings
 from lightloom.formats.readers.limits import listed
-from lightloom.formats.readers.meanings import Meaning
+from lightloom.formats.readers.spelling.meanings import Meaning
 
 TO_POWER: dict[Scale, Callable[[NDArray[Any]], Floats]] = {
     "fraction": np.real,

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from lightloom.domain.files import Scale
 from lightloom.domain.sweeps import Quantity
-from lightloom.formats.readers.cells import plain
-from lightloom.formats.readers.headings import MAX_HEADING_CHARACTERS, split_heading
-from lightloom.formats.readers.units import folded
+from lightloom.formats.readers.spelling.headings import MAX_HEADING_CHARACTERS, split_heading
+from lightloom.formats.readers.spelling.numbers import plain
+from lightloom.formats.readers.spelling.units import folded
 
 _WORDS: dict[Quantity, re.Pattern[str]] = {
     "absorbance": re.compile(r"absor[bp](t?ance|tion|tivity)s?|abs|od"),

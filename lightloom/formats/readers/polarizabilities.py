@@ -8,9 +8,11 @@ import numpy as np
 from lightloom.domain.elements import ENTRY_PLACES
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.values import Complexes, Floats
-from lightloom.formats.readers import read_table, split_heading
+from lightloom.formats.readers import limits
+from lightloom.formats.readers.spelling.headings import split_heading
+from lightloom.formats.readers.spelling.units import length_ratio
+from lightloom.formats.readers.tables.scanner import read_tables
 
-_UM_PER_UNIT = {"nm": 1e-3, "um": 1.0, "mm": 1e3, "cm": 1e4, "m": 1e6}
 _ENTRY = re.compile(r"(?:alpha|α|a)?(?P<kinds>[em]{1,2})(?P<axes>[xyz]{2})?")
 _PART = re.compile(r"(?<![a-z])(re(?:al)?|im(?:ag)?)(?![a-z])")
 _VOLUME = re.compile(r"(?<![a-z])([nucm]?m)\^?[3³]")
@@ -26,8 +28,10 @@ class ElementTable(NamedTuple):
     wavelength_um: Floats | None
 
 
-def read_element_table(file: IO[bytes], filename: str) -> ElementTable:
-    table = read_table(file, filename)
+def read_element_table(file: IO[bytes]) -> ElementTable:
+    table, *others = read_tables(file, limits.MAX_BYTES)
+    if others:
+        raise InvalidInputError(f"It holds {len(others) + 1} tables. Send one, with one header.")
     alpha_um3 = np.zeros((len(table.columns[0]), 6, 6), dtype=np.complex128)
     sizes: dict[tuple[str, str], Floats] = {}
     wavelength_um, filled = None, set[tuple[str, complex]]()
@@ -43,11 +47,12 @@ def read_element_table(file: IO[bytes], filename: str) -> ElementTable:
                 alpha_um3[(..., *ENTRY_PLACES[name])] += part * um3_per_unit * column
             continue
         name, unit = _size_heading(heading)
-        values = column.real * _UM_PER_UNIT.get(unit, 1)
+        um_per_unit = length_ratio(unit, "um")
+        values = column.real * (um_per_unit or 1)
         if name.lower() in ("wavelength", "lambda", "wl", "λ"):
             wavelength_um = values
         else:
-            sizes[name, "um" if unit in _UM_PER_UNIT else unit] = values
+            sizes[name, "um" if um_per_unit else unit] = values
     if not filled or not sizes:
         raise InvalidInputError(
             "It needs a column for each size, such as `radius (um)`, and for each entry, such as "
@@ -81,8 +86,5 @@ def _entry(heading: str) -> tuple[list[str], complex, float] | None:
         return None
     kinds, axes = (2 * match["kinds"])[:2], [match["axes"]] if match["axes"] else ["xx", "yy", "zz"]
     factor = 1j if part and part[1].startswith("im") else 1
-    return (
-        [f"{kinds}_{each}" for each in axes],
-        factor,
-        _UM_PER_UNIT[volume[1] if volume else "um"] ** 3,
-    )
+    um_per_unit = length_ratio(volume[1] if volume else "um", "um") or 1
+    return [f"{kinds}_{each}" for each in axes], factor, um_per_unit**3

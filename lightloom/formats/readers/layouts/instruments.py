@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.formats.readers.curves import Findings
-from lightloom.formats.readers.tables import Table
+from lightloom.formats.readers.tables.blocks import Table
 
 
 @dataclass(frozen=True)

@@ -8,20 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from lightloom.domain.errors import InvalidInputError
-from lightloom.formats.readers.cells import NUMBER, plain, read_number
 from lightloom.formats.readers.curves import Curves, Findings, Named, not_a_spectrum
-from lightloom.formats.readers.headings import (
+from lightloom.formats.readers.layouts.masks import bad_places, is_mask, masked
+from lightloom.formats.readers.limits import listed
+from lightloom.formats.readers.spelling.headings import (
     MAX_HEADING_CHARACTERS,
     assignments,
     axis_heading,
     is_index,
     split_heading,
 )
-from lightloom.formats.readers.limits import listed
-from lightloom.formats.readers.masks import bad_places, is_mask, masked
-from lightloom.formats.readers.meanings import bare_label, read_meaning
-from lightloom.formats.readers.tables import Table
-from lightloom.formats.readers.units import LENGTHS, axis_unit, folded
+from lightloom.formats.readers.spelling.meanings import bare_label, read_meaning
+from lightloom.formats.readers.spelling.numbers import NUMBER, plain, read_number
+from lightloom.formats.readers.spelling.units import LENGTHS, axis_unit, folded
+from lightloom.formats.readers.tables.blocks import Table
 
 # 400, 400 nm, TE 400 nm, A_400, R(400 nm), 400nm TE and 400 (%).
 _POINT = re.compile(

@@ -1,0 +1,1 @@
+"""Stage 3: read tables, arrays and folders as curves, just as the file wrote them."""

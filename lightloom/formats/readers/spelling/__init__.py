@@ -1,0 +1,1 @@
+"""How files spell numbers, units, headings and quantities. Every stage uses it."""

@@ -1,0 +1,1 @@
+"""Stage 2: find the tables of numbers in a text, with their headings."""
