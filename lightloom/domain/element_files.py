@@ -58,6 +58,9 @@ class ElementForm(Value):
     port_distances_um: Annotated[list[float] | None, _Listed] = Field(
         None, description="From the element's centre to the reference planes of sides 1 and 2."
     )
+    renormalized: bool | None = Field(
+        None, description="Whether files that state only `R 50` were renormalised to that."
+    )
     port_index: Annotated[list[float], _Listed] = Field([1.0], description="It must be 1.")
     normal_response: Literal["none", "isotropic"] | None = Field(
         None, description="With no rotated runs: the z entries are 0, or the mean of xx and yy."

@@ -47,6 +47,9 @@ class Answers(Value):
     port: str | None = Field(
         None, description="The lit port of S-parameters. By default the first."
     )
+    runs_in: Literal["rows", "columns"] | None = Field(
+        None, description="Where the runs are in an array with as many runs as points."
+    )
     mask_marks: Literal["good", "bad"] | None = Field(
         None, description="Which points are true in an array or column named `mask`."
     )

@@ -14,6 +14,9 @@ PRECISION_UM = 1e-6
 PATTERN_LAYER, NOTE_LAYER = 1, 100
 CIRCLE_CORNERS = 128  # A multiple of 4, so that a circle's width and height are exact.
 MAX_REPEATS = 32_767
+_CIRCLE = gdstk.Polygon(
+    np.exp(2j * np.pi * np.arange(CIRCLE_CORNERS) / CIRCLE_CORNERS).tolist(), PATTERN_LAYER
+)
 
 
 def grating_gds(
@@ -47,8 +50,8 @@ def array_gds(
     distinct, kinds = np.unique(steps.reshape(-1, len(sizes)), axis=0, return_inverse=True)
     square = gdstk.rectangle((-pitch_um / 2,) * 2, (pitch_um / 2,) * 2, layer=PATTERN_LAYER)
     cells = []
-    for size in distinct:
-        shapes = _outline(elements, size * PRECISION_UM) if size[0] else []
+    for size, size_um in zip(distinct.tolist(), distinct * PRECISION_UM, strict=True):
+        shapes = _outline(elements, size_um) if size[0] else []
         if not positive:
             shapes = gdstk.boolean(square, shapes, "not", PRECISION_UM, PATTERN_LAYER)
         cells.append(gdstk.Cell(f"SIZE_{'_'.join(map(str, size))}").add(*shapes))
@@ -69,17 +72,14 @@ def _outline(elements: Elements, sizes_um: Floats) -> list[gdstk.Polygon]:
     """An element of unknown shape gets a mark on the notes' layer, to be replaced by its own."""
     if isinstance(elements, Crosses):
         return [gdstk.cross((0, 0), 2 * sizes_um[0], elements.arm_width_um, PATTERN_LAYER)]
-    meaning = elements.size_means if isinstance(elements, Library) else "radius"
-    x_um, y_um = (
-        elements.half_widths_um(sizes_um) if isinstance(elements, Library) else sizes_um[[0, 0]]
-    )
+    if not isinstance(elements, Library):
+        return [_CIRCLE.copy().scale(sizes_um[0])]
+    meaning, (x_um, y_um) = elements.size_means, elements.half_widths_um(sizes_um)
     if meaning is None:
         return [gdstk.cross((0, 0), sizes_um[0], sizes_um[0] / 10, NOTE_LAYER)]
     if meaning in ("side", "sides"):
         return [gdstk.rectangle((-x_um, -y_um), (x_um, y_um), PATTERN_LAYER)]
-    angles = np.linspace(0, 2 * np.pi, CIRCLE_CORNERS, endpoint=False)
-    corners = np.stack([x_um * np.cos(angles), y_um * np.sin(angles)], axis=1)
-    return [gdstk.Polygon(corners.tolist(), PATTERN_LAYER)]
+    return [_CIRCLE.copy().scale(x_um, y_um)]
 
 
 def _on_grid(length_um: float) -> float:

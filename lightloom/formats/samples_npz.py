@@ -4,9 +4,8 @@ import io
 import json
 import math
 import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import IO, Any
 
 import numpy as np
@@ -16,21 +15,13 @@ from lightloom.domain.datasets import Dataset, Samples
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.problems import Problem, SpectralProblem
 from lightloom.domain.values import Value, parse, read_stored
+from lightloom.formats.readers.containers.zips import open_zip
+from lightloom.formats.readers.limits import refusing_damage
 
 MAX_EXPANDED_BYTES = 3 * 2**30
 MAX_SLICE_BYTES = 256 * 2**20
 # The names of a family's designs, responses and dipoles.
 _NAMES = {"spectral": ("designs", "spectra"), "array": ("geometry", "amplitude", "dipoles_um3")}
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    KeyError,
-    TypeError,
-    ValueError,
-    MemoryError,
-    RuntimeError,
-)
 
 
 class _Definition(Value):
@@ -96,14 +87,14 @@ def export_chunks(
 
 
 def is_export(file: IO[bytes]) -> bool:
-    with suppress(*_DAMAGE), zipfile.ZipFile(file) as archive:
+    with suppress(InvalidInputError), refusing_damage("zip"), zipfile.ZipFile(file) as archive:
         return {"dataset.npy", "definition.npy"} <= set(archive.namelist())
     return False
 
 
 def read_export(file: IO[bytes]) -> tuple[Dataset, Problem]:
     """Return what a file from `export_chunks` is a dataset of, and refuse any other file."""
-    with _opened(file) as archive:
+    with open_zip(file, MAX_EXPANDED_BYTES, "dataset") as archive:
         dataset, definition = (
             dict(json.loads(_text(archive, name))) for name in ("dataset", "definition")
         )
@@ -112,27 +103,12 @@ def read_export(file: IO[bytes]) -> tuple[Dataset, Problem]:
 
 def export_shards(file: IO[bytes], problem: Problem, rows_each: int) -> Iterator[Samples]:
     """Yield that file's rows, checked, with only one shard in memory."""
-    with _opened(file) as archive:
+    with open_zip(file, MAX_EXPANDED_BYTES, "dataset") as archive:
         names = [name for name in _NAMES[problem.family] if f"{name}.npy" in archive.namelist()]
         for arrays in zip(*(_slices(archive, name, rows_each) for name in names), strict=True):
             samples = _samples(problem, dict(zip(names, arrays, strict=True)))
             samples.check()
             yield samples
-
-
-@contextmanager
-def _opened(file: IO[bytes]) -> Iterator[zipfile.ZipFile]:
-    try:
-        with zipfile.ZipFile(file) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_EXPANDED_BYTES:
-                limit = f"{MAX_EXPANDED_BYTES // 2**30} GiB"
-                raise InvalidInputError(f"It expands to over {limit}. Send a smaller dataset.")
-            yield archive
-    except _DAMAGE as error:
-        raise InvalidInputError(
-            f"This is not a whole lightloom dataset ({str(error)[:200]}). "
-            "Send an NPZ file from /v1/datasets/{id}/download."
-        ) from error
 
 
 def _text(archive: zipfile.ZipFile, name: str) -> str:

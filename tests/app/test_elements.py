@@ -24,7 +24,7 @@ CASES = {case["name"]: case for case in reference_cases("retrieval")}
 RADII_UM = np.linspace(0.45, 1.1, 8)
 SPHERES = diagonals(RADII_UM)
 TABLE = {"time_convention": "exp(-iwt)", "pitch_um": 3, "wavelength_um": 11}
-NETWORK = TABLE | {"port_order": "1x,1y,2x,2y", "port_distances_um": "0,0"}
+NETWORK = TABLE | {"port_order": "1x,1y,2x,2y", "port_distances_um": "0,0", "renormalized": False}
 LAYOUT = np.random.default_rng(0).uniform(0.45, 1.1, (6, 7)).tolist()
 
 
@@ -56,6 +56,14 @@ def sphere_networks(gain=1, note=""):
     return {f"{n}.s4p": touchstone(gain * sphere_matrix(a)) + note for n, a in enumerate(SPHERES)}
 
 
+def renormalized_networks():
+    """Through the impedance matrix, which does not depend on the reference."""
+    unit, matrices = np.eye(4), map(sphere_matrix, SPHERES)
+    z_ohm = [376.73 * (unit + s) @ np.linalg.inv(unit - s) for s in matrices]
+    s_50 = [(z - 50 * unit) @ np.linalg.inv(z + 50 * unit) for z in z_ohm]
+    return {f"{n}.s4p": touchstone(s) for n, s in enumerate(s_50)}
+
+
 SPHERE_FORM = NETWORK | {"sizes_um": RADII_UM.tolist(), "normal_response": "isotropic"}
 
 
@@ -75,6 +83,7 @@ def far_field(client, problem, geometry=LAYOUT):
     ("files", "form"),
     [
         (sphere_table(), TABLE),
+        (renormalized_networks(), SPHERE_FORM | {"renormalized": True}),
         (sphere_table(SPHERES.conj()), TABLE | {"time_convention": "e^{jωt}"}),
         (
             sphere_table(SPHERES / (1 + 1j * damping_per_um3(11) * SPHERES)),
@@ -186,6 +195,7 @@ def test_the_base_model_is_fine_tuned_on_uploaded_elements(client):
             SPHERE_FORM,
             "251.2 Ω",
         ),
+        (renormalized_networks(), SPHERE_FORM | {"renormalized": None}, "Set `renormalized`"),
         (sphere_networks(gain=1.01), SPHERE_FORM, "files[0]: The element has gain"),
         (sphere_networks(), SPHERE_FORM | {"wavelength_um": 10}, "does not hold 10 µm"),
         (sphere_networks(), SPHERE_FORM | {"wavelength_um": None}, "Choose one"),

@@ -53,6 +53,11 @@ def zipped(members, compression=zipfile.ZIP_DEFLATED):
     return buffer.getvalue()
 
 
+def unzipped(content):
+    with zipfile.ZipFile(as_file(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
 def xlsx(**sheets):
     workbook, buffer = openpyxl.Workbook(), io.BytesIO()
     workbook.remove(workbook.active)

@@ -262,7 +262,7 @@ def test_a_mat_file_that_crashes_its_parser_is_refused():
 
 def test_a_zip_yields_only_the_users_files():
     members = zip_members(as_file(zipped({"a/": "", "a/b.s2p": "1", "a/.DS_Store": "2"})))
-    assert [(path, content.read()) for path, content in members] == [("a/b.s2p", b"1")]
+    assert list(members) == ["a/b.s2p"]
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,7 @@ def test_an_axis_keeps_its_unit_or_takes_the_nearest(heading, unit, first):
 
 def test_a_measurement_outside_0_to_1_is_kept_with_a_warning():
     sweep = read(spectrum("%T", 183))
-    assert (only(sweep)[0, 0], "not clipped" in sweep.warnings[0]) == (1.83, True)
+    assert (only(sweep)[0, 0], "outside 0 to 1" in sweep.warnings[0]) == (1.83, True)
 
 
 def test_s21_and_s12_do_not_swap():

@@ -7,7 +7,7 @@ from lightloom.domain.errors import InvalidInputError
 from lightloom.formats.readers.containers import text
 from lightloom.formats.readers.spelling.headings import split_heading
 from lightloom.formats.readers.tables.scanner import read_tables
-from tests.formats.helpers import as_file, xlsx, zipped
+from tests.formats.helpers import as_file, unzipped, xlsx, zipped
 
 CLEAN = "size (µm),Re a,loss\n0.5,1250.5,-0.25\n0.75,2,0.5\n1,3,0.125\n"
 HEADINGS = ("size (µm)", "Re a", "loss")
@@ -39,6 +39,11 @@ SAVED = {
     "Windows": CLEAN.encode("cp1252"),
     "xlsx": xlsx(Notes=[["Read me"]], Data=[[], [None, *HEADINGS], *([None, *r] for r in ROWS)]),
 }
+
+
+def with_stray_cell():
+    members = unzipped(SAVED["xlsx"])
+    return zipped({k: v.replace(b'r="D5"', b'r = "XFD1048576"') for k, v in members.items()})
 
 
 def table_of(content):
@@ -101,7 +106,7 @@ def test_a_unit_in_the_cells_joins_the_heading():
         ("a;b\n1.234;2,5\n900;4,5\n", "1.234 could be decimal"),
         (b"\xd0\xcf\x11\xe0" + bytes(100), "Save it as xlsx"),
         (SAVED["xlsx"][:-100], "truncated or damaged"),
-        (zipped({"xl/workbook.xml": "", "s.xml": '<c r="XFD1048576"/>'}), "over 10,000,000 cells"),
+        (with_stray_cell(), "over 10,000,000 cells"),
     ],
     ids=range(10),
 )

@@ -8,7 +8,7 @@
 `geometry`, `optical_constants` and `polarizabilities` need only the first two.
 """
 
-from lightloom.formats.readers.containers.touchstone import is_touchstone, read_network
+from lightloom.formats.readers.containers.touchstone import Network, is_touchstone, read_network
 from lightloom.formats.readers.geometry import read_geometry
 from lightloom.formats.readers.optical_constants import read_optical_constants
 from lightloom.formats.readers.polarizabilities import ElementTable, read_element_table
@@ -17,6 +17,7 @@ from lightloom.formats.readers.uploads import Reading, read_upload, survey_uploa
 
 __all__ = [
     "ElementTable",
+    "Network",
     "Reading",
     "is_touchstone",
     "length_ratio",

@@ -11,6 +11,7 @@ from lightloom.domain.far_fields import MAX_ELEMENTS
 from lightloom.domain.values import Floats
 from lightloom.formats.readers import limits
 from lightloom.formats.readers.containers.array_files import is_mat, read_mat, read_npz
+from lightloom.formats.readers.containers.text import size_bytes
 from lightloom.formats.readers.spelling.headings import split_heading
 from lightloom.formats.readers.spelling.numbers import read_number
 from lightloom.formats.readers.spelling.units import length_ratio
@@ -35,6 +36,7 @@ def read_geometry(file: IO[bytes], filename: str) -> Floats:
 
 def _read(file: IO[bytes], suffix: str) -> Floats:
     if suffix == ".npy":
+        limits.check_size(size_bytes(file), limits.MAX_ELEMENT_BYTES)
         with limits.refusing_damage("NPY file"):
             return np.lib.format.read_array(file, allow_pickle=False)
     if suffix == ".npz" or is_mat(file):
@@ -43,7 +45,7 @@ def _read(file: IO[bytes], suffix: str) -> Floats:
         if len(names) != 1 and "geometry" not in names:
             raise InvalidInputError(f"It has {len(names)} matrices. Name the layout `geometry`.")
         return arrays["geometry" if "geometry" in names else names[0]]
-    grids = [_sizes_um(table) for table in read_tables(file, limits.MAX_BYTES)]
+    grids = [_sizes_um(table) for table in read_tables(file, limits.MAX_ELEMENT_BYTES)]
     if len({grid.shape for grid in grids}) > 1:
         raise InvalidInputError(f"It holds {len(grids)} tables of unlike shapes. Keep one.")
     return np.stack(grids) if len(grids) > 1 else grids[0]

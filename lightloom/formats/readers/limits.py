@@ -11,7 +11,10 @@ MAX_COLUMNS = 100_000
 MAX_PARAMETERS = 1000
 MAX_MEMBERS = 20_000
 MAX_TABLES = 100_000
-# Workbooks, Touchstone and YAML are parsed whole, and take many times their size in memory.
+MAX_RESPONSES = 5000
+# A grid of sizes, or a table of polarizabilities.
+MAX_ELEMENT_BYTES = 64 * 2**20
+# Workbooks and Touchstone files are parsed whole, and take many times their size in memory.
 MAX_PARSED_BYTES = 256 * 2**20
 MAX_SHEET_CELLS = 10_000_000
 
@@ -21,11 +24,18 @@ def check_count(count: int, most: int, what: str) -> None:
         raise InvalidInputError(f"It has over {most:,} {what}, the limit. Send a part of it.")
 
 
+def over_size(most_bytes: int, verb: str) -> str:
+    return f"It {verb} over {most_bytes // 2**20:,} MiB, the limit. Send fewer runs or points."
+
+
 def check_size(size_bytes: int, most_bytes: int, verb: str = "is") -> None:
     if size_bytes > most_bytes:
-        raise InvalidInputError(
-            f"It {verb} over {most_bytes // 2**20:,} MiB, the limit. Send fewer runs or points."
-        )
+        raise InvalidInputError(over_size(most_bytes, verb))
+
+
+def damaged(kind: str, cause: str) -> InvalidInputError:
+    cause = " ".join(cause[:200].split())
+    return InvalidInputError(f"This {kind} is truncated or damaged ({cause}). Save it again.")
 
 
 @contextmanager
@@ -36,10 +46,7 @@ def refusing_damage(kind: str) -> Iterator[None]:
     except LightloomError:
         raise
     except Exception as error:
-        cause = " ".join(str(error)[:200].split())
-        raise InvalidInputError(
-            f"This {kind} is truncated or damaged ({cause}). Save and send it again."
-        ) from error
+        raise damaged(kind, str(error)) from error
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:

@@ -1,6 +1,7 @@
 """Tables of n and k: a plain one, or refractiveindex.info's CSV or YAML."""
 
 import re
+from itertools import islice
 from typing import IO
 
 import numpy as np
@@ -20,7 +21,7 @@ from lightloom.formats.readers.sweeps.axes import stated_unit
 from lightloom.formats.readers.tables.blocks import Table
 from lightloom.formats.readers.tables.scanner import read_tables, scan_tables
 
-MAX_BYTES = 8 * 2**20
+MAX_BYTES, MAX_YAML_ITEMS = 8 * 2**20, 1000
 _NAMES = {
     "k": r"k|κ|kappa|.*extinction.*|im(ag)?\W*n\W*|n\W*_?im(ag)?\W*",
     "n": r"n|(.*refractive.)?index.*|re(al)?\W*n\W*|n\W*_?re(al)?\W*|n ?\+ ?[ij]k",
@@ -59,7 +60,10 @@ def _yaml_tables(text: str) -> list[Table]:
 
     tables = []
     with limits.refusing_damage("YAML file"):
-        for entry in yaml.safe_load(text)["DATA"][:3]:
+        # The loader would overflow its stack on deep nesting. It builds only texts and lists.
+        events = islice(yaml.parse(text, yaml.CBaseLoader), MAX_YAML_ITEMS + 1)
+        limits.check_count(len(list(events)), MAX_YAML_ITEMS, "keys and values")
+        for entry in yaml.load(text, yaml.CBaseLoader)["DATA"][:3]:
             kind, rows = entry["type"].lower()[:40], entry.get("data")
             if kind.startswith("formula"):
                 raise InvalidInputError(

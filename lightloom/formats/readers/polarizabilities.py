@@ -5,7 +5,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from lightloom.domain.elements import ENTRY_PLACES
+from lightloom.domain.elements import ENTRY_PLACES, MAX_ELEMENT_PARAMETERS
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.values import Complexes, Floats
 from lightloom.formats.readers import limits
@@ -13,6 +13,7 @@ from lightloom.formats.readers.spelling.headings import split_heading
 from lightloom.formats.readers.spelling.units import length_ratio
 from lightloom.formats.readers.tables.scanner import read_tables
 
+MAX_ROWS = 250_000  # Over all its wavelengths.
 _ENTRY = re.compile(r"(?:alpha|α|a)?(?P<kinds>[em]{1,2})(?P<axes>[xyz]{2})?")
 _PART = re.compile(r"(?<![a-z])(re(?:al)?|im(?:ag)?)(?![a-z])")
 _VOLUME = re.compile(r"(?<![a-z])([nucm]?m)\^?[3³]")
@@ -29,9 +30,10 @@ class ElementTable(NamedTuple):
 
 
 def read_element_table(file: IO[bytes]) -> ElementTable:
-    table, *others = read_tables(file, limits.MAX_BYTES)
+    table, *others = read_tables(file, limits.MAX_ELEMENT_BYTES)
     if others:
         raise InvalidInputError(f"It holds {len(others) + 1} tables. Send one, with one header.")
+    limits.check_count(len(table.columns[0]), MAX_ROWS, "rows")
     alpha_um3 = np.zeros((len(table.columns[0]), 6, 6), dtype=np.complex128)
     sizes: dict[tuple[str, str], Floats] = {}
     wavelength_um, filled = None, set[tuple[str, complex]]()
@@ -58,6 +60,7 @@ def read_element_table(file: IO[bytes]) -> ElementTable:
             "It needs a column for each size, such as `radius (um)`, and for each entry, such as "
             "`ee_xx` with complex cells, or `ee_xx real` and `ee_xx imag`, in µm³."
         )
+    limits.check_count(len(sizes), MAX_ELEMENT_PARAMETERS, "columns of sizes")
     names, units = ([*each] for each in zip(*sizes, strict=True))
     return ElementTable(names, units, np.stack([*sizes.values()], 1), alpha_um3, wavelength_um)
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, Literal
 
 import numpy as np
 
@@ -104,19 +104,16 @@ def _read(
     for start, what in _UNREAD.items():
         if re.match(start, head):
             raise InvalidInputError(f"This is {what}.")
-    names = []
-    if is_zip(file):
-        with open_zip(file, limits.MAX_BYTES) as archive:
-            names = archive.namelist()
-        if WORKBOOK_MEMBER not in names and not (names and all(n.endswith(".npy") for n in names)):
-            if is_member:
-                raise InvalidInputError("This is a zip inside a zip. Unpack it first.")
-            return _read_zip(file, findings)
-    if names and WORKBOOK_MEMBER not in names:
+    packing = _packing(file)
+    if packing == "folder":
+        if is_member:
+            raise InvalidInputError("This is a zip inside a zip. Unpack it first.")
+        return _read_zip(file, findings)
+    if packing == "npz":
         arrays = read_npz(file)
     elif is_mat(file):
         arrays = read_mat(file)
-    elif is_touchstone(file, filename):
+    elif not packing and is_touchstone(file, filename):
         return network_curves(read_network(file, filename))
     else:
         tables = read_tables(file, limits.MAX_BYTES)
@@ -125,8 +122,19 @@ def _read(
     return read_patterns(arrays, findings) or array_curves(arrays, findings)
 
 
+def _packing(file: IO[bytes]) -> Literal["xlsx", "npz", "folder"] | None:
+    """Say which kind of zip a file is."""
+    if not is_zip(file):
+        return None
+    with open_zip(file, limits.MAX_BYTES) as archive:
+        names = archive.namelist()
+    if WORKBOOK_MEMBER in names:
+        return "xlsx"
+    return "npz" if names and all(name.endswith(".npy") for name in names) else "folder"
+
+
 def _read_zip(file: IO[bytes], findings: Findings) -> list[Curves] | Patterns:
-    members = dict(zip_members(file))
+    members = zip_members(file)
     if len(members) == 1:
         ((path, member),) = members.items()
         return _read(member, path, findings, is_member=True)

@@ -1,5 +1,6 @@
 """From a user's Touchstone files to the polarizabilities of their elements."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import IO, NamedTuple, TypeVar
@@ -11,12 +12,13 @@ from lightloom.domain.elements import size_names
 from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.units import to_wavelength_nm
 from lightloom.domain.values import Complexes, Flags, Floats
-from lightloom.formats.readers import ElementTable, read_network
+from lightloom.formats.readers import ElementTable, Network, read_network
 from lightloom.physics.array.validity import SAME_WAVELENGTH
 from lightloom.physics.elements import retrieval
 
 AMPLITUDE_TOLERANCE = 2e-3  # The gain that a mesh leaves in an S-matrix.
-VACUUM_OHM, NOMINAL_OHM = 376.73, (0, 1, 50)
+VACUUM_OHM, USUAL_OHM = 376.73, 50
+NO_OHM = (0, 1)  # What solvers state for data at each port's own impedance.
 Stated = TypeVar("Stated")
 
 
@@ -46,7 +48,7 @@ def from_networks(uploads: Sequence[Upload], form: ElementForm) -> tuple[Element
     wavelength_um, is_conjugated = form.wavelength_um, form.time_convention == "exp(+jwt)"
     for index, (upload, size, rotation) in enumerate(zip(uploads, sizes, rotations, strict=True)):
         with located("files", index):
-            wavelength_um, s = _read_matrix(upload, wavelength_um)
+            wavelength_um, s = _read_matrix(upload, wavelength_um, form)
             if rotation in runs[tuple(size)]:
                 raise InvalidInputError("An earlier file has its size and rotation. Remove one.")
         planes = (distances_um[0], distances_um[1])
@@ -61,26 +63,19 @@ def from_networks(uploads: Sequence[Upload], form: ElementForm) -> tuple[Element
         )
     alpha_um3 = np.array([_retrieve(own, wavelength_um, form) for own in runs.values()])
     names = size_names(len(sizes[0]))
-    return ElementTable(
-        names, ["um"] * len(names), np.array([*runs]), alpha_um3, None
-    ), wavelength_um
+    table = ElementTable(names, ["um"] * len(names), np.array([*runs]), alpha_um3, None)
+    return table, wavelength_um
 
 
-def _read_matrix(upload: Upload, wanted_um: float | None) -> tuple[float, Complexes]:
+def _read_matrix(
+    upload: Upload, wanted_um: float | None, form: ElementForm
+) -> tuple[float, Complexes]:
     network = read_network(upload.file, upload.name)
-    frequency_hz, s = network.frequency_hz, network.s
-    if s.shape[1:] != (4, 4):
+    if len(network.ports) != 4:
         raise InvalidInputError("Retrieval needs four ports: two polarizations on each side.")
-    impedances_ohm, are_own = network.impedances_ohm, network.are_own
-    for ohm in impedances_ohm:
-        if abs(ohm / VACUUM_OHM - 1) > 0.01 and (are_own or ohm not in NOMINAL_OHM):
-            raise InvalidInputError(
-                f"A port has {ohm:g} Ω, but retrieval needs the {VACUUM_OHM:g} Ω of vacuum. Remove "
-                "any substrate, use normal incidence, and export without renormalising."
-            )
-    held_um = to_wavelength_nm(frequency_hz.clip(min=1e-9), "Hz") / 1000
+    held_um = to_wavelength_nm(network.frequency_hz.clip(min=1e-9), "Hz") / 1000
     wavelength_um, rows = choose_wavelength(held_um, wanted_um)
-    if not np.isfinite(s := s[rows][0]).all():
+    if not (np.abs(s := network.s[rows][0]) < 1e30).all():
         raise InvalidInputError("Its S-matrix is not finite at this wavelength. Run it again.")
     if (gain := np.linalg.norm(s, 2)) > 1 + AMPLITUDE_TOLERANCE:
         raise InvalidInputError(
@@ -88,7 +83,31 @@ def _read_matrix(upload: Upload, wanted_um: float | None) -> tuple[float, Comple
             "The likely causes are a wrong sign of the material's loss, a port that is not in "
             "vacuum, or a run that has not converged."
         )
-    return wavelength_um, s
+    ohm = _reference_ohm(network, form)
+    step = (VACUUM_OHM - ohm) / (VACUUM_OHM + ohm)  # The reflection between the two impedances.
+    unit = np.eye(4, dtype=complex)
+    return wavelength_um, np.asarray(np.linalg.solve(unit - step * s, s - step * unit))
+
+
+def _reference_ohm(network: Network, form: ElementForm) -> float:
+    """Return the impedance that a file's S refers to. Renormalised data look just as passive."""
+    stated_ohm = set(network.impedances_ohm)
+    others = [ohm for ohm in stated_ohm if abs(ohm / VACUUM_OHM - 1) > 0.01]
+    if not others or (not network.are_own and set(others) <= set(NO_OHM)):
+        return VACUUM_OHM
+    if form.renormalized and len(stated_ohm) == 1 and 1 < others[0] < 1e4:
+        return others[0]
+    if stated_ohm != {USUAL_OHM} or network.are_own:
+        raise InvalidInputError(
+            f"A port has {others[0]:g} Ω, but retrieval needs the {VACUUM_OHM:g} Ω of vacuum. "
+            "Remove any substrate and use normal incidence, or set `renormalized` if it was."
+        )
+    if form.renormalized is None and not re.search("not renormali", " ".join(network.comments)):
+        raise InvalidInputError(
+            "It states 50 Ω, which some solvers write whatever the ports are. Set `renormalized` "
+            "to true if it was renormalised to that, or to false if it is at the wave impedance."
+        )
+    return VACUUM_OHM
 
 
 def _retrieve(runs: dict[str, Complexes], wavelength_um: float, form: ElementForm) -> Complexes:

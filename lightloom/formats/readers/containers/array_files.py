@@ -1,11 +1,6 @@
 """The named arrays in an NPZ or a MAT file. Nothing is unpickled."""
 
 import math
-import shutil
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -13,11 +8,11 @@ from numpy.typing import NDArray
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.formats.readers import limits
+from lightloom.formats.readers.containers.isolation import converted
 from lightloom.formats.readers.containers.text import size_bytes
 from lightloom.formats.readers.containers.zips import open_zip
 
 Arrays = dict[str, NDArray[Any]]
-MAT_SECONDS = 60
 MAX_ARRAYS = 1000
 
 
@@ -51,25 +46,11 @@ def is_mat(file: IO[bytes]) -> bool:
 
 
 def read_mat(file: IO[bytes]) -> Arrays:
-    """SciPy and HDF5 can crash or hang on a damaged file, so another process reads it."""
-    limits.check_size(size_bytes(file), limits.MAX_BYTES)
-    with tempfile.TemporaryDirectory() as folder:
-        mat, npz = Path(folder, "in.mat"), Path(folder, "out.npz")
-        with mat.open("wb") as copy:
-            shutil.copyfileobj(file, copy)
-        script = Path(__file__).with_name("mat_to_npz.py")
-        command = [sys.executable, "-P", str(script), str(mat), str(npz), str(limits.MAX_BYTES)]
-        try:
-            ended = subprocess.run(command, capture_output=True, timeout=MAT_SECONDS, check=False)
-        except subprocess.TimeoutExpired:
-            raise InvalidInputError(
-                f"This MAT file is damaged, or takes over {MAT_SECONDS} s to read. Save it again."
-            ) from None
-        cause = ended.stdout.decode(errors="replace").strip()
-        if cause == "MemoryError":
-            limits.check_size(limits.MAX_BYTES + 1, limits.MAX_BYTES, "expands to")
-        with limits.refusing_damage("MAT file"):
-            if ended.returncode:
-                raise ValueError(cause or "it could not be parsed")
-        with npz.open("rb") as converted:
-            return read_npz(converted)
+    most = limits.MAX_BYTES
+    limits.check_size(size_bytes(file), most)
+    too_large = limits.over_size(most, "expands to")
+    with (
+        converted("mat_to_npz.py", file, "MAT file", most, too_large) as folder,
+        (folder / "arrays.npz").open("rb") as arrays,
+    ):
+        return read_npz(arrays)

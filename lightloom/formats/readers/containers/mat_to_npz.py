@@ -1,8 +1,6 @@
-"""A program that copies a MAT file's numbers and names into an NPZ file: IN OUT MOST_BYTES.
+"""A program for `isolation`: it writes a MAT file's numbers and names as arrays.npz."""
 
-It imports nothing of lightloom, so that it starts quickly. On failure it prints the cause.
-"""
-
+import json
 import math
 import sys
 from collections.abc import Iterator
@@ -66,18 +64,7 @@ def _read_hdf5(path: Path, most_bytes: int) -> _Named:
                 yield name.rpartition("/")[2], read(dataset)
 
 
-def _limit_memory(most_bytes: int) -> None:
-    """The stated sizes leave out what structures and cells hold."""
-    if sys.platform == "linux":
-        import resource
-
-        used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-        allowed = 2 * used + 2**30 + 2 * most_bytes
-        if resource.getrlimit(resource.RLIMIT_AS)[1] == resource.RLIM_INFINITY:
-            resource.setrlimit(resource.RLIMIT_AS, (allowed, allowed))
-
-
-def convert(source: Path, target: Path, most_bytes: int) -> None:
+def convert(source: Path, most_bytes: int) -> None:
     with source.open("rb") as file:
         is_hdf5 = file.read(10).startswith((b"MATLAB 7.3", b"\x89HDF"))
     arrays: dict[str, Any] = {}
@@ -86,13 +73,9 @@ def convert(source: Path, target: Path, most_bytes: int) -> None:
             # Two structures may have the same field, and `savez` keeps two names for itself.
             is_taken = name in arrays or name in ("file", "allow_pickle")
             arrays[f"{name} {len(arrays)}" if is_taken else name] = array
-    np.savez(target, **arrays)
+    np.savez(source.with_name("arrays.npz"), **arrays)
 
 
 if __name__ == "__main__":
-    try:
-        _limit_memory(int(sys.argv[3]))
-        convert(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]))
-    except Exception as error:
-        print("MemoryError" if isinstance(error, MemoryError) else ascii(str(error))[1:-1])
-        sys.exit(1)
+    path, most = json.load(sys.stdin)
+    convert(Path(path), most)

@@ -7,7 +7,7 @@ from typing import IO
 from lightloom.domain.errors import InvalidInputError
 from lightloom.formats.readers.limits import check_size
 
-CHUNK_CHARACTERS = 2**18
+CHUNK_CHARACTERS = 2**20
 MAX_LINE_CHARACTERS = 2**23
 # Numbers and a few headings are too little to tell rarer encodings from these.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
@@ -21,11 +21,9 @@ def size_bytes(file: IO[bytes]) -> int:
     return size
 
 
-def text_chunks(file: IO[bytes], most_bytes: int) -> Iterator[str]:
-    """Yield the text as whole lines that end in \\n, with one chunk in memory at a time."""
+def _find_encoding(file: IO[bytes]) -> str:
     from charset_normalizer import from_bytes
 
-    check_size(size_bytes(file), most_bytes)
     head = file.read(2**16).rstrip(_PARTS_OF_CHARACTERS)
     matches = from_bytes(head, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
     # Its own ranking expects prose, and would take − and µ for mojibake.
@@ -36,7 +34,13 @@ def text_chunks(file: IO[bytes], most_bytes: int) -> Iterator[str]:
             "Send text or CSV, xlsx, Touchstone, NPZ, MAT or a zip."
         )
     file.seek(0)
-    stream = io.TextIOWrapper(file, match.encoding, errors="replace")
+    return match.encoding
+
+
+def text_chunks(file: IO[bytes], most_bytes: int, encoding: str = "") -> Iterator[str]:
+    """Yield the text as whole lines that end in \\n, with one chunk in memory at a time."""
+    check_size(size_bytes(file), most_bytes)
+    stream = io.TextIOWrapper(file, encoding or _find_encoding(file), errors="replace")
     try:
         while chunk := stream.read(CHUNK_CHARACTERS):
             rest = stream.readline(MAX_LINE_CHARACTERS)

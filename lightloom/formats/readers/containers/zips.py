@@ -3,7 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath
 from typing import IO
 
@@ -19,14 +19,19 @@ def is_zip(file: IO[bytes]) -> bool:
     return file.read(4) in (b"PK\3\4", b"PK\5\6")
 
 
-@contextmanager
-def open_zip(file: IO[bytes], most_bytes: int) -> Iterator[zipfile.ZipFile]:
+def expanded_bytes(archive: zipfile.ZipFile) -> int:
     """`zipfile` reads no more of a member than its stated size, so that can be trusted."""
-    with limits.refusing_damage("zip, NPZ or xlsx file"), zipfile.ZipFile(file) as archive:
-        members = archive.infolist()
-        limits.check_count(len(members), limits.MAX_MEMBERS, "files")
-        limits.check_size(sum(member.file_size for member in members), most_bytes, "expands to")
-        for member in members:
+    return sum(member.file_size for member in archive.infolist())
+
+
+@contextmanager
+def open_zip(
+    file: IO[bytes], most_bytes: int, kind: str = "zip, NPZ or xlsx file"
+) -> Iterator[zipfile.ZipFile]:
+    with limits.refusing_damage(kind), zipfile.ZipFile(file) as archive:
+        limits.check_count(len(archive.infolist()), limits.MAX_MEMBERS, "files")
+        limits.check_size(expanded_bytes(archive), most_bytes, "expands to")
+        for member in archive.infolist():
             # The other methods expand a whole block, whatever size is stated.
             is_plain = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
             if member.flag_bits & _ENCRYPTED or not is_plain:
@@ -36,11 +41,19 @@ def open_zip(file: IO[bytes], most_bytes: int) -> Iterator[zipfile.ZipFile]:
         yield archive
 
 
-def zip_members(file: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
-    """Yield each file's path and content, without folders and an operating system's own files."""
+def zip_members(file: IO[bytes]) -> dict[str, IO[bytes]]:
+    """Return each file's content by its path, without an operating system's own files."""
+    members: dict[str, IO[bytes]] = {}
     with open_zip(file, limits.MAX_BYTES) as archive:
+        total_bytes = expanded_bytes(archive)
         for member in archive.infolist():
             path = PurePosixPath(member.filename.replace("\\", "/"))
-            if not member.is_dir() and not any(p.startswith(_SYSTEM_FILES) for p in path.parts):
-                with archive.open(member) as content:
-                    yield str(path), io.BytesIO(content.read(member.file_size + 1))
+            if member.is_dir() or any(part.startswith(_SYSTEM_FILES) for part in path.parts):
+                continue
+            with archive.open(member) as packed:
+                members[str(path)] = content = io.BytesIO(packed.read(member.file_size + 1))
+            if is_zip(content):  # A workbook or an NPZ file expands once more.
+                with suppress(InvalidInputError), open_zip(content, limits.MAX_BYTES) as inner:
+                    total_bytes += expanded_bytes(inner)
+                limits.check_size(total_bytes, limits.MAX_BYTES, "expands to")
+    return members

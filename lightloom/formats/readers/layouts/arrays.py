@@ -16,6 +16,7 @@ from lightloom.formats.readers.curves import Curves, Findings, Named, not_a_spec
 from lightloom.formats.readers.layouts.masks import bad_places, covers, is_mask, masked
 from lightloom.formats.readers.limits import MAX_PARAMETERS, listed
 from lightloom.formats.readers.spelling.headings import (
+    MAX_HEADING_CHARACTERS,
     axis_heading,
     find_named,
     is_index,
@@ -47,6 +48,7 @@ def _texts(arrays: Arrays, pattern: str) -> list[str]:
     if not (name := find_array(words, pattern)):
         return []
     texts = words[name].ravel()[: MAX_PARAMETERS + 1].tolist()
+    texts = texts if name == "definition" else [text[:MAX_HEADING_CHARACTERS] for text in texts]
     return [(t.decode(errors="replace") if isinstance(t, bytes) else t).strip() for t in texts]
 
 
@@ -148,7 +150,9 @@ def _designs(
         is_by_columns = matrix is not None and matrix.shape[-1] == shape[1] != len(matrix)
         along = 0 if shape[1] in lengths and (shape[0] not in lengths or is_by_columns) else 1
         if shape[0] == shape[1] and (matrix is None or matrix.ndim == 1):
-            findings.warn("There are as many runs as points. Each row is taken to be a run.")
+            along = int(findings.answers.runs_in != "columns")
+            if not findings.answers.runs_in:
+                findings.ask("runs_in", "It is square. Are the runs its `rows` or its `columns`?")
     runs = shape[1 - along]
     if matrix is None:
         own = {name: each for name, each in vectors.items() if len(each) == runs}

@@ -9,7 +9,8 @@ from lightloom.formats.readers.limits import listed
 from lightloom.formats.readers.spelling.numbers import NUMBER, plain
 from lightloom.formats.readers.spelling.units import LENGTHS, axis_unit, folded, known_unit
 
-MAX_HEADING_CHARACTERS = 300
+# What is read of a name, and of a text that may list a run's parameters.
+MAX_HEADING_CHARACTERS, MAX_NOTE_CHARACTERS = 300, 20_000
 # A bracket straight after a name is a unit only if it is a known one, unlike that of mag(S11).
 _BRACKETED = re.compile(r"(.*?)( ?)[(\[]([^()\[\]]*)[)\]](, .*)?")
 _SUFFIXED = re.compile(r"(.+?)(?: in | ?[/,] ?|[ _])([^ /,_]+|1/cm)")
@@ -64,7 +65,7 @@ def assignments(text: str) -> tuple[dict[tuple[str, str], float], str]:
 
 
 def noted_parameters(notes: tuple[str, ...]) -> dict[tuple[str, str], float]:
-    found = (assignments(note) for note in notes if "=" in note and len(note) < 20_000)
+    found = (assignments(note) for note in notes if "=" in note and len(note) < MAX_NOTE_CHARACTERS)
     return {
         named: value
         for values, rest in found

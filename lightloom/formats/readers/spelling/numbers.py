@@ -4,7 +4,6 @@ import math
 import re
 import unicodedata
 from contextlib import suppress
-from functools import lru_cache
 from typing import NamedTuple
 
 from lightloom.domain.errors import InvalidInputError
@@ -12,6 +11,7 @@ from lightloom.formats.readers.spelling.units import known_unit
 
 NUMBER = r"[-+]?(?:\d{1,40}(?:[.,]\d{1,40}|\.)?|\.\d{1,40})(?:[eE][-+]?\d{1,3})?"
 _FAILED = re.compile(r"|-+|n/?a|null|none|failed|error|nan.*|#[a-z/0]+[!?]?|-?1\.#\w+", re.I)
+_PLAIN = re.compile(r"[-+]?[0-9]++\.?[0-9]*+(?:[eE][-+]?[0-9]+)?")
 _FLAGS = {"true": 1.0, "false": 0.0}
 _WITH_UNIT = re.compile(r"([-+]?[\d.,][\d.,' ]*(?:[eEdD][-+]?\d+)?) ?(\D{0,12})")
 _NEGATIVE = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
@@ -28,12 +28,13 @@ def plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-").split())
 
 
-@lru_cache(maxsize=4096)
 def read_number(cell: str, decimal: str = ".") -> Number | None:
     """Return NaN for an empty or failed cell, and None for words."""
     if len(cell) > 200:
         return None if cell.strip() else Number(math.nan)
     text = cell.strip() if cell.isascii() else plain(cell)
+    if decimal == "." and _PLAIN.fullmatch(text):
+        return Number(float(text))
     if _FAILED.fullmatch(text):
         return Number(math.nan)
     if text.lower() in _FLAGS:

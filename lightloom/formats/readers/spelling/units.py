@@ -1,6 +1,7 @@
 """Units, as files spell them."""
 
 import unicodedata
+from functools import lru_cache
 
 from lightloom.domain.units import NM_PER_UNIT, AxisUnit
 
@@ -32,6 +33,7 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().strip()
 
 
+@lru_cache(maxsize=256)
 def axis_unit(spelling: str) -> tuple[AxisUnit, float] | None:
     """Return lightloom's unit, and the factor that takes values to it."""
     return _AXIS_UNITS.get(folded(spelling))

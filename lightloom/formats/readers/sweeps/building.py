@@ -123,6 +123,6 @@ def _warn_of_range(responses: dict[str, Floats], findings: Findings) -> None:
     for name, values in responses.items():
         if count := ((values < -_ROUND_OFF) | (values > 1 + _ROUND_OFF)).sum():
             findings.warn(
-                f"`{name}` lies outside 0 to 1 at {count} of {values.size} points, and is not "
-                f"clipped. It runs from {values.min():.4g} to {values.max():.4g}."
+                f"`{name}` lies outside 0 to 1 at {count} of {values.size} points. "
+                f"It runs from {values.min():.4g} to {values.max():.4g}."
             )

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from lightloom.formats.readers.spelling.numbers import GROUPED, read_number
 
 SPACES = " "
-_SAMPLE_LINES = 24
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 24, 2**18
+_DIGIT = re.compile(r"\d")
+_ANY_GROUPED = re.compile("|".join(each.pattern for each in GROUPED.values()))
 _TWO_NUMBERS = re.compile(r"""\d["']?[\t,;| ]+["']?[-+.]?\d""")
 
 
@@ -29,18 +31,22 @@ class Dialect:
 
 def find_dialect(text: str) -> Dialect:
     """Choose the separator that leaves most cells numbers, and the decimal mark that they show."""
-    lines = [line[:400] for line in text.split("\n", 3000)[:3000] if re.search(r"\d", line)]
-    lines = [line for line in lines if _TWO_NUMBERS.search(line)] or lines
+    lines = [line[:400] for line in text[:_SAMPLE_CHARACTERS].split("\n", 3000)[:3000]]
+    lines = list(filter(_TWO_NUMBERS.search, lines)) or list(filter(_DIGIT.search, lines))
     lines = lines[:: len(lines) // _SAMPLE_LINES + 1]
-    rows = {each: [Dialect(each).split(line) for line in lines] for each in "\t;|," + SPACES}
-    scores = {each: sum(map(_share_of_numbers, rows[each])) for each in rows}
+    sample = "".join(lines).replace("\t", "\t ")
+    numbers_by = {
+        each: [_numbers(Dialect(each).split(line)) for line in lines] if each in sample else []
+        for each in "\t;|," + SPACES
+    }
+    scores = {each: sum(share for _, share in rows) for each, rows in numbers_by.items()}
     scores[SPACES] *= 0.8  # Spaces also split at tabs, and within a cell such as `run 1`.
     separator = max(scores, key=scores.__getitem__)
-    numbers = [cell.strip() for row in rows[separator] for cell in row if read_number(cell)]
+    numbers = [number for own, _ in numbers_by[separator] for number in own]
     marks = [
         max(",.", key=number.rfind)
         for number in numbers
-        if re.search("[.,]", number) and not any(g.fullmatch(number) for g in GROUPED.values())
+        if ("." in number or "," in number) and not _ANY_GROUPED.fullmatch(number)
     ]
     if marks:
         return Dialect(separator, max(".,", key=marks.count))
@@ -49,6 +55,8 @@ def find_dialect(text: str) -> Dialect:
     return Dialect(separator, "," if separator == ";" else "")
 
 
-def _share_of_numbers(cells: list[str]) -> float:
-    filled = [cell for cell in cells if cell.strip()]
-    return sum(bool(read_number(cell)) for cell in filled) / len(filled) if len(filled) > 1 else 0
+def _numbers(cells: list[str]) -> tuple[list[str], float]:
+    """Return the cells that are numbers, and their share of those that are filled."""
+    filled = list(filter(None, map(str.strip, cells)))
+    numbers = list(filter(read_number, filled))
+    return numbers, len(numbers) / len(filled) if len(filled) > 1 else 0

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from lightloom.formats.readers.spelling.headings import MAX_NOTE_CHARACTERS
 from lightloom.formats.readers.spelling.units import known_unit
 from lightloom.formats.readers.tables.dialects import Dialect
 
@@ -47,6 +48,7 @@ def split_header(line: str, dialect: Dialect, fewest: int, most: int) -> list[st
     for splitter in (None, *_SPLITTERS):
         parts = splitter.split(spaced) if splitter else dialect.split(line)
         cells = [" ".join(part.split()).strip('"').removeprefix('#"') for part in parts]
+        cells = [cell[:MAX_NOTE_CHARACTERS] for cell in cells]
         is_torn = dialect.separator == " " and any(cell[:1] in "([/@" for cell in cells)
         if len(cells) >= fewest and not any(cells[most:]) and not is_torn:
             return (cells + [""] * most)[:most]

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 POLARIZATIONS = ("TE", "TM")
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average", re.I)
-_MANY_LINES, _MANY_CHARACTERS = 1200, 4000
+# Beyond these, pandas is the faster: than NumPy, and than reading cell by cell.
+_MANY_LINES, _MANY_CHARACTERS, _FEW_CHARACTERS = 150, 40_000, 4000
 
 
 class Row:
@@ -80,9 +81,8 @@ def read_rows(text: str, dialect: Dialect, *, has_names: bool) -> Rows | None:
     Unless the table `has_names` in its first column, a word there may start a header.
     """
     text = text.replace(f"{dialect.separator}\n", "\n")
-    # pandas is faster on many short lines, and takes words and empty cells. NumPy starts faster,
-    # and takes complex cells.
-    is_few = text.count("\n") < _MANY_LINES
+    # Only NumPy takes complex cells, and only pandas takes words and empty cells.
+    is_few = len(text) < _MANY_CHARACTERS or text.count("\n") < _MANY_LINES
     is_complex = "i" in text or "j" in text
     is_comma = dialect.decimal == ","
     if (is_few or is_complex) and not (is_comma and ("." in text or dialect.separator == ",")):
@@ -91,7 +91,7 @@ def read_rows(text: str, dialect: Dialect, *, has_names: bool) -> Rows | None:
         with suppress(ValueError):
             kind = complex if is_complex else float
             return Rows.unlabelled(np.loadtxt(lines, kind, None, separator, quotechar='"', ndmin=2))
-    if len(text) < _MANY_CHARACTERS or text.count('"') % 2:
+    if len(text) < _FEW_CHARACTERS or text.count('"') % 2:
         return None
     import pandas as pd
 

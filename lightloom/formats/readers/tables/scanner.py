@@ -21,7 +21,8 @@ MAX_TEXT_LINES = 1_000_000
 _LINES_BETWEEN_TABLES = 5
 # So many lines that start with a word may be a table with names in its first column.
 _NAMED_LINES = 24
-_NUMERIC_LINES = re.compile(r"""((?:^[ \t]*+"?[-+]?\.?\d.*\n)++)""", re.M)
+_NUMERIC_LINE = r"""\n[ \t]*+"?[-+]?\.?\d.*"""
+_NUMERIC_LINES = re.compile(f"({_NUMERIC_LINE}(?:{_NUMERIC_LINE})*+)")
 _BROKEN_CELL = re.compile(r'"(?<![^,;\t\n]")[^"\n]{0,200}\n[^"]{0,200}"(?![^,;\t\n])')
 
 
@@ -37,10 +38,11 @@ class _Scanner:
     def read(self, chunk: str) -> None:
         if '"' in chunk:
             chunk = _BROKEN_CELL.sub(lambda cell: cell[0].replace("\n", " "), chunk)
-        ended = chunk.rfind("\n") + 1
-        for place, text in enumerate(_NUMERIC_LINES.split(chunk[:ended])):
-            self._read_lines(text, 0 if place % 2 else _NAMED_LINES)
-        self._read_line(chunk[ended:], is_ended=False)
+        # With each line's break in front of it, the pattern can skip from line to line.
+        ended, _, unended = f"\n{chunk}".rpartition("\n")
+        for place, text in enumerate(_NUMERIC_LINES.split(ended)):
+            self._read_lines(f"{text[1:]}\n", 0 if place % 2 else _NAMED_LINES)
+        self._read_line(unended, is_ended=False)
 
     def _read_lines(self, text: str, singly: float) -> None:
         """Read so many lines `singly`, and then try once to take the rest together."""
