@@ -39,11 +39,12 @@ def layouts(*words):
 
 
 TEXTS = [*layouts("wide", "long", "COMSOL", "CST", "HFSS"), ("a", JASCO), ("a", PERKINELMER)]
+NETWORK = "a.s4p", sphere_networks()["0.s4p"]
 PREVIEW = "files/preview"
 # Each reader's route, files, forms and tries. MAT files and workbooks each take a process.
 READERS = {
     "text": (PREVIEW, [*TEXTS, ("a", LABELLED)], ANSWERS, 60),
-    "Touchstone": (PREVIEW, [("a.s2p", TWO_PORT), *sphere_networks().items()][:2], [{}], 15),
+    "Touchstone": (PREVIEW, [("a.s2p", TWO_PORT), NETWORK], [{}], 15),
     "NPZ": (PREVIEW, [*layouts("NPZ"), ("a", PAIRS)], ANSWERS, 25),
     "zip": (PREVIEW, layouts("zip, by name", "zip, without", "zip of"), ANSWERS[:2], 15),
     "workbook": (PREVIEW, layouts("xlsx"), [{}], 3),
@@ -67,7 +68,7 @@ READERS = {
     "polarizabilities": ("elements", list(sphere_table().items()), [TABLE], 10),
     "elements": (
         "elements",
-        [*sphere_networks().items()][:1],
+        [NETWORK],
         [SPHERE_FORM | {"sizes_um": "1,2"}],
         8,
     ),

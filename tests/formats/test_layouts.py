@@ -167,6 +167,13 @@ def test_a_nested_sweep_is_known_by_the_lengths_of_its_vectors():
     np.testing.assert_array_equal(only(sweep)[4], values[:, 1, 1])
 
 
+def test_which_way_a_square_array_runs_is_a_question():
+    content = npz(w=[1, 2, 3], wl_nm=AXIS[:3], R=R[:, :3])
+    assert asked(content) == ["runs_in"]
+    np.testing.assert_array_equal(only(read(content, runs_in="rows")), R[:, :3])
+    np.testing.assert_array_equal(only(read(content, runs_in="columns")), R[:, :3].T)
+
+
 def test_a_missing_axis_is_a_question():
     table = lines([("w", "p", "y1", "y2", "y3", "y4"), *np.hstack([DESIGNS, R])])
     for content in (npz(params=DESIGNS, spectrum=R), table):
@@ -183,7 +190,7 @@ def test_a_long_table_without_a_header_is_read_by_column_numbers():
 
 def test_failed_runs_are_dropped_counted_and_explained():
     values, designs = np.full((7, 4), 0.5), np.arange(14.0).reshape(7, 2)
-    values[1, 2], values[2], values[3, 0], designs[4, 0] = np.nan, 0, 40, np.nan
+    values[1, 2], values[2], values[3, 0], designs[4, 0] = np.nan, 0, 40, 1e300
     reliable = np.arange(28).reshape(7, 4) != 21
     sweep = read(npz(params=designs, wl_nm=AXIS, A=values, reliable=reliable))
     assert sweep.designs[:, 1].tolist() == [1, 13]
@@ -249,6 +256,8 @@ def test_a_zip_that_expands_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 2**20)
     content = zipped({"a.csv": "0" * 2**21})
     assert "expands to over 1 MiB" in refused(content)
+    twice = zipped({f"{n}.npz": zipped({"a.npy": "0" * 2**19}) for n in range(3)})
+    assert "expands to over 1 MiB" in refused(twice)
     assert "expands to over 1 MiB" in refused(mat(R=np.zeros((600, 600))))
 
 
@@ -270,7 +279,7 @@ def test_a_zip_yields_only_the_users_files():
     [
         (npz(params=DESIGNS, R=R, param_names=np.array(["w", "p"], object)), "is a pickle"),
         (LAYOUTS["NPZ"][:-200], "truncated or damaged"),
-        (LAYOUTS["MAT"][:-30], "truncated or damaged"),
+        (npz(params=DESIGNS, R=R, names=DESIGNS.view("U2")), "truncated or damaged"),
         (zipped({"a.zip": zipped({"a.csv": "1"})}), "inside a zip"),
         (npz(params=DESIGNS[:2], wl_nm=AXIS, R=R), "there are 3 spectra"),
         ("theta (deg),R\n0,0.1\n10,0.2\n", "not a spectrum: its first column"),

@@ -1,11 +1,14 @@
 """The general table reader gives the same table however a file was saved."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.formats.readers.containers import text
 from lightloom.formats.readers.spelling.headings import split_heading
+from lightloom.formats.readers.tables.blocks import Block
 from lightloom.formats.readers.tables.scanner import read_tables
 from tests.formats.helpers import as_file, unzipped, xlsx, zipped
 
@@ -83,6 +86,31 @@ def test_a_long_table_keeps_its_empty_cells_in_place():
     np.testing.assert_array_equal(np.transpose(table.columns), rows)
 
 
+@pytest.mark.parametrize(
+    ("separator", "row"),
+    [(",", "TE|%d|0.5"), (" ", "%d|tm|0.25"), ("\t", "Si|%dnm|true"), (";", "%d|1+2i|TE")],
+)
+@pytest.mark.parametrize("odd", ["", "# lamp 2|3|4", "total|1|2", "TM|#DIV/0!|7", "a|b|c"])
+def test_rows_read_together_are_those_read_one_by_one(monkeypatch, separator, row, odd):
+    lines = ["a|b|c", *(row % number for number in range(420))]
+    content = "\n".join([*lines[:400], odd, *lines[400:], ""]).replace("|", separator)
+    together = read_tables(as_file(content), 2**20)
+    monkeypatch.setattr(Block, "add_lines", lambda *_: False)
+    apart = read_tables(as_file(content), 2**20)
+    np.testing.assert_equal(list(map(vars, together)), list(map(vars, apart)))
+
+
+def test_many_rows_with_words_are_not_read_one_by_one(monkeypatch):
+    rows = np.random.default_rng(0).random((3000, 2)) ** 40
+    content = "pol,a,b\n" + "".join(f"T{'EM'[n % 2]},{a},{b}\n\n" for n, (a, b) in enumerate(rows))
+    add_row = mock.create_autospec(Block.add_row, side_effect=Block.add_row)
+    monkeypatch.setattr(Block, "add_row", add_row)
+    table = table_of(content)
+    assert add_row.call_count < 30
+    np.testing.assert_array_equal(np.transpose(table.columns[1:]), rows)
+    assert np.flatnonzero(table.polarizations["TM"]).tolist() == list(range(1, 3000, 2))
+
+
 def test_only_columns_with_complex_cells_are_complex():
     size, alpha = table_of("size,alpha\n1,1+2i\n2,3\n3,(1e-3-4.5j)\n4,2 - 1i\n").columns
     assert size.dtype == float
@@ -107,8 +135,9 @@ def test_a_unit_in_the_cells_joins_the_heading():
         (b"\xd0\xcf\x11\xe0" + bytes(100), "Save it as xlsx"),
         (SAVED["xlsx"][:-100], "truncated or damaged"),
         (with_stray_cell(), "over 10,000,000 cells"),
+        ("a,b\n1,2\n" + "1," * 20_000 + "\n" + "1,2\n" * 20_000, "over 100,000,000 values"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(content, cause):
     with pytest.raises(InvalidInputError, match=cause):

@@ -12,6 +12,7 @@ from lightloom.domain.values import Floats
 from lightloom.formats.readers import limits
 from lightloom.formats.readers.containers.array_files import is_mat, read_mat, read_npz
 from lightloom.formats.readers.containers.text import size_bytes
+from lightloom.formats.readers.numerics import is_number
 from lightloom.formats.readers.spelling.headings import split_heading
 from lightloom.formats.readers.spelling.numbers import read_number
 from lightloom.formats.readers.spelling.units import length_ratio
@@ -23,10 +24,10 @@ def read_geometry(file: IO[bytes], filename: str) -> Floats:
     """Return sizes in µm, (N, M) or (C, N, M). Several tables are the grids of several sizes."""
     with located("file"):
         sizes = _read(file, PurePath(filename).suffix.lower())
-        if sizes.dtype.kind not in "fiu" or sizes.ndim not in (2, 3):
+        if sizes.dtype.kind not in "fiu" or sizes.ndim not in (2, 3) or not sizes.size:
             raise InvalidInputError("Give real sizes as N × M, or as C × N × M.")
         limits.check_count(sizes.size, MAX_ELEMENT_PARAMETERS * MAX_ELEMENTS, "sizes")
-        if len(gaps := np.argwhere(~np.isfinite(sizes))):
+        if len(gaps := np.argwhere(~is_number(sizes := sizes.astype(float)))):
             row, column = gaps[0][-2:] + 1
             raise InvalidInputError(
                 f"Row {row} of its numbers has no size in column {column}. An empty site is 0."

@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lightloom.domain.values import Floats, Indices
+from lightloom.domain.values import Flags, Floats, Indices
+
+LARGEST = 1e30  # Of any value that the domain takes. Solvers write larger ones for a failure.
+
+
+def is_number(values: NDArray[Any]) -> Flags:
+    return np.asarray((values > -LARGEST) & (values < LARGEST))
 
 
 def rounded(values: Floats, digits: int = 12) -> Floats:

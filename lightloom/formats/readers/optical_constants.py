@@ -14,7 +14,7 @@ from lightloom.formats.readers import limits
 from lightloom.formats.readers.containers.text import size_bytes, text_chunks
 from lightloom.formats.readers.containers.zips import is_zip
 from lightloom.formats.readers.curves import Findings
-from lightloom.formats.readers.numerics import rounded
+from lightloom.formats.readers.numerics import LARGEST, is_number, rounded
 from lightloom.formats.readers.spelling.headings import axis_heading, split_heading
 from lightloom.formats.readers.spelling.units import folded
 from lightloom.formats.readers.sweeps.axes import stated_unit
@@ -104,7 +104,7 @@ def _columns(table: Table) -> tuple[Floats, str, dict[str, Floats]]:
 
 
 def _sorted(name: str, axis: Floats, unit: AxisUnit, values: Floats) -> _Samples:
-    is_bad = ~((axis > 1e-30) & (axis < 1e30) & (np.abs(values) < 1e30))
+    is_bad = ~((axis > 1 / LARGEST) & (axis < LARGEST) & is_number(values))
     if is_bad.any():
         raise InvalidInputError(
             f"Row {is_bad.argmax() + 1} of its numbers lacks {name}, or an axis value above 0. "

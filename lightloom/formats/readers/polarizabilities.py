@@ -9,6 +9,7 @@ from lightloom.domain.elements import ENTRY_PLACES, MAX_ELEMENT_PARAMETERS
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.values import Complexes, Floats
 from lightloom.formats.readers import limits
+from lightloom.formats.readers.numerics import is_number
 from lightloom.formats.readers.spelling.headings import split_heading
 from lightloom.formats.readers.spelling.units import length_ratio
 from lightloom.formats.readers.tables.scanner import read_tables
@@ -38,7 +39,7 @@ def read_element_table(file: IO[bytes]) -> ElementTable:
     sizes: dict[tuple[str, str], Floats] = {}
     wavelength_um, filled = None, set[tuple[str, complex]]()
     for heading, column in zip(table.headings, table.columns, strict=True):
-        if not np.isfinite(column).all():
+        if not is_number(np.abs(column)).all():
             raise InvalidInputError(f"{heading!r} has a cell that is not a number. Fill it in.")
         if entry := _entry(heading):
             names, part, um3_per_unit = entry

@@ -9,7 +9,7 @@ import numpy as np
 from lightloom.domain.datasets import Samples
 from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.parameters import Constraint, Parameter
-from lightloom.domain.problems import MAX_VALUES, SpectralProblem, named_by_content
+from lightloom.domain.problems import MAX_PARAMETERS, MAX_VALUES, SpectralProblem, named_by_content
 from lightloom.domain.sweeps import Sweep
 from lightloom.domain.uploads import DatasetForm
 from lightloom.domain.values import parse
@@ -18,6 +18,7 @@ from lightloom.search.region import Region
 from lightloom.workflows.uploads.sweeps import samples_of, without_repeats
 
 FEWEST_RUNS, MOST_SCALE_RATIO = 4, 30
+MAX_VARYING = 2 * MAX_PARAMETERS  # Some may follow from the others.
 
 
 def derive_samples(
@@ -32,6 +33,7 @@ def derive_samples(
             "To design for one spectrum, send it to /v1/designs/file.",
             "file",
         )
+    _check_columns(sweep)
     parameters, links = find_links(sweep.names, sweep.units, sweep.designs)
     if not parameters:
         raise InvalidInputError("No parameter varies. Add a column for each that does.", "file")
@@ -104,6 +106,21 @@ def _without_numbering(sweep: Sweep) -> Sweep:
     ]
     names, units = (tuple(each[at] for at in kept) for each in (sweep.names, sweep.units))
     return replace(sweep, names=names, units=units, designs=sweep.designs[:, kept])
+
+
+def _check_columns(sweep: Sweep) -> None:
+    """Each column that varies is compared with all the others, and may become a parameter."""
+    varying = np.flatnonzero(np.ptp(sweep.designs, axis=0))
+    if len(varying) > MAX_VARYING:
+        raise InvalidInputError(
+            f"{len(varying)} of its columns vary, and the limit is {MAX_VARYING}. "
+            "Name those to keep.",
+            "parameters",
+        )
+    for at in varying:
+        with located("file", f"parameter {at + 1}"):
+            named = {"name": sweep.names[at], "unit": sweep.units[at]}
+            parse(Parameter, named | {"low": 0, "high": 1})
 
 
 def _check_scales(sweep: Sweep) -> None:

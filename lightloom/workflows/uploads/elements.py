@@ -45,21 +45,16 @@ def upload_elements(store: Store, uploads: Sequence[Upload], form: ElementForm) 
 
     with located("files"):
         library = _library(table, wavelength_um, form)
-    light = form.model_dump(include={"pitch_um", "angle_deg", "polarization"})
-    problem = ArrayProblem(
-        id="",
-        description=form.description,
-        parameters=tuple(
-            Parameter(name=name, unit=unit, low=axis[0], high=axis[-1])
+        parameters = tuple(
+            parse(Parameter, {"name": name, "unit": unit, "low": axis[0], "high": axis[-1]})
             for name, unit, axis in zip(table.names, table.units, library.sizes, strict=True)
-        ),
-        blocks=(form.blocks[0], form.blocks[1]),
-        block=form.block,
-        simulator=ArraySetup(elements=library, wavelength_um=wavelength_um, **light),
-    )
-    return ElementProblem(
-        **dict(add_array_problem(store, problem)[0]), warnings=_doubts(table, library)
-    )
+        )
+    light = form.model_dump(include={"pitch_um", "angle_deg", "polarization"})
+    setup = parse(ArraySetup, light | {"elements": library, "wavelength_um": wavelength_um})
+    fields = form.model_dump(include={"description", "blocks", "block"})
+    problem = parse(ArrayProblem, fields | {"id": "", "parameters": parameters, "simulator": setup})
+    stored, _ = add_array_problem(store, problem)
+    return ElementProblem(**dict(stored), warnings=_doubts(table, library))
 
 
 def _from_table(table: ElementTable, form: ElementForm) -> tuple[ElementTable, float]:

@@ -123,6 +123,8 @@ def _retrieve(runs: dict[str, Complexes], wavelength_um: float, form: ElementFor
 
 
 def choose_wavelength(held_um: Floats, wanted_um: float | None) -> tuple[float, Flags]:
+    if not (held_um > 0).all():
+        raise InvalidInputError("A wavelength or frequency is not a number above 0. Correct it.")
     span = f"{held_um.min():.6g} to {held_um.max():.6g} µm"
     if wanted_um is None and np.ptp(held_um) > SAME_WAVELENGTH * held_um.max():
         raise InvalidInputError(f"It holds {span}. Choose one with `wavelength_um`.")

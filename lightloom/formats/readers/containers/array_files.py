@@ -35,7 +35,9 @@ def read_npz(file: IO[bytes]) -> Arrays:
                 values += math.prod(shape)
                 limits.check_count(values, limits.MAX_VALUES, "values")
                 content.seek(0)
-                arrays[name] = npy.read_array(content, allow_pickle=False)
+                arrays[name] = array = npy.read_array(content, allow_pickle=False)
+                if dtype.kind == "U":  # NumPy takes any 32 bits for a character. This raises.
+                    array.astype(dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
     return arrays
 
 

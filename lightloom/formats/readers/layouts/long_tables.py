@@ -11,7 +11,7 @@ from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.values import Floats, Indices
 from lightloom.formats.readers.curves import Curves, Findings
 from lightloom.formats.readers.layouts.masks import bad_places, is_mask, masked
-from lightloom.formats.readers.limits import MAX_PARAMETERS, check_count
+from lightloom.formats.readers.limits import MAX_PARAMETERS, MAX_RESPONSES, check_count
 from lightloom.formats.readers.numerics import first_rows, is_monotonic, number_alike
 from lightloom.formats.readers.spelling.headings import (
     assignments,
@@ -52,7 +52,7 @@ def read_long(table: Table, axes: list[int], findings: Findings) -> list[Curves]
             for each in axes
             if _count([table.columns[each], table.columns[axis]]) < 1.5 * counts[each]
         ]
-    return _read(table, axes[0], [each for each in range(width) if each not in axes], findings)
+    return _read(table, axes[0], sorted(set(range(width)) - set(axes)), findings)
 
 
 def _count(columns: list[NDArray[Any]]) -> int:
@@ -64,7 +64,7 @@ def _read(table: Table, axis_column: int, others: list[int], findings: Findings)
     unit = axis_heading(headings[axis_column]) or split_heading(headings[axis_column])[1]
     is_one_run = is_monotonic(axis) and bool(np.isfinite(axis).all())
     masks = [each for each in others if is_mask(headings[each], columns[each])]
-    others = [each for each in others if each not in masks]
+    others = sorted(set(others) - set(masks))
     points = np.arange(len(axis)) if is_one_run else number_alike([axis], len(axis))
     splitting, responses = _roles(table, others, axis, points, findings)
     kept = [each for each in splitting if not (headings[each] and is_index(headings[each]))]
@@ -123,6 +123,9 @@ def _roles(
     if not others:
         raise InvalidInputError("It has an axis but no response. Export the values too.")
     answers, headings = findings.answers, table.headings
+    names = [each for each in others if "=" not in headings[each]]
+    count = sum(not headings[each] or not read_number(headings[each]) for each in names)
+    check_count(count, MAX_PARAMETERS + MAX_RESPONSES, "parameters and responses")
     chosen = [each for each in find_named(answers.columns, headings) if each in others]
     given = find_named(answers.parameters, headings)
     splitting = [

@@ -11,6 +11,7 @@ from lightloom.formats.readers.containers.array_files import Arrays
 from lightloom.formats.readers.curves import MASKED, NOT_FINITE, UNUSED, Findings
 from lightloom.formats.readers.layouts.arrays import find_array, numeric
 from lightloom.formats.readers.layouts.masks import bad_places, is_mask
+from lightloom.formats.readers.numerics import is_number
 from lightloom.formats.readers.spelling.headings import axis_heading
 from lightloom.formats.readers.spelling.numbers import NUMBER
 from lightloom.formats.readers.tables.blocks import Table
@@ -76,7 +77,9 @@ def read_patterns(arrays: Arrays, findings: Findings) -> Patterns | None:
     kept = findings.keep(
         {
             MASKED: is_masked,
-            NOT_FINITE: ~(np.isfinite(amplitude).all(1) & np.isfinite(geometry).all((1, 2, 3))),
+            NOT_FINITE: ~np.asarray(
+                is_number(amplitude).all(1) & is_number(geometry).all((1, 2, 3))
+            ),
             UNUSED: ~np.asarray(amplitude.any(1)),
             "Some of its amplitudes are negative.": np.asarray((amplitude < 0).any(1)),
         }
@@ -84,7 +87,7 @@ def read_patterns(arrays: Arrays, findings: Findings) -> Patterns | None:
     theta_deg, amplitude = None, amplitude[kept]
     if angles := find_array(arrays, r"(thetas?|angles?)(_deg|_rad)?"):
         theta_deg = arrays[angles].real.ravel()
-        if theta_deg.shape != amplitude.shape[1:] or not np.isfinite(theta_deg).all():
+        if theta_deg.shape != amplitude.shape[1:] or not is_number(theta_deg).all():
             raise InvalidInputError(f"`{angles}` must have one angle for each amplitude of a run.")
         if angles.lower().endswith("rad"):
             theta_deg = np.degrees(theta_deg)

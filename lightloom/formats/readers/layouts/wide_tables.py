@@ -62,13 +62,15 @@ def find_points(table: Table) -> dict[int, Point]:
         is_told = first.unit or not first.label or read_meaning(first.label).polarization
         return not first.is_numbered, bool(is_told and not first.is_numbered)
 
-    def belongs(points: dict[int, Point], best: dict[int, Point]) -> bool:
+    best = max(series, key=lambda points: (rank(points), len(points)), default={})
+    axis = _places(best.values())
+
+    def belongs(points: dict[int, Point]) -> bool:
         meaning = read_meaning(points[min(points)].label)
         is_response = (meaning.quantity or meaning.polarization) and rank(points)[0]
-        return bool(is_response) or _places(points.values()) == _places(best.values())
+        return bool(is_response) or _places(points.values()) == axis
 
-    best = max(series, key=lambda points: (rank(points), len(points)), default={})
-    return dict(sorted(item for each in series if belongs(each, best) for item in each.items()))
+    return dict(sorted(item for each in series if belongs(each) for item in each.items()))
 
 
 def _places(points: Iterable[Point]) -> list[float]:
@@ -128,7 +130,7 @@ def read_wide(table: Table, points: dict[int, Point], findings: Findings) -> lis
     indices = [each for each in others if is_index(table.headings[each])]
     if named := [table.headings[each] for each in indices if table.headings[each]]:
         findings.warn(f"Columns that only number the runs are left out: {listed(named)}.")
-    kept = [column for column in others if column not in masks + indices]
+    kept = sorted(set(others) - {*masks, *indices})
     parameters = tuple(split_heading(table.headings[column]) for column in kept)
     designs = np.array([table.columns[each].real for each in kept]).T
     designs = designs.reshape(len(table.columns[0]), len(kept))

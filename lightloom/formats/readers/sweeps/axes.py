@@ -10,7 +10,7 @@ from lightloom.domain.units import AxisUnit, convert_axis
 from lightloom.domain.values import Floats, Indices
 from lightloom.formats.readers.curves import Curves, Findings
 from lightloom.formats.readers.limits import listed
-from lightloom.formats.readers.numerics import rounded
+from lightloom.formats.readers.numerics import LARGEST, rounded
 from lightloom.formats.readers.spelling.units import axis_unit
 
 # Where no axis is the usual one, a run that spans less than this of the usual range is dropped.
@@ -43,7 +43,7 @@ def ascending(curves: list[Curves], findings: Findings) -> tuple[list[Curves], A
                 findings.warn(
                     "Points at or below 0 on the axis have no wavelength, and are left out."
                 )
-            usable = np.flatnonzero((each.axis > 1e-30) & (each.axis < 1e30))
+            usable = np.flatnonzero((each.axis > 1 / LARGEST) & (each.axis < LARGEST))
             converted = convert_axis(each.axis[usable] * factor, own_unit, unit)
             axis, places = np.unique(rounded(converted), return_index=True)
             is_as_written = np.array_equal(usable[places], np.arange(len(each.axis)))

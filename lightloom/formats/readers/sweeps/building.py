@@ -10,6 +10,7 @@ from lightloom.domain.sweeps import Quantity, Sweep
 from lightloom.domain.values import Flags, Floats
 from lightloom.formats.readers import limits
 from lightloom.formats.readers.curves import MASKED, NOT_FINITE, UNUSED, Curves, Findings
+from lightloom.formats.readers.numerics import is_number
 from lightloom.formats.readers.spelling.meanings import Meaning
 from lightloom.formats.readers.sweeps.axes import ascending, common_axis, resampled
 from lightloom.formats.readers.sweeps.responses import Plan, as_written, plan_responses
@@ -25,11 +26,14 @@ _ROUND_OFF = 1e-6
 
 def build_sweep(curves: list[Curves], wanted: Quantity | None, findings: Findings) -> Sweep:
     """While the scale is a question, the sweep has the values as written."""
-    labels = list(dict.fromkeys(each.label for each in curves))
+    written = defaultdict(list)
+    for each in curves:
+        written[each.label].append(each.values)
+    limits.check_count(len(written), limits.MAX_RESPONSES, "responses")
     has_parameters = any(each.parameters for each in curves)
-    plan = plan_responses(labels, wanted, has_parameters, findings)
+    plan = plan_responses(list(written), wanted, has_parameters, findings)
     scales = {
-        label: find_scale(label, meaning, [c.values for c in curves if c.label == label], findings)
+        label: find_scale(label, meaning, written[label], findings)
         for label, meaning in plan.meanings.items()
         if plan.quantity != "other"
     }
@@ -51,7 +55,7 @@ def build_sweep(curves: list[Curves], wanted: Quantity | None, findings: Finding
     axis = common_axis(curves, findings)
     responses = _responses(curves, runs, axis, plan, faults)
 
-    is_finite = np.logical_and.reduce([np.isfinite(each) for each in responses.values()])
+    is_finite = np.logical_and.reduce([is_number(each) for each in responses.values()])
     is_point = 2 * is_finite.sum(0) >= is_finite.any(1).sum()
     if not is_point.all():
         findings.warn(
@@ -64,7 +68,7 @@ def build_sweep(curves: list[Curves], wanted: Quantity | None, findings: Finding
     kept = findings.keep(
         {
             MASKED: faults[MASKED] & has_failed,
-            _NO_PARAMETER: ~np.asarray(np.isfinite(runs.designs).all(1)),
+            _NO_PARAMETER: _lacks_parameter(runs.designs),
             _SHORT: faults[_SHORT],
             _NO_CURVE: faults[_NO_CURVE],
             NOT_FINITE: has_failed,
@@ -110,6 +114,12 @@ def _responses(
         responses[name] = total if plan.whole is None else plan.whole - total
         faults[_NO_CURVE] |= np.any([is_absent[term] for term in terms], 0)
     return responses
+
+
+def _lacks_parameter(designs: Floats) -> Flags:
+    """A constant may be of any size, as the conductivity of a perfect conductor is."""
+    is_constant = np.ptp(designs, axis=0) == 0
+    return ~np.asarray((is_number(designs) | is_constant).all(1))
 
 
 def _is_unphysical(responses: dict[str, Floats]) -> Flags:

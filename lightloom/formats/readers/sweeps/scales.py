@@ -11,6 +11,7 @@ from lightloom.domain.files import Scale
 from lightloom.domain.values import Floats
 from lightloom.formats.readers.curves import Findings
 from lightloom.formats.readers.limits import listed
+from lightloom.formats.readers.numerics import is_number
 from lightloom.formats.readers.spelling.meanings import Meaning
 
 TO_POWER: dict[Scale, Callable[[NDArray[Any]], Floats]] = {
@@ -35,7 +36,7 @@ def find_scale(
     if any(np.iscomplexobj(part) and (scale or np.abs(part.imag).max() > 1e-9) for part in parts):
         return "amplitude"
     values = np.concatenate([part.real.ravel() for part in parts])
-    values = values[np.isfinite(values) & (values != 0)]
+    values = values[is_number(values) & (values != 0)]
     if not len(values):
         return "fraction"
     # A few failed runs or noisy points must not decide.

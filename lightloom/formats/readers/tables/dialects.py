@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from lightloom.formats.readers.spelling.numbers import GROUPED, read_number
 
 SPACES = " "
-_SAMPLE_LINES, _SAMPLE_CHARACTERS = 24, 2**18
+_SAMPLE_LINES = 24
 _DIGIT = re.compile(r"\d")
 _ANY_GROUPED = re.compile("|".join(each.pattern for each in GROUPED.values()))
 _TWO_NUMBERS = re.compile(r"""\d["']?[\t,;| ]+["']?[-+.]?\d""")
@@ -31,7 +31,7 @@ class Dialect:
 
 def find_dialect(text: str) -> Dialect:
     """Choose the separator that leaves most cells numbers, and the decimal mark that they show."""
-    lines = [line[:400] for line in text[:_SAMPLE_CHARACTERS].split("\n", 3000)[:3000]]
+    lines = [line[:400] for line in text.split("\n", 3000)[:3000]]
     lines = list(filter(_TWO_NUMBERS.search, lines)) or list(filter(_DIGIT.search, lines))
     lines = lines[:: len(lines) // _SAMPLE_LINES + 1]
     sample = "".join(lines).replace("\t", "\t ")

@@ -11,7 +11,6 @@ from lightloom.formats.readers.tables.dialects import Dialect
 
 # %R is a heading and #N/A a failed cell, but any other % or # starts a comment.
 COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A)+|%(?![RTArta]\b)|!|//)[#%!]*")
-RULE = re.compile(r"[-=_+*|:#%`,;\s]*")
 _UNIT = re.compile(r"|-|1|[(\[].*[)\]]|%[RT]|a\.u\.|units?", re.I)
 _OUTSIDE_BRACKETS = r"(?![^(\[]{0,80}[)\]])"
 # Solvers align their columns with spaces, and put spaces in the names too.

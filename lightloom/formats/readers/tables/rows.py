@@ -82,7 +82,9 @@ def read_rows(text: str, dialect: Dialect, *, has_names: bool) -> Rows | None:
     """
     text = text.replace(f"{dialect.separator}\n", "\n")
     # Only NumPy takes complex cells, and only pandas takes words and empty cells.
-    is_few = len(text) < _MANY_CHARACTERS or text.count("\n") < _MANY_LINES
+    count, width = text.count("\n"), len(dialect.split(text[: text.find("\n")]))
+    check_count(width, MAX_COLUMNS, "columns")
+    is_few = len(text) < _MANY_CHARACTERS or count < _MANY_LINES
     is_complex = "i" in text or "j" in text
     is_comma = dialect.decimal == ","
     if (is_few or is_complex) and not (is_comma and ("." in text or dialect.separator == ",")):
@@ -91,7 +93,8 @@ def read_rows(text: str, dialect: Dialect, *, has_names: bool) -> Rows | None:
         with suppress(ValueError):
             kind = complex if is_complex else float
             return Rows.unlabelled(np.loadtxt(lines, kind, None, separator, quotechar='"', ndmin=2))
-    if len(text) < _FEW_CHARACTERS or text.count('"') % 2:
+    # pandas would fill every line up to the width of the first.
+    if not max(_FEW_CHARACTERS, count * width // 2) < len(text) or text.count('"') % 2:
         return None
     import pandas as pd
 

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterable
+from itertools import chain, islice
 from typing import IO
 
 from lightloom.domain.errors import InvalidInputError
@@ -12,17 +12,18 @@ from lightloom.formats.readers.limits import MAX_TABLES, MAX_VALUES, check_count
 from lightloom.formats.readers.spelling.meanings import titled_quantity
 from lightloom.formats.readers.tables.blocks import Block, Table
 from lightloom.formats.readers.tables.dialects import Dialect, find_dialect
-from lightloom.formats.readers.tables.headers import COMMENT, RULE, split_header, uncommented
+from lightloom.formats.readers.tables.headers import COMMENT, split_header, uncommented
 from lightloom.formats.readers.tables.rows import Row
 
 MAX_NOTES = 300
-MAX_TEXT_LINES = 1_000_000
+MAX_TEXT_LINES = 500_000
 # So many lines of text between two rows mean that another table starts.
 _LINES_BETWEEN_TABLES = 5
 # So many lines that start with a word may be a table with names in its first column.
 _NAMED_LINES = 24
 _NUMERIC_LINE = r"""\n[ \t]*+"?[-+]?\.?\d.*"""
 _NUMERIC_LINES = re.compile(f"({_NUMERIC_LINE}(?:{_NUMERIC_LINE})*+)")
+_RULES = re.compile(r"\n[-=_+*|:#%`,;\s]*(?=\n|\Z)")  # Also empty lines and empty rows.
 _BROKEN_CELL = re.compile(r'"(?<![^,;\t\n]")[^"\n]{0,200}\n[^"]{0,200}"(?![^,;\t\n])')
 
 
@@ -38,11 +39,13 @@ class _Scanner:
     def read(self, chunk: str) -> None:
         if '"' in chunk:
             chunk = _BROKEN_CELL.sub(lambda cell: cell[0].replace("\n", " "), chunk)
-        # With each line's break in front of it, the pattern can skip from line to line.
+        # With each line's break in front of it, the patterns can skip from line to line.
         ended, _, unended = f"\n{chunk}".rpartition("\n")
-        for place, text in enumerate(_NUMERIC_LINES.split(ended)):
-            self._read_lines(f"{text[1:]}\n", 0 if place % 2 else _NAMED_LINES)
-        self._read_line(unended, is_ended=False)
+        for place, text in enumerate(_NUMERIC_LINES.split(_RULES.sub("", ended))):
+            if text:
+                self._read_lines(f"{text[1:]}\n", 0 if place % 2 else _NAMED_LINES)
+        if not _RULES.fullmatch(f"\n{unended}"):
+            self._read_line(unended, is_ended=False)
 
     def _read_lines(self, text: str, singly: float) -> None:
         """Read so many lines `singly`, and then try once to take the rest together."""
@@ -57,8 +60,6 @@ class _Scanner:
             start, singly = stop + 1, singly - 1
 
     def _read_line(self, line: str, *, is_ended: bool = True) -> None:
-        if RULE.fullmatch(line):
-            return
         block, row = self._block, None if COMMENT.match(line) else Row(line, self._dialect)
         if row and not row.numbers and not row.words:
             return
@@ -133,10 +134,10 @@ def _is_stray(line: str, block: Block) -> bool:
 
 def scan_tables(chunks: Iterable[str], title: str = "") -> list[Table]:
     """Return the tables of a text, each with at least two columns and one row."""
-    rest: Iterator[str] = iter(chunks)
-    first = next(rest, "")
-    scanner = _Scanner(find_dialect(first), title)
-    for chunk in chain([first], rest):
+    rest = iter(chunks)
+    head = list(islice(rest, 2))  # A header may fill the first.
+    scanner = _Scanner(find_dialect("".join(head)), title)
+    for chunk in chain(head, rest):
         scanner.read(chunk)
     return scanner.finish()
 
