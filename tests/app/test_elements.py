@@ -91,7 +91,7 @@ def far_field(client, problem, geometry=LAYOUT):
         ),
         (
             table(
-                {"R [nm]": 1000 * RADII_UM[::-1], "Wavelength (um)": [11] * 8}
+                {"R [nm]": 1000 * RADII_UM[::-1], "Wavelength (um)": [11] * 8, "note": ["ok"] * 8}
                 | {
                     f"{part}(Alpha_{kind}_{axis * 2}) [m^3]": 1e-18 * of(SPHERES[::-1, at])
                     for kind, at in (("ee", 0), ("MM", 3))

@@ -41,6 +41,7 @@ def test_numpys_files_are_read(tmp_path):
     [
         ("a.csv", "0.5,0.6,1\n0.7,,0.9\n", "Row 2 of its numbers has no size in column 2"),
         ("a.csv", "ca. 0.5,0.6,1,0.7\n" + "0.7,0.5,0.9,1\n" * 2, "mixes sizes and words"),
+        ("a.csv", "ca. 0.5,0.6,1\n" + "0.7,0.5,0.9\n" * 2, "mixes sizes and words"),
         ("a.csv", "", "no rows of numbers"),
         ("a.csv", "0.5,1e300\n0.7,0.9\n", "has no size in column 2"),
         ("a.npy", "0.5,0.6\n", "damaged"),

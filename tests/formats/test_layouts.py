@@ -287,8 +287,9 @@ def test_a_zip_yields_only_the_users_files():
         ("w,wavelength (nm),R\n1,500,0.1\n2,500,0.2\n", "only one wavelength"),
         ("w,R 400 nm,R 500 nm\n1,,\n2,nan,nan\n", "only one column"),
         ("w,#REF!,500,600\n1,.1,.2,.3\n2,.1,.2,.3\n", "Column 2 is headed `#REF!`"),
+        ("pol,nm,R\nTE,1,.1\nTE,2,.2\nTM,1,.1\nTM.,2,.2\n", "Row 4 of its numbers says neither"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_is_no_sweep_is_refused_with_its_cause(content, cause):
     assert cause in refused(content)

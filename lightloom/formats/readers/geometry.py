@@ -56,7 +56,8 @@ def _sizes_um(table: Table) -> Floats:
     if table.skipped:
         raise InvalidInputError(f"{table.skipped[0][:60]!r} stands between its rows. Remove it.")
     numbers = [each.value.real for each in map(read_number, filter(None, table.headings)) if each]
-    if len(numbers) > 2 and not np.allclose(np.diff(numbers, 2), 0):  # Not a count of columns.
+    # Numbers in a header count the columns, or give their evenly spaced places.
+    if not np.allclose(np.diff(numbers, 2) if len(numbers) > 2 else np.mod(numbers, 1), 0):
         raise InvalidInputError("Its first row mixes sizes and words. Give only sizes.")
     columns = list(zip(table.headings, table.columns, strict=True))
     if _is_row_labels(table):

@@ -39,9 +39,12 @@ def read_element_table(file: IO[bytes]) -> ElementTable:
     sizes: dict[tuple[str, str], Floats] = {}
     wavelength_um, filled = None, set[tuple[str, complex]]()
     for heading, column in zip(table.headings, table.columns, strict=True):
+        entry = _entry(heading)
+        if not entry and np.isnan(column).all():  # Notes.
+            continue
         if not is_number(np.abs(column)).all():
             raise InvalidInputError(f"{heading!r} has a cell that is not a number. Fill it in.")
-        if entry := _entry(heading):
+        if entry:
             names, part, um3_per_unit = entry
             if repeated := filled & {(name, part) for name in names}:
                 raise InvalidInputError(f"Two columns give {repeated.pop()[0]}. Remove one.")

@@ -62,8 +62,12 @@ def _without_empty(table: Table, findings: Findings) -> Table:
 
 def _by_polarization(table: Table, findings: Findings) -> Iterator[tuple[str, Table]]:
     """Split a table whose every row says TE or TM."""
-    said = sum(rows.sum() for rows in table.polarizations.values())
-    if not table.columns or said != len(table.columns[0]):
+    says = np.any([*table.polarizations.values()], 0)
+    if len(table.polarizations) > 1 and 0.5 < says.mean() < 1:
+        raise InvalidInputError(
+            f"Row {says.argmin() + 1} of its numbers says neither TE nor TM. Correct it."
+        )
+    if not table.columns or not says.all():
         yield "", table
         return
     for name, rows in table.polarizations.items():
