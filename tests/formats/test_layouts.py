@@ -247,6 +247,12 @@ def test_a_zip_drops_the_runs_whose_files_fail():
     assert [each.runs for each in sweep.dropped] == [(1,), (3,)]
 
 
+def test_a_column_with_the_folder_does_not_give_each_run_every_file():
+    table = "folder,file,w\nout,r8.txt,1\nout,r9.txt,2\nout,r10.txt,3\n"
+    sweep = read(zipped(run_files("out/r%d.txt") | {"runs.csv": table}))
+    np.testing.assert_array_equal(only(sweep), R)
+
+
 def test_a_zip_never_pairs_rows_with_files_by_their_order():
     content = zipped(run_files("r%d.txt") | {"parameters.csv": "w,p\n8,1\n9,2\n10,3\n"})
     assert "which file each row is for" in refused(content)

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from pathlib import PurePosixPath
 from typing import IO
 
@@ -17,13 +18,14 @@ from lightloom.formats.readers.spelling.headings import assignments, is_index, s
 from lightloom.formats.readers.spelling.meanings import read_meaning
 from lightloom.formats.readers.spelling.numbers import read_number
 from lightloom.formats.readers.spelling.units import folded
-from lightloom.formats.readers.tables.dialects import find_dialect
+from lightloom.formats.readers.tables.dialects import Dialect, find_dialect
 from lightloom.formats.readers.tables.headers import uncommented
 
 Members = dict[str, IO[bytes]]
 _Row = tuple[list[str], dict[Named, float]]
 _LIKELY_TABLE = re.compile(r"param|design|manifest|index|table|runs|sweep", re.I)
 _MOST_TRIED = 12
+MAX_TABLE_BYTES = 8 * 2**20
 
 
 def folder_curves(
@@ -39,20 +41,29 @@ def folder_curves(
             f"Files that {table_path} does not list are left out: {limits.listed(unlisted)}."
         )
 
+    @cache  # Many rows may name one file.
+    def curves_or_fault(path: str) -> list[Curves] | str:
+        try:
+            return read(members[path], path)
+        except InvalidInputError as error:
+            if error.location:  # An answer is at fault, not the file.
+                raise
+            return f"{limits.listed([path])}: {error}"
+
     curves: list[Curves] = []
     failures: dict[int, str] = {}
     values = 0
     for number, (own, parameters) in enumerate(rows):
-        try:
-            found = [(path, each) for path in own for each in read(members[path], path)]
-        except InvalidInputError as error:
-            if error.location:  # An answer is at fault, not the file.
-                raise
-            failures[number] = f"{limits.listed(own)}: {error}"
-            continue
-        values += sum(each.values.size for _, each in found)
+        found = []
+        for path in own:
+            if isinstance(held := curves_or_fault(path), str):
+                failures[number] = held
+                break
+            found += [_placed(each, path, parameters) for each in held]
+        else:
+            curves += found
+        values += sum(each.values.size for each in found)
         limits.check_count(values, limits.MAX_VALUES, "values")
-        curves += [_placed(each, path, parameters) for path, each in found]
     if not curves:
         cause = next(iter(failures.values()), "It is empty. Add a file for each run.")
         raise InvalidInputError(f"No file in the zip can be read. {cause}")
@@ -99,7 +110,7 @@ def _find_table(members: Members) -> tuple[str, list[_Row]]:
     candidates.sort(key=lambda path: not _LIKELY_TABLE.search(PurePosixPath(path).name))
     for path in candidates[:_MOST_TRIED]:
         try:
-            sheets = ["".join(chunks) for _, chunks in texts(members[path], 2**23)]
+            sheets = ["".join(chunks) for _, chunks in texts(members[path], MAX_TABLE_BYTES)]
         except InvalidInputError:
             continue
         for text in sheets:
@@ -113,19 +124,31 @@ def _find_table(members: Members) -> tuple[str, list[_Row]]:
     return "", []
 
 
-def _read_rows(text: str, paths: list[str]) -> list[_Row]:
-    by_name: dict[str, list[str]] = defaultdict(list)
-    by_number: dict[str, list[str]] = defaultdict(list)
-    for path in paths:
-        parts, stem = PurePosixPath(path).parts, _without_suffix(path)
-        names = {"/".join(parts[start:]) for start in range(len(parts))} | set(parts[:-1])
-        names |= {_without_suffix(name) for name in names}
-        for name in names | {re.sub(r"[_-](TE|TM|[RT])$", "", name) for name in names}:
-            by_name[folded(name)].append(path)
-        for number in re.findall(r"\d{1,9}", re.sub(r"[sS]\d\d$", "", stem))[-1:]:
-            by_number[str(int(number))].append(path)
+class _FileIndex:
+    """The files that a cell can mean, by a name or by the last number in one."""
 
-    dialect = find_dialect(text)
+    def __init__(self, paths: list[str]) -> None:
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        self._by_number: dict[str, list[str]] = defaultdict(list)
+        for path in paths:
+            parts, stem = PurePosixPath(path).parts, _without_suffix(path)
+            names = {"/".join(parts[start:]) for start in range(len(parts))} | set(parts[:-1])
+            names |= {_without_suffix(name) for name in names}
+            for name in names | {re.sub(r"[_-](TE|TM|[RT])$", "", name) for name in names}:
+                self._by_name[folded(name)].append(path)
+            for number in re.findall(r"\d{1,9}", re.sub(r"[sS]\d\d$", "", stem))[-1:]:
+                self._by_number[str(int(number))].append(path)
+
+    def find(self, cell: str, heading: str) -> list[str]:
+        name = folded(cell.replace("\\", "/")).removeprefix("./")
+        if not name.isdecimal():
+            return self._by_name.get(name) or self._by_name.get(name.rpartition("/")[2], [])
+        is_numbering = is_index(heading) or "file" in heading.lower()
+        return self._by_number.get(name.lstrip("0") or "0", []) if is_numbering else []
+
+
+def _read_cells(text: str, dialect: Dialect) -> list[list[str]]:
+    """Return the header and the rows as text, all of one width, or nothing if it has no header."""
     lines = text.split("\n", limits.MAX_MEMBERS + 100)[: limits.MAX_MEMBERS + 100]
     rows = [[cell.strip() for cell in dialect.split(uncommented(line))] for line in lines]
     rows = [row for row in rows if sum(map(bool, row)) > 1]
@@ -134,25 +157,26 @@ def _read_rows(text: str, paths: list[str]) -> list[_Row]:
     start = next((n for n, has in enumerate(has_number) if has and len(rows[n]) == widest), 0)
     if not start or widest > limits.MAX_PARAMETERS:
         return []
-    header, rows = rows[start - 1], [row + [""] * (widest - len(row)) for row in rows[start:]]
-    header += [""] * (widest - len(header))
+    return [row + [""] * (widest - len(row)) for row in rows[start - 1 :]]
 
-    def files(cell: str, heading: str) -> list[str]:
-        name = folded(cell.replace("\\", "/")).removeprefix("./")
-        if not name.isdecimal():
-            return by_name.get(name) or by_name.get(name.rpartition("/")[2], [])
-        is_number = is_index(heading) or "file" in heading.lower()
-        return by_number.get(name.lstrip("0") or "0", []) if is_number else []
 
-    listing = [[files(row[column], header[column]) for row in rows] for column in range(widest)]
-    naming = [column for column in range(widest) if any(listing[column])]
+def _read_rows(text: str, paths: list[str]) -> list[_Row]:
+    dialect, files = find_dialect(text), _FileIndex(paths)
+    header, *rows = _read_cells(text, dialect) or [[]]
+    places = range(len(header))
+    listing = [[files.find(row[column], header[column]) for row in rows] for column in places]
+    # A column that says the same in every row, such as the folder, tells no run from another.
+    varying = [c for c in places if len({row[c] for row in rows}) > 1] or places
+    naming = [column for column in varying if any(listing[column])]
     by_words = [c for c in naming if not all(row[c].isdecimal() for row in rows)]
     if not (naming := by_words or naming[:1]):
         return []
+    count = sum(len(own) for column in naming for own in listing[column])
+    limits.check_count(count, 2 * limits.MAX_MEMBERS, "files in its table")
     numbers = [[read_number(cell, dialect.decimal) for cell in row] for row in rows]
     columns = [
         column
-        for column in range(widest)
+        for column in places
         if column not in naming and not is_index(header[column])
         if any(row[column] and numbers[n][column] for n, row in enumerate(rows))
     ]
