@@ -1,10 +1,10 @@
 """What a user states about uploaded elements."""
 
-import json
 import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
+from pydantic_core import from_json
 
 from lightloom.domain.elements import SizeMeaning
 from lightloom.domain.problems import ArrayProblem
@@ -16,8 +16,8 @@ def _items(field: Any) -> Any:
     text = ",".join(map(str, field)) if isinstance(field, list) else field
     if not isinstance(text, str):
         return field
-    if text.lstrip().startswith("[") and text.count("[") < 5000:
-        return json.loads(text)
+    if text.lstrip().startswith("["):
+        return from_json(text)
     return re.findall(r"[^\s,;]+", text.lower())
 
 

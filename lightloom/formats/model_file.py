@@ -1,9 +1,9 @@
 """A model as one file: safetensors, with the JSON card in its metadata under `card`."""
 
-import json
 from collections.abc import Mapping
 
 import safetensors.torch
+from pydantic_core import from_json
 from safetensors import SafetensorError
 from torch import Tensor
 
@@ -20,9 +20,9 @@ def read_model_file(content: bytes) -> tuple[ModelCard, dict[str, Tensor]]:
     try:
         weights = safetensors.torch.load(content)
         # The library gives metadata only for a path. The header is a length, and then JSON.
-        header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
-        card = dict(json.loads(header["__metadata__"]["card"]))
-    except (SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
+        header = from_json(content[8 : 8 + int.from_bytes(content[:8], "little")])
+        card = dict(from_json(header["__metadata__"]["card"]))
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InvalidInputError(
             "This is not a whole lightloom model. Send a file from /v1/models/{id}/download."
         ) from error

@@ -1,7 +1,6 @@
 """Samples as NPZ: the shards in the file store, and whole datasets for download and upload."""
 
 import io
-import json
 import math
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,11 +9,13 @@ from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import from_json
 
 from lightloom.domain.datasets import Dataset, Samples
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.problems import Problem, SpectralProblem
 from lightloom.domain.values import Value, parse, read_stored
+from lightloom.formats.readers.containers.array_files import read_npy
 from lightloom.formats.readers.containers.zips import open_zip
 from lightloom.formats.readers.limits import refusing_damage
 
@@ -95,9 +96,7 @@ def is_export(file: IO[bytes]) -> bool:
 def read_export(file: IO[bytes]) -> tuple[Dataset, Problem]:
     """Return what a file from `export_chunks` is a dataset of, and refuse any other file."""
     with open_zip(file, MAX_EXPANDED_BYTES, "dataset") as archive:
-        dataset, definition = (
-            dict(json.loads(_text(archive, name))) for name in ("dataset", "definition")
-        )
+        dataset, definition = _fields(archive, "dataset"), _fields(archive, "definition")
         return read_stored(Dataset, dataset), parse(_Definition, definition).problem
 
 
@@ -111,11 +110,9 @@ def export_shards(file: IO[bytes], problem: Problem, rows_each: int) -> Iterator
             yield samples
 
 
-def _text(archive: zipfile.ZipFile, name: str) -> str:
+def _fields(archive: zipfile.ZipFile, name: str) -> dict[str, Any]:
     with archive.open(f"{name}.npy") as entry:
-        return str(
-            np.lib.format.read_array(io.BytesIO(entry.read(MAX_SLICE_BYTES)), allow_pickle=False)
-        )
+        return dict(from_json(str(read_npy(io.BytesIO(entry.read(MAX_SLICE_BYTES)), name))))
 
 
 def _slices(archive: zipfile.ZipFile, name: str, rows_each: int) -> Iterator[NDArray[Any]]:

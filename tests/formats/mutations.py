@@ -12,7 +12,7 @@ from tests.formats.helpers import unzipped, zipped
 WORDS = [*',;\t \n"#%=-.0(![', "", "nan", "1e999", "1e-320", "1e300", "-1", "2i", "TE", "\0", "λ"]
 WORDS += ["w=1", "1 nm", "5%", "1,234", "total", "true", "9" * 30, "R", "dB", "wl", "mask", "²"]
 WORDS += ["x" * 400, " (" + "m" * 90 + ")"]
-LEAVES = [None, True, 0, -1, 1.5, 1e300, 10**9, "", "x", [], {}, [[]], [0], float("nan")]
+LEAVES = [None, True, 0, -1, 1.5, 1e300, 10**9, "", "\ud800", [], {}, [[]], [0], float("nan")]
 NAMES = ["mask", "params", "x", "f", "wl_nm", "R", "geometry", "amplitude", "theta", "names"]
 ARRAY_EDITS = [
     lambda a: a.T,

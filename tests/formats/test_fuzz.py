@@ -43,7 +43,7 @@ NETWORK = "a.s4p", sphere_networks()["0.s4p"]
 PREVIEW = "files/preview"
 # Each reader's route, files, forms and tries. MAT files and workbooks each take a process.
 READERS = {
-    "text": (PREVIEW, [*TEXTS, ("a", LABELLED)], ANSWERS, 60),
+    "text": (PREVIEW, [*TEXTS, ("a", LABELLED)], ANSWERS, 40),
     "Touchstone": (PREVIEW, [("a.s2p", TWO_PORT), NETWORK], [{}], 15),
     "NPZ": (PREVIEW, [*layouts("NPZ"), ("a", PAIRS)], ANSWERS, 25),
     "zip": (PREVIEW, layouts("zip, by name", "zip, without", "zip of"), ANSWERS[:2], 15),

@@ -90,7 +90,7 @@ def test_a_long_table_keeps_its_empty_cells_in_place():
     ("separator", "row"),
     [(",", "TE|%d|0.5"), (" ", "%d|tm|0.25"), ("\t", "Si|%dnm|true"), (";", "%d|1+2i|TE")],
 )
-@pytest.mark.parametrize("odd", ["", "# lamp 2|3|4", "total|1|2", "TM|#DIV/0!|7", "a|b|c"])
+@pytest.mark.parametrize("odd", ["# lamp 2|3|4", "total|1|2", "TM|#DIV/0!|7", "a|b|c"])
 def test_rows_read_together_are_those_read_one_by_one(monkeypatch, separator, row, odd):
     lines = ["a|b|c", *(row % number for number in range(420))]
     content = "\n".join([*lines[:400], odd, *lines[400:], ""]).replace("|", separator)

@@ -10,7 +10,7 @@ from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.far_fields import MAX_ELEMENTS
 from lightloom.domain.values import Floats
 from lightloom.formats.readers import limits
-from lightloom.formats.readers.containers.array_files import is_mat, read_mat, read_npz
+from lightloom.formats.readers.containers.array_files import is_mat, read_mat, read_npy, read_npz
 from lightloom.formats.readers.containers.text import size_bytes
 from lightloom.formats.readers.numerics import is_number
 from lightloom.formats.readers.spelling.headings import split_heading
@@ -38,8 +38,7 @@ def read_geometry(file: IO[bytes], filename: str) -> Floats:
 def _read(file: IO[bytes], suffix: str) -> Floats:
     if suffix == ".npy":
         limits.check_size(size_bytes(file), limits.MAX_ELEMENT_BYTES)
-        with limits.refusing_damage("NPY file"):
-            return np.lib.format.read_array(file, allow_pickle=False)
+        return read_npy(file, "geometry")
     if suffix == ".npz" or is_mat(file):
         arrays = read_npz(file) if suffix == ".npz" else read_mat(file)
         names = [name for name, each in arrays.items() if each.ndim > 1 and each.size > 1]

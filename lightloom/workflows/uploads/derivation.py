@@ -110,7 +110,8 @@ def _without_numbering(sweep: Sweep) -> Sweep:
 
 def _check_columns(sweep: Sweep) -> None:
     """Each column that varies is compared with all the others, and may become a parameter."""
-    varying = np.flatnonzero(np.ptp(sweep.designs, axis=0))
+    low, high = sweep.designs.min(0), sweep.designs.max(0)
+    varying = np.flatnonzero(low < high)
     if len(varying) > MAX_VARYING:
         raise InvalidInputError(
             f"{len(varying)} of its columns vary, and the limit is {MAX_VARYING}. "
@@ -120,7 +121,7 @@ def _check_columns(sweep: Sweep) -> None:
     for at in varying:
         with located("file", f"parameter {at + 1}"):
             named = {"name": sweep.names[at], "unit": sweep.units[at]}
-            parse(Parameter, named | {"low": 0, "high": 1})
+            parse(Parameter, named | {"low": low[at], "high": high[at]})
 
 
 def _check_scales(sweep: Sweep) -> None:

@@ -1,11 +1,11 @@
 """Show what a user's file holds, and take one of its curves as the target of a design."""
 
-import json
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import IO, Any
 
 import numpy as np
+from pydantic_core import from_json
 
 from lightloom.domain.designs import MAX_POINTS, NOISE_ALLOWANCE, DesignRequest
 from lightloom.domain.errors import InvalidInputError, located
@@ -166,8 +166,8 @@ def request_from_file(
 
 def _request_fields(text: str) -> dict[str, Any]:
     try:
-        fields = json.loads(text)
-    except (ValueError, RecursionError):
+        fields = from_json(text)
+    except ValueError:
         fields = None
     if not isinstance(fields, dict):
         raise InvalidInputError('This is not a JSON object. Give one such as {"top_k": 2}.')

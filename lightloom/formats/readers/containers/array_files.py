@@ -23,22 +23,28 @@ def read_npz(file: IO[bytes]) -> Arrays:
         for member in archive.namelist():
             name = member.removesuffix(".npy")
             with archive.open(member) as content:
-                is_short = np.lib.format.read_magic(content) == (1, 0)
-                npy = np.lib.format
-                read_header = npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0
-                shape, _, dtype = read_header(content)
-                if dtype.hasobject:
-                    raise InvalidInputError(
-                        f"{limits.listed([name])} is a pickle, which could run code, so it is "
-                        "never read. Save plain arrays, with names as np.array(names, dtype=str)."
-                    )
-                values += math.prod(shape)
-                limits.check_count(values, limits.MAX_VALUES, "values")
-                content.seek(0)
-                arrays[name] = array = npy.read_array(content, allow_pickle=False)
-                if dtype.kind == "U":  # NumPy takes any 32 bits for a character. This raises.
-                    array.astype(dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
+                arrays[name] = read_npy(content, name, values)
+            values += arrays[name].size
     return arrays
+
+
+def read_npy(file: IO[bytes], name: str, earlier_values: int = 0) -> NDArray[Any]:
+    npy = np.lib.format
+    with limits.refusing_damage("array"):
+        is_short = npy.read_magic(file) == (1, 0)
+        read_header = npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0
+        shape, _, dtype = read_header(file)
+        if dtype.hasobject:
+            raise InvalidInputError(
+                f"{limits.listed([name])} is a pickle, which could run code, so it is never read. "
+                "Save plain arrays, with names as np.array(names, dtype=str)."
+            )
+        limits.check_count(earlier_values + math.prod(shape), limits.MAX_VALUES, "values")
+        file.seek(0)
+        array = npy.read_array(file, allow_pickle=False)
+        if dtype.kind == "U":  # NumPy takes any 32 bits for a character. This raises on those.
+            array.astype(dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
+    return array
 
 
 def is_mat(file: IO[bytes]) -> bool:

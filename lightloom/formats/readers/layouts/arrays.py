@@ -1,6 +1,5 @@
 """Named arrays as curves: find the axis, the parameters, the responses and their masks."""
 
-import json
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -8,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import from_json
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.values import Floats
@@ -223,8 +223,8 @@ def _on_own_axes(curves: Curves) -> list[Curves]:
 def _as_defined(curves: list[Curves], arrays: Arrays) -> list[Curves]:
     """lightloom's own downloads name their quantity in the problem's definition."""
     quantity = "".join(_texts(arrays, "quantity")[:1])
-    with suppress(ValueError, LookupError, TypeError, RecursionError):
-        quantity = str(json.loads(_texts(arrays, "definition")[0])["problem"]["quantity"])
+    with suppress(ValueError, LookupError, TypeError):
+        quantity = str(from_json(_texts(arrays, "definition")[0])["problem"]["quantity"])
     return [
         each
         if read_meaning(each.label).quantity or not quantity

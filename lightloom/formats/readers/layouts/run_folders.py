@@ -25,7 +25,7 @@ Members = dict[str, IO[bytes]]
 _Row = tuple[list[str], dict[Named, float]]
 _LIKELY_TABLE = re.compile(r"param|design|manifest|index|table|runs|sweep", re.I)
 _MOST_TRIED = 12
-MAX_TABLE_BYTES = 8 * 2**20
+MAX_TABLE_BYTES, MAX_CURVES = 8 * 2**20, 400_000
 
 
 def folder_curves(
@@ -64,6 +64,7 @@ def folder_curves(
             curves += found
         values += sum(each.values.size for each in found)
         limits.check_count(values, limits.MAX_VALUES, "values")
+        limits.check_count(len(curves), MAX_CURVES, "curves")
     if not curves:
         cause = next(iter(failures.values()), "It is empty. Add a file for each run.")
         raise InvalidInputError(f"No file in the zip can be read. {cause}")
