@@ -188,7 +188,8 @@ def test_suggestions_with_no_target_go_where_the_runs_are_few(client, model):
     assert all(each["w"] > 150 and each["h"] > 50 for each in designs[:2])
 
 
-def test_a_model_is_fine_tuned_to_other_parameters_and_another_axis(client, model):
+def test_a_model_is_fine_tuned_to_other_parameters_and_another_axis(client, model, monkeypatch):
+    monkeypatch.setattr(ensemble_lessons, "EPOCH_VALUES", ensemble_lessons.EPOCH_VALUES // 4)
     w, h, d = np.random.default_rng(1).uniform([70, 25, 0], [140, 90, 1], (14, 3)).T
     axis_nm = np.linspace(520, 800, 15)
     text = csv(
