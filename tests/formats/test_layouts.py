@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 import scipy.io
 
-from lightloom.formats.readers import limits, zip_members
+from lightloom.formats.readers import limits
+from lightloom.formats.readers.containers.zips import zip_members
 from tests.formats.helpers import as_file, asked, npz, only, read, refused, survey, xlsx, zipped
 
 DESIGNS = np.array([[80.0, 350], [90, 350], [80, 360]])
@@ -166,6 +167,13 @@ def test_a_nested_sweep_is_known_by_the_lengths_of_its_vectors():
     np.testing.assert_array_equal(only(sweep)[4], values[:, 1, 1])
 
 
+def test_which_way_a_square_array_runs_is_a_question():
+    content = npz(w=[1, 2, 3], wl_nm=AXIS[:3], R=R[:, :3])
+    assert asked(content) == ["runs_in"]
+    np.testing.assert_array_equal(only(read(content, runs_in="rows")), R[:, :3])
+    np.testing.assert_array_equal(only(read(content, runs_in="columns")), R[:, :3].T)
+
+
 def test_a_missing_axis_is_a_question():
     table = lines([("w", "p", "y1", "y2", "y3", "y4"), *np.hstack([DESIGNS, R])])
     for content in (npz(params=DESIGNS, spectrum=R), table):
@@ -182,7 +190,7 @@ def test_a_long_table_without_a_header_is_read_by_column_numbers():
 
 def test_failed_runs_are_dropped_counted_and_explained():
     values, designs = np.full((7, 4), 0.5), np.arange(14.0).reshape(7, 2)
-    values[1, 2], values[2], values[3, 0], designs[4, 0] = np.nan, 0, 40, np.nan
+    values[1, 2], values[2], values[3, 0], designs[4, 0] = np.nan, 0, 40, 1e300
     reliable = np.arange(28).reshape(7, 4) != 21
     sweep = read(npz(params=designs, wl_nm=AXIS, A=values, reliable=reliable))
     assert sweep.designs[:, 1].tolist() == [1, 13]
@@ -239,6 +247,12 @@ def test_a_zip_drops_the_runs_whose_files_fail():
     assert [each.runs for each in sweep.dropped] == [(1,), (3,)]
 
 
+def test_a_column_with_the_folder_does_not_give_each_run_every_file():
+    table = "folder,file,w\nout,r8.txt,1\nout,r9.txt,2\nout,r10.txt,3\n"
+    sweep = read(zipped(run_files("out/r%d.txt") | {"runs.csv": table}))
+    np.testing.assert_array_equal(only(sweep), R)
+
+
 def test_a_zip_never_pairs_rows_with_files_by_their_order():
     content = zipped(run_files("r%d.txt") | {"parameters.csv": "w,p\n8,1\n9,2\n10,3\n"})
     assert "which file each row is for" in refused(content)
@@ -248,6 +262,8 @@ def test_a_zip_that_expands_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 2**20)
     content = zipped({"a.csv": "0" * 2**21})
     assert "expands to over 1 MiB" in refused(content)
+    twice = zipped({f"{n}.npz": zipped({"a.npy": "0" * 2**19}) for n in range(3)})
+    assert "expands to over 1 MiB" in refused(twice)
     assert "expands to over 1 MiB" in refused(mat(R=np.zeros((600, 600))))
 
 
@@ -261,7 +277,7 @@ def test_a_mat_file_that_crashes_its_parser_is_refused():
 
 def test_a_zip_yields_only_the_users_files():
     members = zip_members(as_file(zipped({"a/": "", "a/b.s2p": "1", "a/.DS_Store": "2"})))
-    assert [(path, content.read()) for path, content in members] == [("a/b.s2p", b"1")]
+    assert list(members) == ["a/b.s2p"]
 
 
 @pytest.mark.parametrize(
@@ -269,7 +285,7 @@ def test_a_zip_yields_only_the_users_files():
     [
         (npz(params=DESIGNS, R=R, param_names=np.array(["w", "p"], object)), "is a pickle"),
         (LAYOUTS["NPZ"][:-200], "truncated or damaged"),
-        (LAYOUTS["MAT"][:-30], "truncated or damaged"),
+        (npz(params=DESIGNS, R=R, names=DESIGNS.view("U2")), "truncated or damaged"),
         (zipped({"a.zip": zipped({"a.csv": "1"})}), "inside a zip"),
         (npz(params=DESIGNS[:2], wl_nm=AXIS, R=R), "there are 3 spectra"),
         ("theta (deg),R\n0,0.1\n10,0.2\n", "not a spectrum: its first column"),
@@ -277,8 +293,9 @@ def test_a_zip_yields_only_the_users_files():
         ("w,wavelength (nm),R\n1,500,0.1\n2,500,0.2\n", "only one wavelength"),
         ("w,R 400 nm,R 500 nm\n1,,\n2,nan,nan\n", "only one column"),
         ("w,#REF!,500,600\n1,.1,.2,.3\n2,.1,.2,.3\n", "Column 2 is headed `#REF!`"),
+        ("pol,nm,R\nTE,1,.1\nTE,2,.2\nTM,1,.1\nTM.,2,.2\n", "Row 4 of its numbers says neither"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_is_no_sweep_is_refused_with_its_cause(content, cause):
     assert cause in refused(content)

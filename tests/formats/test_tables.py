@@ -1,11 +1,16 @@
 """The general table reader gives the same table however a file was saved."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 
 from lightloom.domain.errors import InvalidInputError
-from lightloom.formats.readers import read_table, split_heading, text
-from tests.formats.helpers import as_file, xlsx, zipped
+from lightloom.formats.readers.containers import text
+from lightloom.formats.readers.spelling.headings import split_heading
+from lightloom.formats.readers.tables.blocks import Block
+from lightloom.formats.readers.tables.scanner import read_tables
+from tests.formats.helpers import as_file, unzipped, xlsx, zipped
 
 CLEAN = "size (µm),Re a,loss\n0.5,1250.5,-0.25\n0.75,2,0.5\n1,3,0.125\n"
 HEADINGS = ("size (µm)", "Re a", "loss")
@@ -39,8 +44,14 @@ SAVED = {
 }
 
 
+def with_stray_cell():
+    members = unzipped(SAVED["xlsx"])
+    return zipped({k: v.replace(b'r="D5"', b'r = "XFD1048576"') for k, v in members.items()})
+
+
 def table_of(content):
-    return read_table(as_file(content), "table.csv")
+    (table,) = read_tables(as_file(content), 2**20)
+    return table
 
 
 @pytest.mark.parametrize("way", SAVED)
@@ -75,6 +86,31 @@ def test_a_long_table_keeps_its_empty_cells_in_place():
     np.testing.assert_array_equal(np.transpose(table.columns), rows)
 
 
+@pytest.mark.parametrize(
+    ("separator", "row"),
+    [(",", "TE|%d|0.5"), (" ", "%d|tm|0.25"), ("\t", "Si|%dnm|true"), (";", "%d|1+2i|TE")],
+)
+@pytest.mark.parametrize("odd", ["# lamp 2|3|4", "total|1|2", "TM|#DIV/0!|7", "a|b|c"])
+def test_rows_read_together_are_those_read_one_by_one(monkeypatch, separator, row, odd):
+    lines = ["a|b|c", *(row % number for number in range(420))]
+    content = "\n".join([*lines[:400], odd, *lines[400:], ""]).replace("|", separator)
+    together = read_tables(as_file(content), 2**20)
+    monkeypatch.setattr(Block, "add_lines", lambda *_: False)
+    apart = read_tables(as_file(content), 2**20)
+    np.testing.assert_equal(list(map(vars, together)), list(map(vars, apart)))
+
+
+def test_many_rows_with_words_are_not_read_one_by_one(monkeypatch):
+    rows = np.random.default_rng(0).random((3000, 2)) ** 40
+    content = "pol,a,b\n" + "".join(f"T{'EM'[n % 2]},{a},{b}\n\n" for n, (a, b) in enumerate(rows))
+    add_row = mock.create_autospec(Block.add_row, side_effect=Block.add_row)
+    monkeypatch.setattr(Block, "add_row", add_row)
+    table = table_of(content)
+    assert add_row.call_count < 30
+    np.testing.assert_array_equal(np.transpose(table.columns[1:]), rows)
+    assert np.flatnonzero(table.polarizations["TM"]).tolist() == list(range(1, 3000, 2))
+
+
 def test_only_columns_with_complex_cells_are_complex():
     size, alpha = table_of("size,alpha\n1,1+2i\n2,3\n3,(1e-3-4.5j)\n4,2 - 1i\n").columns
     assert size.dtype == float
@@ -96,10 +132,10 @@ def test_a_unit_in_the_cells_joins_the_heading():
         ("a,b\n1 nm,2\n3 um,4\n", "mixes the units nm and um"),
         ("a\tb\n1,234\t2\n1,500\t4\n", "1,234 could be decimal"),
         ("a;b\n1.234;2,5\n900;4,5\n", "1.234 could be decimal"),
-        ("a,b\n1,2\n3,4\nc,d\n1,2\n3,4\n", "holds 2 tables"),
         (b"\xd0\xcf\x11\xe0" + bytes(100), "Save it as xlsx"),
         (SAVED["xlsx"][:-100], "truncated or damaged"),
-        (zipped({"xl/workbook.xml": "", "s.xml": '<c r="XFD1048576"/>'}), "over 10,000,000 cells"),
+        (with_stray_cell(), "over 10,000,000 cells"),
+        ("a,b\n1,2\n" + "1," * 20_000 + "\n" + "1,2\n" * 20_000, "over 100,000,000 values"),
     ],
     ids=range(11),
 )

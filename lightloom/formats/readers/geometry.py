@@ -8,24 +8,26 @@ import numpy as np
 from lightloom.domain.elements import MAX_ELEMENT_PARAMETERS
 from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.far_fields import MAX_ELEMENTS
-from lightloom.domain.units import NM_PER_UNIT
 from lightloom.domain.values import Floats
 from lightloom.formats.readers import limits
-from lightloom.formats.readers.array_files import is_mat, read_mat, read_npz
-from lightloom.formats.readers.cells import read_number
-from lightloom.formats.readers.headings import split_heading
-from lightloom.formats.readers.tables import Table
-from lightloom.formats.readers.workbooks import read_tables
+from lightloom.formats.readers.containers.array_files import is_mat, read_mat, read_npy, read_npz
+from lightloom.formats.readers.containers.text import size_bytes
+from lightloom.formats.readers.numerics import is_number
+from lightloom.formats.readers.spelling.headings import split_heading
+from lightloom.formats.readers.spelling.numbers import read_number
+from lightloom.formats.readers.spelling.units import length_ratio
+from lightloom.formats.readers.tables.blocks import Table
+from lightloom.formats.readers.tables.scanner import read_tables
 
 
 def read_geometry(file: IO[bytes], filename: str) -> Floats:
     """Return sizes in µm, (N, M) or (C, N, M). Several tables are the grids of several sizes."""
     with located("file"):
         sizes = _read(file, PurePath(filename).suffix.lower())
-        if sizes.dtype.kind not in "fiu" or sizes.ndim not in (2, 3):
+        if sizes.dtype.kind not in "fiu" or sizes.ndim not in (2, 3) or not sizes.size:
             raise InvalidInputError("Give real sizes as N × M, or as C × N × M.")
         limits.check_count(sizes.size, MAX_ELEMENT_PARAMETERS * MAX_ELEMENTS, "sizes")
-        if len(gaps := np.argwhere(~np.isfinite(sizes))):
+        if len(gaps := np.argwhere(~is_number(sizes := sizes.astype(float)))):
             row, column = gaps[0][-2:] + 1
             raise InvalidInputError(
                 f"Row {row} of its numbers has no size in column {column}. An empty site is 0."
@@ -35,15 +37,15 @@ def read_geometry(file: IO[bytes], filename: str) -> Floats:
 
 def _read(file: IO[bytes], suffix: str) -> Floats:
     if suffix == ".npy":
-        with limits.refusing_damage("NPY file"):
-            return np.lib.format.read_array(file, allow_pickle=False)
+        limits.check_size(size_bytes(file), limits.MAX_ELEMENT_BYTES)
+        return read_npy(file, "geometry")
     if suffix == ".npz" or is_mat(file):
         arrays = read_npz(file) if suffix == ".npz" else read_mat(file)
         names = [name for name, each in arrays.items() if each.ndim > 1 and each.size > 1]
         if len(names) != 1 and "geometry" not in names:
             raise InvalidInputError(f"It has {len(names)} matrices. Name the layout `geometry`.")
         return arrays["geometry" if "geometry" in names else names[0]]
-    grids = [_sizes_um(table) for table in read_tables(file)]
+    grids = [_sizes_um(table) for table in read_tables(file, limits.MAX_ELEMENT_BYTES)]
     if len({grid.shape for grid in grids}) > 1:
         raise InvalidInputError(f"It holds {len(grids)} tables of unlike shapes. Keep one.")
     return np.stack(grids) if len(grids) > 1 else grids[0]
@@ -53,17 +55,17 @@ def _sizes_um(table: Table) -> Floats:
     if table.skipped:
         raise InvalidInputError(f"{table.skipped[0][:60]!r} stands between its rows. Remove it.")
     numbers = [each.value.real for each in map(read_number, filter(None, table.headings)) if each]
-    if len(numbers) > 2 and not np.allclose(np.diff(numbers, 2), 0):  # Not a count of columns.
+    # Numbers in a header count the columns, or give their evenly spaced places.
+    if not np.allclose(np.diff(numbers, 2) if len(numbers) > 2 else np.mod(numbers, 1), 0):
         raise InvalidInputError("Its first row mixes sizes and words. Give only sizes.")
     columns = list(zip(table.headings, table.columns, strict=True))
     if _is_row_labels(table):
         del columns[0]
     sizes_um = []
     for heading, column in columns:
-        unit = split_heading(heading)[1] or "um"
-        if unit not in NM_PER_UNIT:
+        if not (per_um := length_ratio("um", split_heading(heading)[1] or "um")):
             raise InvalidInputError(f"{heading!r} is not a length. Give sizes in µm or nm.")
-        sizes_um.append(column if unit == "um" else column * NM_PER_UNIT[unit] / 1000)
+        sizes_um.append(column / per_um)
     grid_um = np.column_stack(sizes_um)
     # With no index, pandas heads its columns 0, 1, 2, …, and that reads as a row.
     is_headed = len(columns) > 2 and np.array_equal(grid_um[0], range(len(columns)))

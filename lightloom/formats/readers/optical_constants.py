@@ -1,6 +1,7 @@
 """Tables of n and k: a plain one, or refractiveindex.info's CSV or YAML."""
 
 import re
+from itertools import islice
 from typing import IO
 
 import numpy as np
@@ -10,16 +11,17 @@ from lightloom.domain.files import Answers
 from lightloom.domain.units import AxisUnit, to_wavelength_nm
 from lightloom.domain.values import Floats
 from lightloom.formats.readers import limits
-from lightloom.formats.readers.axes import stated_unit
-from lightloom.formats.readers.curves import Findings, rounded
-from lightloom.formats.readers.headings import axis_heading, split_heading
-from lightloom.formats.readers.tables import Table, scan_tables
-from lightloom.formats.readers.text import size_bytes, text_chunks
-from lightloom.formats.readers.units import folded
-from lightloom.formats.readers.workbooks import read_tables
-from lightloom.formats.readers.zips import is_zip
+from lightloom.formats.readers.containers.text import size_bytes, text_chunks
+from lightloom.formats.readers.containers.zips import is_zip
+from lightloom.formats.readers.curves import Findings
+from lightloom.formats.readers.numerics import LARGEST, is_number, rounded
+from lightloom.formats.readers.spelling.headings import axis_heading, split_heading
+from lightloom.formats.readers.spelling.units import folded
+from lightloom.formats.readers.sweeps.axes import stated_unit
+from lightloom.formats.readers.tables.blocks import Table
+from lightloom.formats.readers.tables.scanner import read_tables, scan_tables
 
-MAX_BYTES = 8 * 2**20
+MAX_BYTES, MAX_YAML_ITEMS = 8 * 2**20, 1000
 _NAMES = {
     "k": r"k|κ|kappa|.*extinction.*|im(ag)?\W*n\W*|n\W*_?im(ag)?\W*",
     "n": r"n|(.*refractive.)?index.*|re(al)?\W*n\W*|n\W*_?re(al)?\W*|n ?\+ ?[ij]k",
@@ -34,7 +36,7 @@ def read_optical_constants(
     limits.check_size(size_bytes(file), MAX_BYTES)
     text = "" if is_zip(file) else "".join(text_chunks(file, MAX_BYTES))
     is_yaml = re.search(r"^DATA *:\s*-", text, re.M) or filename.lower().endswith((".yml", ".yaml"))
-    tables = _yaml_tables(text) if is_yaml else read_tables(file)
+    tables = _yaml_tables(text) if is_yaml else read_tables(file, MAX_BYTES)
     # refractiveindex.info heads its CSV `wl,n` and `wl,k`, and always means micrometres.
     is_database = [table.headings for table in tables] == [("wl", "n"), ("wl", "k")]
     findings = Findings(Answers(axis_unit=axis_unit))
@@ -58,7 +60,10 @@ def _yaml_tables(text: str) -> list[Table]:
 
     tables = []
     with limits.refusing_damage("YAML file"):
-        for entry in yaml.safe_load(text)["DATA"][:3]:
+        # The loader would overflow its stack on deep nesting. It builds only texts and lists.
+        events = islice(yaml.parse(text, yaml.CBaseLoader), MAX_YAML_ITEMS + 1)
+        limits.check_count(len(list(events)), MAX_YAML_ITEMS, "keys and values")
+        for entry in yaml.load(text, yaml.CBaseLoader)["DATA"][:3]:
             kind, rows = entry["type"].lower()[:40], entry.get("data")
             if kind.startswith("formula"):
                 raise InvalidInputError(
@@ -99,7 +104,7 @@ def _columns(table: Table) -> tuple[Floats, str, dict[str, Floats]]:
 
 
 def _sorted(name: str, axis: Floats, unit: AxisUnit, values: Floats) -> _Samples:
-    is_bad = ~((axis > 1e-30) & (axis < 1e30) & (np.abs(values) < 1e30))
+    is_bad = ~((axis > 1 / LARGEST) & (axis < LARGEST) & is_number(values))
     if is_bad.any():
         raise InvalidInputError(
             f"Row {is_bad.argmax() + 1} of its numbers lacks {name}, or an axis value above 0. "

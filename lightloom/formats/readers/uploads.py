@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, Literal
 
 import numpy as np
 
@@ -13,16 +13,18 @@ from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.files import Answers
 from lightloom.domain.sweeps import Patterns, Quantity, Sweep
 from lightloom.formats.readers import limits
-from lightloom.formats.readers.array_files import is_mat, read_mat, read_npz
-from lightloom.formats.readers.arrays import array_curves
+from lightloom.formats.readers.containers.array_files import is_mat, read_mat, read_npz
+from lightloom.formats.readers.containers.touchstone import is_touchstone, read_network
+from lightloom.formats.readers.containers.workbooks import WORKBOOK_MEMBER
+from lightloom.formats.readers.containers.zips import is_zip, open_zip, zip_members
 from lightloom.formats.readers.curves import Curves, Findings
-from lightloom.formats.readers.layouts import table_curves
-from lightloom.formats.readers.patterns import read_patterns, table_arrays
-from lightloom.formats.readers.run_folders import folder_curves
-from lightloom.formats.readers.sweeps import build_sweep
-from lightloom.formats.readers.touchstone import is_touchstone, network_curves
-from lightloom.formats.readers.workbooks import WORKBOOK_MEMBER, read_tables
-from lightloom.formats.readers.zips import is_zip, open_zip, zip_members
+from lightloom.formats.readers.layouts.arrays import array_curves
+from lightloom.formats.readers.layouts.networks import network_curves
+from lightloom.formats.readers.layouts.patterns import read_patterns, table_arrays
+from lightloom.formats.readers.layouts.run_folders import folder_curves
+from lightloom.formats.readers.layouts.tables import table_curves
+from lightloom.formats.readers.sweeps.building import build_sweep
+from lightloom.formats.readers.tables.scanner import read_tables
 
 MAX_SAMPLES_APART = 200
 _UNREAD = {
@@ -102,29 +104,37 @@ def _read(
     for start, what in _UNREAD.items():
         if re.match(start, head):
             raise InvalidInputError(f"This is {what}.")
-    names = []
-    if is_zip(file):
-        with open_zip(file, limits.MAX_BYTES) as archive:
-            names = archive.namelist()
-        if WORKBOOK_MEMBER not in names and not (names and all(n.endswith(".npy") for n in names)):
-            if is_member:
-                raise InvalidInputError("This is a zip inside a zip. Unpack it first.")
-            return _read_zip(file, findings)
-    if names and WORKBOOK_MEMBER not in names:
+    packing = _packing(file)
+    if packing == "folder":
+        if is_member:
+            raise InvalidInputError("This is a zip inside a zip. Unpack it first.")
+        return _read_zip(file, findings)
+    if packing == "npz":
         arrays = read_npz(file)
     elif is_mat(file):
         arrays = read_mat(file)
-    elif is_touchstone(file, filename):
-        return network_curves(file, filename)
+    elif not packing and is_touchstone(file, filename):
+        return network_curves(read_network(file, filename))
     else:
-        tables = read_tables(file)
+        tables = read_tables(file, limits.MAX_BYTES)
         if not (arrays := table_arrays(tables[0])):
             return table_curves(tables, findings)
     return read_patterns(arrays, findings) or array_curves(arrays, findings)
 
 
+def _packing(file: IO[bytes]) -> Literal["xlsx", "npz", "folder"] | None:
+    """Say which kind of zip a file is."""
+    if not is_zip(file):
+        return None
+    with open_zip(file, limits.MAX_BYTES) as archive:
+        names = archive.namelist()
+    if WORKBOOK_MEMBER in names:
+        return "xlsx"
+    return "npz" if names and all(name.endswith(".npy") for name in names) else "folder"
+
+
 def _read_zip(file: IO[bytes], findings: Findings) -> list[Curves] | Patterns:
-    members = dict(zip_members(file))
+    members = zip_members(file)
     if len(members) == 1:
         ((path, member),) = members.items()
         return _read(member, path, findings, is_member=True)

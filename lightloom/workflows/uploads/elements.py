@@ -1,6 +1,5 @@
 """From a user's S-parameters or polarizabilities to an array problem."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,7 +11,7 @@ from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.parameters import Parameter
 from lightloom.domain.problems import ArrayProblem
 from lightloom.domain.values import Complexes, Flags, Floats, parse
-from lightloom.formats.polarizability_table import ElementTable, read_element_table
+from lightloom.formats.readers import ElementTable, is_touchstone, read_element_table
 from lightloom.physics.elements.library import (
     damped,
     damping_per_um3,
@@ -35,32 +34,27 @@ def upload_elements(store: Store, uploads: Sequence[Upload], form: ElementForm) 
             "and give `substrate` to /v1/far-fields.",
             "port_index",
         )
-    if all(re.search(r"\.(s\d+p|ts)$", each.name, re.IGNORECASE) for each in uploads):
+    if all(is_touchstone(each.file, each.name) for each in uploads):
         table, wavelength_um = from_networks(uploads, form)
     elif len(uploads) == 1:
         with located("files"):
-            table = read_element_table(uploads[0].file, uploads[0].name)
+            table = read_element_table(uploads[0].file)
         table, wavelength_um = _from_table(table, form)
     else:
         raise InvalidInputError("Send either Touchstone files (.s4p) or one table.", "files")
 
     with located("files"):
         library = _library(table, wavelength_um, form)
-    light = form.model_dump(include={"pitch_um", "angle_deg", "polarization"})
-    problem = ArrayProblem(
-        id="",
-        description=form.description,
-        parameters=tuple(
-            Parameter(name=name, unit=unit, low=axis[0], high=axis[-1])
+        parameters = tuple(
+            parse(Parameter, {"name": name, "unit": unit, "low": axis[0], "high": axis[-1]})
             for name, unit, axis in zip(table.names, table.units, library.sizes, strict=True)
-        ),
-        blocks=(form.blocks[0], form.blocks[1]),
-        block=form.block,
-        simulator=ArraySetup(elements=library, wavelength_um=wavelength_um, **light),
-    )
-    return ElementProblem(
-        **dict(add_array_problem(store, problem)[0]), warnings=_doubts(table, library)
-    )
+        )
+    light = form.model_dump(include={"pitch_um", "angle_deg", "polarization"})
+    setup = parse(ArraySetup, light | {"elements": library, "wavelength_um": wavelength_um})
+    fields = form.model_dump(include={"description", "blocks", "block"})
+    problem = parse(ArrayProblem, fields | {"id": "", "parameters": parameters, "simulator": setup})
+    stored, _ = add_array_problem(store, problem)
+    return ElementProblem(**dict(stored), warnings=_doubts(table, library))
 
 
 def _from_table(table: ElementTable, form: ElementForm) -> tuple[ElementTable, float]:
