@@ -21,7 +21,7 @@ MAX_UPLOAD_BYTES = {
     "/v1/datasets": 3 * 2**30,
     "/v1/designs/file": 2**30,
     "/v1/files/geometry": 2**30,
-    "/v1/files/preview": 3 * 2**30,
+    "/v1/files/preview": 2**30,
     "/v1/elements": 256 * 2**20,
     "/v1/models": 256 * 2**20,
 }

@@ -41,7 +41,7 @@ def _linear(free: dict[str, Floats], column: Floats) -> dict[str, Any] | None:
     """Prefer one other column, and take several only if there are rows enough to tell."""
     for sources in [*([name] for name in free), list(free)][: len(free) + (len(free) > 1)]:
         values = np.stack([free[name] for name in sources], 1)
-        if len(np.unique(values, axis=0)) < len(sources) + 2 and len(sources) > 1:
+        if len(sources) > 1 and len(_distinct_rows(*values.T)) < len(sources) + 2:
             continue
         centre, span = values.mean(0), np.ptp(values, axis=0)
         slopes = np.linalg.lstsq((values - centre) / span, column - column.mean())[0]
@@ -64,11 +64,11 @@ def _product(free: dict[str, Floats], column: Floats) -> dict[str, Any] | None:
 
 def _check_free(name: str, free: dict[str, Floats], column: Floats) -> None:
     """Refuse a column that has one value at each point of a full grid, and no simple rule."""
-    levels, rows = [len(np.unique(each)) for each in free.values()], np.array([*free.values()])
+    levels = [len(np.unique(each)) for each in free.values()]
     if len(levels) < 2 or min(levels) < 3 or len(np.unique(column)) <= max(levels):
         return
-    with_it = np.unique(np.vstack([rows, column]), axis=1)
-    if math.prod(levels) == np.unique(rows, axis=1).shape[1] == with_it.shape[1]:
+    points = len(_distinct_rows(*free.values()))
+    if math.prod(levels) == points == len(_distinct_rows(*free.values(), column)):
         raise InvalidInputError(
             f"{name!r} depends on {' and '.join(free)}, by a rule that is not a sum or a product. "
             "Name only the free ones.",
@@ -79,7 +79,7 @@ def _check_free(name: str, free: dict[str, Floats], column: Floats) -> None:
 def _curve(free: dict[str, Floats], column: Floats) -> dict[str, Any] | None:
     """A column that only rises or only falls with another follows it, as an area does a side."""
     for name, source in free.items():
-        pairs = np.unique(np.stack([source, column], 1), axis=0)
+        pairs = _distinct_rows(source, column)
         runs, rises = np.diff(pairs, axis=0).T
         is_monotonic = (rises >= 0).all() or (rises <= 0).all()
         is_certain = len(pairs) >= FEWEST_FOR_A_CURVE or 2 < len(pairs) <= len(column) / 2
@@ -87,3 +87,9 @@ def _curve(free: dict[str, Floats], column: Floats) -> dict[str, Any] | None:
             picks = np.unique(np.linspace(0, len(pairs) - 1, MOST_CURVE_POINTS).round().astype(int))
             return {"weights": {name: 1}, "curve": pairs[picks].tolist()}
     return None
+
+
+def _distinct_rows(*columns: Floats) -> Floats:
+    """Return them in order, as `np.unique` does, but several times faster."""
+    rows = np.stack(columns, 1)[np.lexsort(columns[::-1])]
+    return np.asarray(rows[np.append(True, np.diff(rows, axis=0).any(1))])

@@ -6,6 +6,7 @@ from functools import reduce
 from operator import getitem
 
 import pytest
+import requests
 import schemathesis
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -35,7 +36,6 @@ AWKWARD = [
     [[]],
     {},
 ]
-few = settings(max_examples=2 * settings().max_examples, suppress_health_check=list(HealthCheck))
 
 
 @pytest.fixture(scope="module")
@@ -69,18 +69,14 @@ def known_ids(service):
 
 def send(service, case):
     load_all_checks()
-    request = case.as_transport_kwargs(base_url="http://localhost")
-    del request["cookies"]
-    if isinstance(request.get("data"), bytes | str):
-        request["content"] = request.pop("data")
-    request = service.build_request(**request)
-    request.read()  # Or a form could not be read again, for the checks.
-    response = service.send(request)
+    request = requests.Request(**case.as_transport_kwargs(base_url="http://localhost")).prepare()
+    headers = {name: value.encode("latin-1") for name, value in request.headers.items()}
+    response = service.request(request.method, request.url, content=request.body, headers=headers)
     names = ["status_code_conformance", "content_type_conformance", "response_schema_conformance"]
     case.validate_response(response, checks=CHECKS.get_by_names(["not_a_server_error", *names]))
 
 
-@few
+@settings(max_examples=3 * settings().max_examples, suppress_health_check=list(HealthCheck))
 @given(data=st.data())
 def test_requests_drawn_from_the_schema(service, operations, known_ids, data):
     operation = data.draw(st.sampled_from(operations))
@@ -99,7 +95,7 @@ def places(value, path=()):
             yield from places(value[key], (*path, key))
 
 
-@few
+@settings(max_examples=2 * settings().max_examples, suppress_health_check=list(HealthCheck))
 @given(data=st.data())
 def test_examples_with_an_awkward_value(service, operations, data):
     """Drawn requests are mostly refused at once. These get as far as the solvers."""
