@@ -1,4 +1,4 @@
-"""Call a lightloom service from Python. docs/client.md shows each job."""
+"""Call a lightloom service from Python. docs/guide.md shows each job."""
 
 from lightloom.client.answers import (
     ArrayLayout,

@@ -104,7 +104,8 @@ class Library:
     ) -> ElementProblem:
         """Make an array problem from a table of polarizabilities, or from Touchstone files.
 
-        Those also need `sizes_um`, `port_order` and `port_distances_um`, and at 50 Ω `renormalized`.
+        Those also need `sizes_um`, `port_order` and `port_distances_um`, and may
+        need `renormalized`.
         Options: `wavelength_um`, `normal_response`, `size_means`, `angle_deg`, `polarization`.
         """
         is_several = isinstance(files, Sequence) and not isinstance(files, str | os.PathLike)

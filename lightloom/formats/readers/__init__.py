@@ -1,4 +1,4 @@
-"""Read users' own files. docs/files.md describes them.
+"""Read users' own files. docs/formats.md describes them.
 
 `uploads` takes a sweep through four stages, each a subpackage:
 
