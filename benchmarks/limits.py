@@ -18,6 +18,7 @@ from lightloom.app.examples import BANDS, DESIGN, ERRORS, GOLD_GRATING, SPECTRUM
 from lightloom.app.guard import MAX_BODY_BYTES
 
 CAP_BYTES, CAP_SECONDS, WAITING_JOBS = 6 * 2**30, 200, 10_000
+BOUNDARY = "boundary"
 GLASS = {"material": {"n": 1.5}, "height_um": 1.2}
 SMALL_JOB = {"kind": "generate", "problem": "absorber", "samples": 1}
 
@@ -97,8 +98,17 @@ def _cases() -> dict[str, tuple[str, Any, Any]]:
         "Suggestions": both("suggestions", lambda n: {"bands": BANDS, "count": n}, 500, 10**9),
         "Mask": both("layouts", layout, 512, 1024),
         "Samples, to accept": both("jobs", lambda n: SMALL_JOB | {"samples": n}, 10**6, 10**12),
-        "Upload, to refuse": ("/v1/datasets", None, 100 * 2**30),
+        "Upload": ("/v1/files/preview", _largest_form(), 100 * 2**30),
     }
+
+
+def _largest_form() -> bytes:
+    """Return a form with a sweep of nearly 1 GiB, and nearly 100 million values."""
+    header = ",".join(["w (nm)", *(f"A {400 + point} nm" for point in range(1000))])
+    row = ",".join(f"{value:.8f}" for value in np.random.default_rng(0).random(1000))
+    table = "\n".join([header, *(f"{run},{row}" for run in range(97_000))])
+    part = 'Content-Disposition: form-data; name="file"; filename="sweep.csv"'
+    return f"--{BOUNDARY}\r\n{part}\r\n\r\n{table}\r\n--{BOUNDARY}--\r\n".encode()
 
 
 def _try(api: Process, path: str, body: Any) -> str:
@@ -111,7 +121,8 @@ def _try(api: Process, path: str, body: Any) -> str:
     Path(f"/proc/{api.child.pid}/clear_refs").write_text("5")  # Resets the peak.
     connection = HTTPConnection("127.0.0.1", api.port, timeout=CAP_SECONDS)
     started = time.perf_counter()
-    headers = {"Content-Type": "application/json", "Content-Length": str(length)}
+    kind = f"multipart/form-data; boundary={BOUNDARY}" if "files" in path else "application/json"
+    headers = {"Content-Type": kind, "Content-Length": str(length)}
     connection.request("POST", path, content, headers)
     with connection.getresponse() as response:
         response.read()
