@@ -25,9 +25,11 @@ for (const name of ["click", "input"]) {
   addEventListener(name, () => (startedMs ??= performance.now()), { capture: true });
 }
 const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-new MutationObserver(() => frame().then(() => (changedMs = performance.now()))).observe(document, {
-  subtree: true, childList: true, attributes: true,
-});
+new MutationObserver((changes) => {
+  // Fetching Plotly ahead changes the head, and shows nothing.
+  if (changes.every(({ target }) => target === document.head)) return;
+  frame().then(() => (changedMs = performance.now()));
+}).observe(document, { subtree: true, childList: true, attributes: true });
 window.timed = async () => {
   do {
     await new Promise((done) => setTimeout(done, 30));
@@ -105,6 +107,9 @@ def _actions(browser: Browser, url: str, inputs: Inputs, is_usual: bool) -> dict
     page.select_option("#design-model", inputs.model)
     timed(page)
     act("Design for a file", choose("#measured-file", "target.csv"))
+    page.hover("nav >> text=Far field")
+    page.wait_for_function("() => 'Plotly' in window")
+    act("Go on to Far field, once Plotly has started", lambda _: page.click("text=Far field"), 1)
 
     page = visit("Far field", "far-field")
     act("Upload a layout", choose("#layout-file", "radii.csv"), 1)

@@ -2,6 +2,7 @@
 import * as design from "./design/view.js";
 import { byId } from "./shared/dom.js";
 import { attempt } from "./shared/messages.js";
+import { anticipatePlotly, startPlotly } from "./shared/plotly.js";
 
 // The other views load when first opened, so that they do not delay the first plot.
 const VIEWS = {
@@ -21,9 +22,10 @@ async function route() {
     byId("unloaded").hidden = false; // It shows only if the view's files do not come.
     const view = await VIEWS[name]();
     byId("unloaded").hidden = true;
+    if (name !== "design") startPlotly();
     await view.open(model);
   });
 }
 
 addEventListener("hashchange", route);
-route();
+route().then(() => anticipatePlotly(document.querySelectorAll("nav a:not([href$=design])")));

@@ -48,17 +48,22 @@ class Tab:
     def settle(self):
         expect(self.page.locator("[aria-busy=true]")).to_have_count(0)
 
-    def curve(self, name, within="#spectra", chart=0, is_log=False):
-        """Read a curve off a chart, by the ticks of its axis."""
-        area = self.page.locator(f"{within} .chart").nth(chart)
+    def curves(self, plot):
+        """The values of each curve in a Plotly plot, by name."""
+        return self.page.locator(f"{plot}.js-plotly-plot").first.evaluate(
+            "plot => Object.fromEntries(plot.data.map((it) => [it.name, [...(it.y ?? it.r)]]))"
+        )
+
+    def curve(self, name, chart=0):
+        """Read a curve off a chart of the Design view, by the ticks of its axis."""
+        area = self.page.locator(".chart").nth(chart)
         path = area.locator(f"[data-name='{name}']").get_attribute("d")
         ticks = area.locator(".y.tick").evaluate_all(
             "ticks => ticks.map((it) => [it.transform.baseVal[0].matrix.f, it.textContent])"
         )
         pixels, values = np.array([(y, text.replace("−", "-")) for y, text in ticks], float).T
-        scale = np.polyfit(pixels, np.log(values) if is_log else values, 1)
-        read = np.polyval(scale, [float(y) for y in re.findall(r",([-.\d]+)", path)])
-        return (np.exp(read) if is_log else read).tolist()
+        scale = np.polyfit(pixels, values, 1)
+        return np.polyval(scale, [float(y) for y in re.findall(r",([-.\d]+)", path)]).tolist()
 
     def drag(self, area, start, end):
         """Drag between two places, given as shares of an area's width and height."""
@@ -99,6 +104,6 @@ class Tab:
         self.page.set_viewport_size({"width": 380, "height": 800})
         self.page.wait_for_function(
             """() => document.documentElement.scrollWidth <= innerWidth &&
-              [...document.querySelectorAll(".polar svg, .chart .frame")].every((plot) =>
+              [...document.querySelectorAll(".main-svg, .chart .frame")].every((plot) =>
                 plot.getBoundingClientRect().right <= innerWidth)"""
         )

@@ -4,33 +4,39 @@ from playwright.sync_api import expect
 
 from tests.page.helpers import GDS_HEADER
 
-BRIGHTEST = """canvas => {
-  const { data, width } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-  const greens = data.filter((_, index) => index % 4 === 1);
-  const pixel = greens.indexOf(greens.reduce((most, each) => Math.max(most, each)));
-  return [(2 * (pixel % width)) / width - 1, 1 - (2 * Math.floor(pixel / width)) / width];
+BRIGHTEST = """plot => {
+  const [{ z, customdata }] = plot.data;
+  const peaks = z.map((row) => Math.max(...row.filter(isFinite)));
+  const row = peaks.indexOf(Math.max(...peaks));
+  return customdata[row][z[row].indexOf(peaks[row])];
 }"""
-
-
-def polar_cut(page, engine):
-    points = page.locator(f"#cut [data-name={engine}]").get_attribute("points")
-    x, y = np.array([each.split(",") for each in points.split()], float).T
-    return np.degrees(np.arctan2(np.abs(x), -y)), np.hypot(x, y)
 
 
 def test_a_layout_is_painted_uploaded_and_designed(tab):
     page = tab.page
     _, solved = tab.exchange("/v1/far-fields", lambda: tab.open("far-field"))
     page.check("#scale [value=linear]")
-    theta_deg, solver_px = polar_cut(page, "solver")
-    um_per_px = max(solved["amplitude_um"]) / solver_px.max()
-    assert theta_deg == pytest.approx(solved["theta_deg"], abs=1e-6)
-    assert solver_px * um_per_px == pytest.approx(solved["amplitude_um"])
-    differences = (polar_cut(page, "surrogate")[1] - solver_px) * um_per_px
-    assert tab.curve("", "#difference") == pytest.approx(differences, abs=1e-4)
+    curves = tab.curves("#cut")
+    assert curves["solver"] == solved["amplitude_um"]
+    differences = np.subtract(curves["surrogate"], curves["solver"])
+    assert tab.curves("#difference")["Difference"] == pytest.approx(differences)
     expect(page.locator("#engines")).to_contain_text("MARE")
-    specular = [-np.sin(np.radians(13)), 0]
-    assert page.locator("#pattern canvas").evaluate(BRIGHTEST) == pytest.approx(specular, abs=0.02)
+    assert page.locator("#pattern").evaluate(BRIGHTEST) == pytest.approx([13, 180], abs=1)
+
+    page.dblclick("#cut")
+    page.wait_for_function(
+        "top => document.querySelector('#cut').layout.polar.radialaxis.range[1] > top",
+        arg=max(curves["solver"]),
+    )
+
+    # A zoom and a hidden curve outlast a new layout.
+    page.click("#cut .legendtoggle >> nth=1")
+    expect(page.locator("#cut .scatterlayer .trace")).to_have_count(1)
+    tab.drag("#difference .nsewdrag", (0.25, 0.5), (0.5, 0.5))
+    tab.exchange("/v1/far-fields", lambda: page.click("#randomise"))
+    expect(page.locator("#cut .scatterlayer .trace")).to_have_count(1)
+    zoom_deg = page.locator("#difference").evaluate("plot => plot.layout.xaxis.range")
+    assert zoom_deg == pytest.approx([45, 90], abs=1)
 
     tab.allow_refusals(422)  # The surrogate declines an array of another size.
     tab.choose_file("#layout-file", "sizes.csv", "0.5,0.6,1\n0.7,,1")

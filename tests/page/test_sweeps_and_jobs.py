@@ -18,7 +18,7 @@ def test_a_sweep_becomes_a_model_and_its_names_stay_text(tab, api):
     expect(page.locator("#preview")).to_contain_text("example")
     tab.exchange("/preview", lambda: tab.choose_file("#sweep-file", "sweep.csv", sweep))
     expect(page.locator("#preview")).to_contain_text(f"{FORMULA} (nm), {LINK} (nm)")
-    expect(page.locator("#preview-plot path title").first).to_contain_text(f"{LINK} (nm) =")
+    assert all("&lt;b&gt;h" in name for name in tab.curves("#preview-plot"))
     expect(page.locator("#save-dataset button")).to_be_disabled()
     tab.exchange("/preview", lambda: page.select_option("#upload .question select", "other"))
     page.fill("#save-dataset [name=name]", SCRIPT)
@@ -30,12 +30,11 @@ def test_a_sweep_becomes_a_model_and_its_names_stay_text(tab, api):
     expect(page.locator("#job-result")).to_contain_text("surrogate MAE")
     job = api.get(f"/v1/jobs/{job_id}").json()
     model, losses = job["result"]["model"], next(iter(job["losses"].values()))
-    drawn = tab.curve("validation", "#losses", is_log=True)
-    assert drawn == pytest.approx(losses["validation"], 1e-3)
+    assert tab.curves("#losses .plot")["validation"] == losses["validation"]
 
     tab.start_job("finetune", model=model, **BRIEFLY)
     expect(page.locator("#job-result thead")).to_contain_text("Fine-tunedFrom scratch")
-    expect(page.locator("#losses [data-name='scratch validation']").first).to_be_attached()
+    assert "scratch validation" in tab.curves("#losses .plot")
     row = f"#model-list tr:has-text('{model}')"
     page.check(f"{row} input")
     expect(page.locator("#model-card")).to_contain_text(f"40 rows of {SCRIPT}")

@@ -1,56 +1,59 @@
 // One job: its loss curves while it runs, and then its scores or its figures.
 import { fetchFile } from "../shared/api.js";
-import { Chart } from "../shared/chart.js";
 import { colour } from "../shared/colours.js";
 import { byId, element, facts, fill } from "../shared/dom.js";
 import { warningLines } from "../shared/messages.js";
+import { axis, discard, draw, line } from "../shared/plots.js";
 import { downloadAction } from "./actions.js";
 import { scoreTable } from "./scores.js";
 
 const MOST_PLOTS = 12; // A study trains hundreds of networks.
-const LOSS_STYLES = { training: { width: 1.25, opacity: 0.45 }, validation: { width: 2 } };
-let shownId = null;
-let plots = new Map();
+const LOSS_STYLES = { training: { width: 1.25, dash: "dot" }, validation: { width: 2 } };
 let figureUrls = [];
 
 export async function showJob(job) {
   byId("job").hidden = !job;
-  if (job?.id !== shownId) {
-    fill(byId("losses"));
-    plots = new Map();
-    shownId = job?.id;
-  }
   if (!job) return;
   byId("job-title").textContent = `${job.kind}: ${job.id}`;
   // A network that is trained from scratch for comparison shares the fine-tuned one's plot.
   const names = new Set(Object.keys(job.losses).map((name) => name.replace(/^scratch_/, "")));
   const networks = [...names].slice(0, MOST_PLOTS);
-  for (const network of networks) {
-    if (!plots.has(network)) plots.set(network, new Chart(byId("losses")));
-    drawLosses(network, job.losses);
+  // Plotly updates a plot faster than it makes one, so the last job's are reused.
+  const areas = byId("losses").children;
+  [...areas].slice(networks.length).forEach(discard);
+  while (areas.length < networks.length) {
+    byId("losses").append(element("div", { className: "plot short" }));
   }
+  await Promise.all(networks.map((network, index) => drawLosses(areas[index], network, job)));
   await showResult(job);
 }
 
-function drawLosses(network, losses) {
+function drawLosses(area, network, { id, losses }) {
   const runs = [
     ["", losses[network]],
     ["scratch ", losses[`scratch_${network}`]],
   ];
-  const marks = runs.flatMap(([prefix, curve], index) =>
-    Object.entries(curve?.epoch.length ? LOSS_STYLES : {}).map(([part, style]) => {
-      const dot = curve.epoch.length === 1 && { width: 8 };
-      const values = { x: curve.epoch, y: curve[part] };
-      return { name: prefix + part, ...values, colour: colour(index), ...style, ...dot };
-    }),
-  );
+  const traces = runs.flatMap(([prefix, curve], index) => {
+    if (!curve?.epoch.length) return [];
+    const settings = { mode: curve.epoch.length < 3 ? "lines+markers" : "lines" };
+    return Object.entries(LOSS_STYLES).map(([part, style]) =>
+      line(prefix + part, curve.epoch, curve[part], { color: colour(index), ...style }, settings),
+    );
+  });
   // A mixture's loss is a log-likelihood, which may be negative.
-  const isLog = marks.every(({ y }) => y.every((loss) => loss > 0));
-  const last = Math.max(...marks.map(({ x }) => x.at(-1)));
-  plots.get(network).show({
-    x: { title: "Epoch", range: [0, Math.max(last, 2)], leastStep: 1 },
-    y: { title: `Loss: ${network.replaceAll("_", " ")}`, isLog },
-    marks,
+  const type = traces.every(({ y }) => y.every((loss) => loss > 0)) ? "log" : "linear";
+  const isShort = traces.every(({ x }) => x.at(-1) < 8);
+  const title = `Loss: ${network.replaceAll("_", " ")}`;
+  return draw(area, title, traces, {
+    xaxis: axis("Epoch", { dtick: isShort ? 1 : undefined }),
+    yaxis: axis(title, {
+      type,
+      tickformat: "~g",
+      minorloglabels: "complete",
+      nticks: 5,
+      automargin: true,
+    }),
+    uirevision: `${id} ${network} ${type}`,
   });
 }
 

@@ -1,16 +1,15 @@
 // A user's own sweep: its preview, its questions, and saving it as a dataset.
 import { AnswerForm } from "../shared/answers.js";
 import { post } from "../shared/api.js";
-import { Chart } from "../shared/chart.js";
 import { colour } from "../shared/colours.js";
 import { byId, facts, fill, onFile } from "../shared/dom.js";
 import { axisTitle, count, number, quantityTitle, withUnit } from "../shared/format.js";
 import { attempt, renewer, setStale, showWarnings } from "../shared/messages.js";
+import { axis, draw, line } from "../shared/plots.js";
 import { exampleSweep } from "./example-sweep.js";
 
 const card = byId("upload");
 const saving = byId("save-dataset");
-const chart = new Chart(byId("preview-plot"));
 let file;
 
 const preview = renewer(card, async (superseded) => {
@@ -21,7 +20,7 @@ const preview = renewer(card, async (superseded) => {
   answers.ask(found.questions);
   saving.hidden = false;
   saving.querySelector("button").disabled = found.questions.length > 0;
-  showPreview(found);
+  await showPreview(found);
 });
 const answers = new AnswerForm(byId("sweep-answers"), preview);
 
@@ -59,15 +58,18 @@ function showPreview(found) {
     ]),
   );
   showWarnings(card, found.warnings);
-  const marks = curves.map(({ name, parameters: values, axis: x, values: y }, index) => {
-    return { tip: `${name} ${valuesText(values)}`, x, y, colour: colour(index), width: 1.25 };
+  const traces = curves.map((curve, index) => {
+    const name = `${curve.name} ${valuesText(curve.parameters)}`;
+    return line(name, curve.axis, curve.values, { color: colour(index), width: 1.25 });
   });
   const quantities = new Set(curves.map((each) => quantityTitle(each.quantity)));
   byId("preview-plot").hidden = false;
-  chart.show({
-    x: { title: axisTitle(curves[0].axis_unit) },
-    y: { title: [...quantities].join(" or ") },
-    marks,
+  return draw(byId("preview-plot"), "The file's first curves", traces, {
+    xaxis: axis(axisTitle(curves[0].axis_unit)),
+    yaxis: axis([...quantities].join(" or ")),
+    margin: { l: 52, r: 8, t: 8, b: 42 },
+    showlegend: false,
+    uirevision: undefined, // Another file or answer may have other units.
   });
 }
 

@@ -1,11 +1,11 @@
 // The Design view: from a target to candidates, and from a candidate to its yield and its mask.
 import { download, post } from "../shared/api.js";
-import { Chart } from "../shared/chart.js";
 import { byId, element, fill, numberIn, onFile } from "../shared/dom.js";
 import { attempt, clearError, renewer, setStale, showWarnings } from "../shared/messages.js";
 import { offerModels } from "../shared/models.js";
 import { showBands, showVerdicts } from "./bands.js";
 import { showCandidates } from "./candidates.js";
+import { Chart } from "./chart.js";
 import { showCrossSection } from "./cross-section.js";
 import { examplesFor, targetOf } from "./examples.js";
 import { watchGestures } from "./gestures.js";
@@ -15,7 +15,6 @@ import { drawSpectrum } from "./spectrum-plot.js";
 import { Target, responsesOf } from "./target.js";
 import { requestYield, showYield } from "./yield.js";
 
-const CHART_HEIGHT = 320;
 const state = {
   card: null,
   target: null,
@@ -53,7 +52,7 @@ function useModel() {
 }
 
 function addChart(response) {
-  const chart = new Chart(byId("spectra"), CHART_HEIGHT);
+  const chart = new Chart(byId("spectra"));
   watchGestures(chart, response, state, {
     onMove: () => drawSpectrum(chart, response, state, { keepScale: true }),
     onEnd: edited,

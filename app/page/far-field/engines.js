@@ -1,12 +1,10 @@
 // Asks the surrogate and the solver for the same layout, and compares them.
 import { Refusal, post } from "../shared/api.js";
-import { Chart } from "../shared/chart.js";
-import { colour } from "../shared/colours.js";
+import { GRID, colour } from "../shared/colours.js";
 import { byId, fill, tile } from "../shared/dom.js";
-import { number, percent } from "../shared/format.js";
+import { extent, number, percent } from "../shared/format.js";
 import { showWarnings } from "../shared/messages.js";
-
-const chart = new Chart(byId("difference"));
+import { axis, draw, line } from "../shared/plots.js";
 
 async function timed(request, engine) {
   const started = performance.now();
@@ -45,9 +43,15 @@ export function showComparison({ solver, surrogate, declined }) {
     tile(percent(sum(differences) / sum(truth), 2), "Σ|error| / Σ|F|"),
   );
   fill(byId("engines"), tiles);
-  chart.show({
-    x: { title: "θ (°)" },
-    y: { title: "Surrogate − solver (µm)" },
-    marks: [{ x: solver.theta_deg, y: differences, colour: colour(1), width: 1.5 }],
+  return drawDifference(solver.theta_deg, differences);
+}
+
+function drawDifference(theta, differences) {
+  const settings = { fill: "tozeroy", fillcolor: `${colour(1)}22` };
+  const trace = line("Difference", theta, differences, { color: colour(1), width: 1.5 }, settings);
+  return draw(byId("difference"), "The surrogate's amplitude less the solver's", [trace], {
+    xaxis: axis("θ (°)", { range: extent(theta) }),
+    yaxis: axis("Surrogate − solver (µm)", { zeroline: true, zerolinecolor: GRID }),
+    margin: { l: 76, r: 14, t: 10, b: 44 },
   });
 }

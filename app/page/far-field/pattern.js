@@ -1,64 +1,55 @@
 // One hemisphere of the far field as seen along z: the point (sin θ cos φ, sin θ sin φ).
-import { ticks } from "../shared/axes.js";
-import { byId, chosen, element, fill, svg } from "../shared/dom.js";
-import { RADIAN, extent, number } from "../shared/format.js";
+import { byId, chosen } from "../shared/dom.js";
+import { RADIAN, extent } from "../shared/format.js";
+import { axis, draw } from "../shared/plots.js";
 import { levelsUpTo } from "./levels.js";
 
-const PIXELS = 340;
+const PIXELS = 301; // About as many as the disc has on the screen.
+const STEP = 2 / (PIXELS - 1);
 const COLOURS = ["#0b0a2b", "#3b0f70", "#8c2981", "#de4968", "#fe9f6d", "#fcfdbf"];
-const PALETTE = palette();
-const DIRECTIONS = directions();
+const RINGS_DEG = [30, 60];
+const directionsOf = {};
 
 export function drawPattern(pattern) {
   const levels = levelsUpTo(Math.max(...pattern.amplitude_um.map((row) => extent(row)[1])));
-  const isBelow = chosen(byId("side")) === "below";
-  const thetaOf = (pixel) => (isBelow ? 180 - DIRECTIONS.theta[pixel] : DIRECTIONS.theta[pixel]);
-  const levelOf = (pixel) => levels.of(amplitudeAt(pattern, thetaOf(pixel), DIRECTIONS.phi[pixel]));
-  const image = new ImageData(PIXELS, PIXELS);
-  const colours = new Uint32Array(image.data.buffer);
-  for (let pixel = 0; pixel < colours.length; pixel++) {
-    colours[pixel] = PALETTE[Math.round(255 * levels.share(levelOf(pixel)))];
-  }
-  const about = { role: "img", ariaLabel: "The far field in all directions" };
-  const canvas = element("canvas", { width: PIXELS, height: PIXELS, ...about });
-  canvas.getContext("2d").putImageData(image, 0, 0);
-
-  const title = element("p", { className: "row hint" }, levels.title);
-  canvas.onpointerleave = () => fill(title, levels.title);
-  canvas.onpointermove = ({ offsetX, offsetY }) => {
-    const index = (px) => Math.min(Math.max((px * PIXELS) / canvas.clientWidth, 0), PIXELS - 1) | 0;
-    const pixel = index(offsetY) * PIXELS + index(offsetX);
-    const where = `θ = ${thetaOf(pixel).toFixed(1)}°, φ = ${DIRECTIONS.phi[pixel].toFixed(1)}°`;
-    fill(title, `${levels.title}: ${number(levelOf(pixel))} at ${where}`);
+  const side = chosen(byId("side"));
+  const onSide = (theta) => (side === "below" ? 180 - theta : theta);
+  const angles = (directionsOf[side] ??= directions(onSide));
+  const levelAt = (pair) => (pair ? levels.of(amplitudeAt(pattern, pair[0], pair[1])) : NaN);
+  const trace = {
+    type: "heatmap",
+    z: angles.map((row) => new Float32Array(row.map(levelAt))),
+    x0: -1,
+    y0: -1,
+    dx: STEP,
+    dy: STEP,
+    zmin: levels.range[0],
+    zmax: levels.range[1],
+    zsmooth: "fast",
+    colorscale: COLOURS.map((each, index) => [index / (COLOURS.length - 1), each]),
+    colorbar: { title: { text: levels.title, side: "right" }, thickness: 10, outlinewidth: 0 },
+    customdata: angles,
+    hoverongaps: false,
+    hovertemplate:
+      "%{z:.3~g} at θ = %{customdata[0]:.1f}°, φ = %{customdata[1]:.1f}°<extra></extra>",
   };
-  const bar = element("div", { style: `background: linear-gradient(to top, ${COLOURS})` });
-  fill(
-    byId("pattern"),
-    title,
-    element("div", { className: "disc" }, canvas, bar, labels(levels, isBelow)),
-    element("figcaption", {}, "The solver's pattern, seen along z. The rings mark θ."),
-  );
+  const square = () => ({ range: [-1.02, 1.02], constrain: "domain", showgrid: false, nticks: 6 });
+  return draw(byId("pattern"), "The far field in all directions", [trace], {
+    xaxis: axis("sin θ cos φ", square()),
+    yaxis: axis("sin θ sin φ", { ...square(), scaleanchor: "x" }),
+    // The rim hides the steps of the pixels.
+    shapes: [ring(90, COLOURS[0], 2.5), ...RINGS_DEG.map((theta) => ring(theta, "#ffffff44", 1))],
+    annotations: RINGS_DEG.map((theta) => {
+      const at = Math.SQRT1_2 * Math.sin(theta * RADIAN) - 0.06;
+      return { x: at, y: at, text: `${onSide(theta)}°`, showarrow: false, font: { color: "#ddd" } };
+    }),
+    margin: { l: 52, r: 10, t: 10, b: 44 },
+  });
 }
 
-/** style.css puts the canvas and the colour bar at their places in this frame. */
-function labels(levels, isBelow) {
-  const radius = 165;
-  const text = (x, y, words, kind = "") => svg("text", { x, y: y + 4, class: kind }, words);
-  const rings = [30, 60].flatMap((theta) => {
-    const r = radius * Math.sin(theta * RADIAN);
-    const name = `${isBelow ? 180 - theta : theta}°`;
-    return [svg("circle", { r }), text(0.71 * r - 13, -0.71 * r + 7, name, "light")];
-  });
-  return svg(
-    "svg",
-    { viewBox: "-190 -200 420 400", "aria-hidden": true },
-    rings,
-    text(0, -radius - 11, "+y, φ = 90°"),
-    text(0, radius + 11, "−y, φ = 270°"),
-    text(radius + 11, 0, "+x"),
-    text(-radius - 12, 0, "−x"),
-    ticks(levels, 6).map((level) => text(217, 140 - 280 * levels.share(level), number(level))),
-  );
+function ring(theta, color, width) {
+  const r = Math.sin(theta * RADIAN);
+  return { type: "circle", x0: -r, x1: r, y0: -r, y1: r, line: { color, width } };
 }
 
 /** Interpolates between the four nearest directions. Both angles are evenly spaced from 0. */
@@ -75,24 +66,14 @@ function mix(from, to, share) {
   return from + share * (to - from);
 }
 
-/** Each pixel's direction above the array. The corners take the horizon's, and are hidden. */
-function directions() {
-  const [theta, phi] = [0, 1].map(() => new Float32Array(PIXELS * PIXELS));
-  for (let pixel = 0; pixel < theta.length; pixel++) {
-    const u = (2 * (pixel % PIXELS) + 1) / PIXELS - 1;
-    const v = 1 - (2 * Math.floor(pixel / PIXELS) + 1) / PIXELS;
-    theta[pixel] = Math.asin(Math.min(Math.sqrt(u * u + v * v), 1)) / RADIAN;
-    phi[pixel] = Math.atan2(-v, -u) / RADIAN + 180;
-  }
-  return { theta, phi };
-}
-
-/** 256 colours, each packed as a pixel of an image. */
-function palette() {
-  const bytes = Uint8ClampedArray.from({ length: 4 * 256 }, (_, index) => {
-    const place = (Math.floor(index / 4) * (COLOURS.length - 1)) / 255;
-    const channel = (stop) => parseInt(`${COLOURS[stop]}ff`.substr(1 + 2 * (index % 4), 2), 16);
-    return mix(channel(Math.floor(place)), channel(Math.ceil(place)), place % 1);
-  });
-  return new Uint32Array(bytes.buffer);
+/** Each pixel's [θ, φ], or null beyond the horizon. */
+function directions(onSide) {
+  const cosines = Array.from({ length: PIXELS }, (_, index) => index * STEP - 1);
+  return cosines.map((v) =>
+    cosines.map((u) => {
+      const sine = Math.sqrt(u * u + v * v);
+      if (sine > 1) return null;
+      return [onSide(Math.asin(sine) / RADIAN), Math.atan2(-v, -u) / RADIAN + 180];
+    }),
+  );
 }

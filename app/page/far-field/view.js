@@ -1,8 +1,9 @@
 // The Far field view: from a layout to its pattern, and from a beam to a layout.
 import { download, post } from "../shared/api.js";
-import { byId, fill, numberIn, onFile } from "../shared/dom.js";
+import { byId, numberIn, onFile } from "../shared/dom.js";
 import { attempt, renewer, setStale, showWarnings } from "../shared/messages.js";
 import { offerModels } from "../shared/models.js";
+import { loadPlotly } from "../shared/plotly.js";
 import { designBeam, showBeam } from "./beam.js";
 import { drawCut } from "./cut.js";
 import { askEngines, showComparison } from "./engines.js";
@@ -25,13 +26,13 @@ function useModel() {
   card = cards.find(({ id }) => id === byId("array-model").value);
   const { simulator, description } = card.problem;
   byId("array-description").textContent = description;
-  for (const id of ["incidence", "beam", "layout-gds", "pattern", "side"]) {
+  for (const id of ["incidence", "beam", "layout-gds", "pattern-figure", "side"]) {
     byId(id).hidden = !simulator;
   }
   byId("angle").value = simulator?.angle_deg ?? "";
   byId("polarization").value = simulator?.polarization ?? "";
   pattern = null;
-  fill(byId("pattern"));
+  byId("pattern").style.visibility = "hidden"; // It is of another model.
   editor = new LayoutEditor(card.problem, changed);
   editor.randomise(repeatableRandom());
 }
@@ -59,19 +60,20 @@ function changed() {
 async function solveAndDraw(superseded) {
   setStale("cut", true);
   setStale("pattern", true);
+  await loadPlotly(); // Its start would count in the round trips that are shown.
   const request = { ...setup(), ...layout() };
   const answers = await askEngines(request, card.problem.simulator !== null);
   cuts = [answers.solver, answers.surrogate].filter(Boolean);
   showWarnings(byId("field"), answers.solver?.warnings ?? []);
-  drawCut(cuts);
-  showComparison(answers);
+  await Promise.all([drawCut(cuts), showComparison(answers)]);
   setStale("cut", false);
   if (!answers.solver) return;
   // The pattern costs far more than the cut, so any further painting calls it off.
   const everywhere = { ...request, engine: "solver", pattern: true };
   const whole = await post("/v1/far-fields", everywhere, superseded);
   showWarnings(byId("field"), whole.warnings);
-  drawPattern((pattern = whole.pattern));
+  await drawPattern((pattern = whole.pattern));
+  byId("pattern").style.visibility = "";
   setStale("pattern", false);
 }
 

@@ -1,8 +1,9 @@
-// Curves on two axes, in plain SVG: a plotting library would take a second to start.
-import { scale, ticks } from "./axes.js";
-import { element, fill, setAttributes, svg, swatch } from "./dom.js";
-import { extent, number } from "./format.js";
+// The surface that spectra are shown and drawn on. It is plain SVG, unlike the other views' plots,
+// because users draw and drag on it, and it must appear at once and follow a slider.
+import { element, fill, setAttributes, svg, swatch } from "../shared/dom.js";
+import { number } from "../shared/format.js";
 
+const HEIGHT = 320;
 const MARGIN = { left: 66, right: 16, top: 6, bottom: 44 };
 const PX_PER_TICK = { x: 62, y: 36 };
 
@@ -11,15 +12,13 @@ export class Chart {
   #readout = element("span");
   #axes = svg("g", {});
   #marks = svg("svg", {});
+  surface = svg("svg", { width: "100%", height: HEIGHT, role: "img" }, this.#axes, this.#marks);
   #drawnAxes = "";
   #paths = new Map(); // By their values, so that only a curve that has changed is traced again.
   #picture = null;
   #width = 0;
-  #height;
 
-  constructor(parent, height = 230) {
-    this.#height = height;
-    this.surface = svg("svg", { width: "100%", height, role: "img" }, this.#axes, this.#marks);
+  constructor(parent) {
     const above = element("div", { className: "legend hint" }, this.#readout, this.#legend);
     const whole = element("div", { className: "chart" }, above, this.surface);
     parent.append(whole);
@@ -39,18 +38,13 @@ export class Chart {
   }
 
   /**
-   * A picture has axes `x` and `y`, each {title, range, isLog, leastStep}, and `marks`, the last
-   * on top. A mark has `x` and `y` values, which must not change later, a `colour`, and a line's
-   * `width` or none to be filled. It may have an `opacity`, a CSS class as its `kind`, a `tip`,
-   * and a `name` for the legend.
+   * A picture has axes `x` and `y`, each {title, range}, and `marks`, the last on top. A mark has
+   * `x` and `y` values, which must not change later, a `colour`, and a line's `width` or none to
+   * be filled. It may have an `opacity`, a CSS class as its `kind`, and a `name` for the legend.
    */
-  show({ x, y, marks }) {
-    this.#picture = {
-      x: { ...x, range: x.range ?? extent(marks.flatMap((mark) => extent(mark.x))) },
-      y: { ...y, range: y.range ?? roomFor(marks, y.isLog) },
-      marks,
-    };
-    const named = marks.filter((mark) => mark.name);
+  show(picture) {
+    this.#picture = picture;
+    const named = picture.marks.filter((mark) => mark.name);
     const entry = (mark) => element("span", {}, swatch(mark.colour, mark.opacity), mark.name);
     fill(this.#legend, named.map(entry));
     this.#draw();
@@ -73,7 +67,7 @@ export class Chart {
   get #scales() {
     return {
       x: scale(this.#picture.x, [MARGIN.left, this.#width - MARGIN.right]),
-      y: scale(this.#picture.y, [this.#height - MARGIN.bottom, MARGIN.top]),
+      y: scale(this.#picture.y, [HEIGHT - MARGIN.bottom, MARGIN.top]),
     };
   }
 
@@ -125,17 +119,31 @@ export class Chart {
         tick("y", [left, y.toPixel(value)], { x2: width }, { x: -7, y: 4 }, value),
       ),
       svg("rect", { class: "frame", ...frame }),
-      svg("text", { class: "title", x: left + width / 2, y: this.#height - 6 }, picture.x.title),
+      svg("text", { class: "title", x: left + width / 2, y: HEIGHT - 6 }, picture.x.title),
       svg("text", yTitle, picture.y.title),
     );
   }
 }
 
-function roomFor(marks, isLog) {
-  const [low, high] = extent(marks.flatMap((mark) => extent(mark.y)));
-  if (isLog) return [low / 1.2, high * 1.2];
-  const room = 0.05 * (high - low || Math.abs(high) || 1);
-  return [low - room, high + room];
+function scale({ range: [low, high] }, [start, end]) {
+  const slope = (end - start) / (high - low || 1);
+  return {
+    pixels: [start, end],
+    perPixel: Math.abs(1 / slope),
+    toPixel: (value) => start + slope * (value - low),
+    toValue: (pixel) => Math.min(Math.max(low + (pixel - start) / slope, low), high),
+    covers: (pixel) => Math.abs(pixel - (start + end) / 2) < Math.abs(end - start) / 2 + 8,
+  };
+}
+
+/** At most about this many multiples of 1, 2 or 5 times a power of ten. */
+function ticks({ range: [low, high] }, most) {
+  const least = (high - low) / Math.max(most, 3);
+  if (!(least > 0)) return [low];
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= least);
+  const [first, last] = [Math.ceil(low / step - 1e-9), Math.floor(high / step + 1e-9)];
+  return Array.from({ length: last - first + 1 }, (_, index) => (first + index) * step);
 }
 
 /** A null value lifts the pen. A lone point shows as a dot. */
@@ -148,11 +156,10 @@ function trace({ x: xs, y: ys }, x, y) {
   return steps.join("");
 }
 
-function painted(path, { name = "", kind = "", tip, colour, width, opacity = 1 }) {
+function painted(path, { name = "", kind = "", colour, width, opacity = 1 }) {
   // Unlike `opacity`, these need no layer of their own.
   const paint = width
     ? { fill: "none", stroke: colour, "stroke-width": width, "stroke-opacity": opacity }
     : { fill: colour, "fill-opacity": opacity };
-  fill(path, tip ? svg("title", {}, tip) : null);
   return setAttributes(path, { "data-name": name, class: kind, ...paint });
 }

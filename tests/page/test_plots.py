@@ -1,0 +1,21 @@
+from playwright.sync_api import expect
+
+
+def test_plotly_waits_for_its_views_and_gets_every_point_once_zoomed(tab):
+    page = tab.page
+    tab.exchange("/v1/designs", lambda: tab.open("design"))
+    expect(page.locator("link[rel=prefetch]")).to_be_attached()
+    expect(page.locator("script[src*=plotly]")).to_have_count(0)
+    page.hover("nav >> text=Data and models")
+    expect(page.locator("script[src*=plotly]")).to_have_count(1)
+
+    page.click("nav >> text=Data and models")
+    tab.settle()
+    rows = [f"{400 + step / 10},{0.9 if step == 1501 else 0.1}" for step in range(3000)]
+    spike = "\n".join(["wavelength (nm),reflectance", *rows])
+    tab.exchange("/preview", lambda: tab.choose_file("#sweep-file", "spike.csv", spike))
+    [seen] = tab.curves("#preview-plot").values()
+    assert len(seen) < 400
+    assert max(seen) == 0.9
+    tab.drag("#preview-plot .nsewdrag", (0.4, 0.5), (0.6, 0.5))
+    page.wait_for_function("() => document.querySelector('#preview-plot').data[0].y.length > 400")
