@@ -1,6 +1,7 @@
 """Assemble the web application."""
 
 import gc
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -85,3 +86,4 @@ def _warm_up(catalog: Catalog) -> None:
     carry_out([plan_design(catalog, DesignRequest(spectrum=examples.SPECTRUM))])
     carry_out([plan_far_field(catalog, FarFieldRequest(geometry=examples.BLOCKS, block=5))])
     gc.freeze()  # Or each full collection would stop all threads to look through torch's modules.
+    sys.setswitchinterval(0.001)  # The event loop waits this long for each busy thread.

@@ -20,7 +20,8 @@ from benchmarks.report import Row
 from benchmarks.service import connect, result_of, service, submit, wait_for_job, wait_for_workers
 from lightloom.app.examples import DESIGN, YIELDS
 
-CLIENTS, SECONDS, FLOOD_CLIENTS, FLOOD_SECONDS = 64, 60, 800, 15
+CLIENTS, SECONDS, WARM_UP_SECONDS = 64, 60, 30
+FLOOD_CLIENTS, FLOOD_SECONDS = 800, 15
 HEALTH = "`/health`"
 
 
@@ -37,7 +38,7 @@ def run() -> Iterator[Row]:
         training = submit(own, kind="train", **dataset, recipe={"epochs": 100_000})
         wait_for_job(own, training, ["running"])
 
-        outcomes, memory_mb = asyncio.run(_hold(api, mix, CLIENTS, SECONDS))
+        outcomes, memory_mb = asyncio.run(_hold(api, mix, CLIENTS, SECONDS, WARM_UP_SECONDS))
         for name in (HEALTH, *mix):
             yield Row(name, _describe(outcomes[name]))
         thirds = [statistics.median(each) for each in np.array_split(memory_mb, 3)]
@@ -76,21 +77,28 @@ def _message(path: str, body: object = None) -> bytes:
 
 
 async def _hold(
-    api: Process, mix: dict[str, tuple[float, list[bytes]]], clients: int, seconds: float
+    api: Process,
+    mix: dict[str, tuple[float, list[bytes]]],
+    clients: int,
+    seconds: float,
+    warm_up_seconds: float = 0,
 ) -> tuple[dict[str, list[Outcome]], list[float]]:
     """Each client asks again as soon as it has its answer. Bare sockets spare the cores."""
     outcomes, memory_mb = defaultdict(list), []
-    deadline, weights = time.monotonic() + seconds, [weight for weight, _ in mix.values()]
+    counted_from = time.monotonic() + warm_up_seconds
+    deadline, weights = counted_from + seconds, [weight for weight, _ in mix.values()]
 
     async def ask(name: str, message: bytes) -> None:
-        started = time.perf_counter()
+        started = time.monotonic()
         reader, writer = await asyncio.open_connection("127.0.0.1", api.port)
         writer.write(message)
         head = (await reader.readuntil(b"\r\n\r\n")).decode()
         await reader.readexactly(int(re.findall(r"content-length: (\d+)", head)[0]))
         writer.close()
-        outcomes[name].append(Outcome(int(head.split()[1]), 1000 * (time.perf_counter() - started)))
-        if outcomes[name][-1].status == 429:
+        status, ended = int(head.split()[1]), time.monotonic()
+        if ended > counted_from or status != 200:
+            outcomes[name].append(Outcome(status, 1000 * (ended - started)))
+        if status == 429:
             await asyncio.sleep(int(re.findall(r"retry-after: (\d+)", head)[0]))
 
     async def use(choices: random.Random) -> None:
@@ -102,7 +110,8 @@ async def _hold(
     async def watch() -> None:
         while time.monotonic() < deadline:
             await ask(HEALTH, _message("/health"))
-            memory_mb.append(resident_mb(api.child.pid))
+            if time.monotonic() > counted_from:
+                memory_mb.append(resident_mb(api.child.pid))
             await asyncio.sleep(0.1)
 
     await asyncio.gather(watch(), *(use(random.Random(seed)) for seed in range(clients)))

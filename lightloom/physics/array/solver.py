@@ -25,7 +25,7 @@ from lightloom.physics.array.waves import mirror_sectors
 from lightloom.physics.cores import map_on_cores
 
 # Unknowns in one task: enough to hide Python's overhead, or to fill a GPU.
-CPU_TASK_UNKNOWNS, GPU_TASK_UNKNOWNS = 30_000, 2_000_000
+CPU_TASK_UNKNOWNS, GPU_TASK_UNKNOWNS = 45_000, 2_000_000
 MAX_DIRECT_UNKNOWNS, SECONDS_BEFORE_DIRECT = 6 * 50 * 50, 10
 
 
