@@ -66,13 +66,13 @@ class Radiation:
             path = positions_radians(setup, count)[:, None] * wavenumbers
             return torch.complex(path.cos(), -path.sin()).to(device, dtype)
 
-        # In vacuum, mirror images in z share their sum over the sites.
-        keys = np.dot([1, 1j], self.wavevectors.numpy().round(12))
-        _, distinct, places = np.unique(keys, return_index=True, return_inverse=True)
-        kx, ky = self.wavevectors[:, distinct]
-        self._places = torch.from_numpy(places).to(device)
-        self._column_phases = phases(elements[1], kx)
-        self._row_phases = phases(elements[0], ky) if np.any(phi_deg % 180) else None
+        # Mirror images in y, and in vacuum those in z, share their sums along the rows.
+        kx, ky = self.wavevectors.numpy().round(12)
+        _, distinct, places = np.unique(kx + 1j * abs(ky), return_index=True, return_inverse=True)
+        self._places = torch.from_numpy(places + len(distinct) * (ky < 0)).to(device)
+        own = self.wavevectors[:, distinct]
+        self._column_phases = phases(elements[1], own[0])
+        self._row_phases = phases(elements[0], own[1].abs()) if ky.any() else None
 
     def field(self, multipoles_um3: Tensor) -> Tensor:
         """Map multipoles (..., components, N, M) to (F_θ, F_φ) in µm: (..., 2, directions).
@@ -82,7 +82,8 @@ class Radiation:
         if self._row_phases is None:
             moments = multipoles_um3.sum(-2) @ self._column_phases
         else:
-            moments = (multipoles_um3 @ self._column_phases).mul_(self._row_phases).sum(-2)
+            rows, phases = multipoles_um3 @ self._column_phases, self._row_phases
+            moments = torch.cat([(rows * each).sum(-2) for each in (phases, phases.conj())], -1)
         return (moments[..., None, :, self._places] * self._factors).sum(-2)
 
     def __call__(self, multipoles_um3: Tensor) -> Tensor:
