@@ -184,6 +184,14 @@ def test_the_whole_pattern_holds_the_cut_and_the_scattered_power(client, fields)
     assert result["cross_sections_um2"]["extinction"] == pytest.approx(power, rel=3e-3)
 
 
+def test_a_pattern_holds_the_cuts_on_both_sides_of_the_plane_of_incidence(client):
+    pattern = np.array(far_field(client, BLOCKS, pattern_step_deg=1)["pattern"]["amplitude_um"])
+    for layout, phi_deg in ((BLOCKS, 40), (BLOCKS[::-1], 320)):  # A flip in y mirrors the field.
+        cut = far_field(client, layout, phi_deg=40)["amplitude_um"]
+        np.testing.assert_allclose(pattern[:, phi_deg], cut, atol=1e-3)
+    assert mare(pattern[:, 40], pattern[:, 320]) > 0.05
+
+
 def test_the_forward_field_obeys_the_optical_theorem(client):
     result = far_field(client, BLOCKS, pattern_step_deg=10, angle_deg=20)
     forward_um = -result["pattern"]["f_phi_um"]["imag"][16][18]  # There φ̂ is −y.

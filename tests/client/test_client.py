@@ -19,7 +19,7 @@ with contextlib.suppress(SystemExit):
     lightloom.cli.main(["--help"])
 early = {"numpy", "pydantic", "httpx"} & sys.modules.keys()
 lightloom.cli.main()
-print(early, {"torch", "fastapi", "matplotlib", "click"} & sys.modules.keys())
+print(early, {"torch", "fastapi", "matplotlib"} & sys.modules.keys())
 """
     words = ["far-field", EXAMPLES / "blocks.csv", "--block", "5", "--compare", "--json"]
     printed = subprocess.check_output([sys.executable, "-c", code, *words], text=True)

@@ -16,7 +16,7 @@ from lightloom.physics.array.validity import finest_step_deg
 from lightloom.physics.cores import map_on_cores
 
 COARSEST_STEP_DEG = 3
-PRODUCTS_AT_ONCE = 2**20
+PRODUCTS_AT_ONCE = 2**21
 KEPT_DIGITS = 7
 
 
