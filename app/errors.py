@@ -26,7 +26,7 @@ _STATUS: dict[type[LightloomError], int] = {
     UnavailableError: 503,
     StorageFullError: 507,
 }
-RETRY_SECONDS = 5
+RETRY_AFTER = {"Retry-After": "5"}
 
 
 class Refusal(BaseModel):
@@ -49,7 +49,7 @@ def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) 
     # The user's own text may hold half a surrogate pair, which JSON allows and UTF-8 does not.
     body = Refusal(detail=detail.encode(errors="replace").decode()).model_dump_json()
     if status in (429, 503):
-        headers = {"Retry-After": str(RETRY_SECONDS)}
+        headers = RETRY_AFTER
     return Response(body, status, headers, media_type="application/json")
 
 

@@ -3,11 +3,13 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, HTTPException, Request, UploadFile
 
+from lightloom.app.lanes import Lane
 from lightloom.app.services import Services
 from lightloom.domain.errors import located, without_index
 from lightloom.domain.requests import Batch
@@ -20,7 +22,8 @@ Answer = TypeVar("Answer")
 Planner = Callable[[Catalog, Body], Plan[Answer]]
 
 MAX_SECONDS = 180
-PACE_KNOWN_SECONDS = 5
+PACE_KNOWN_SECONDS = 20
+LONGEST_QUICK_SECONDS = 0.3
 SECONDS_TO_PLAN = 1e-3
 SECONDS_TO_READ, SECONDS_PER_BYTE = 0.05, 5e-8
 
@@ -46,24 +49,35 @@ class Inference:
         return await self._lanes.for_work_of(seconds).run(work)
 
     async def _answer(self, planner: Planner[Body, Answer], bodies: Sequence[Body]) -> list[Answer]:
-        first_lane = self._lanes.for_work_of(SECONDS_TO_PLAN * len(bodies))
-        is_quick = first_lane is self._lanes.for_work_of(0)
+        lanes = self._lanes
+        first_lane = lanes.for_work_of(SECONDS_TO_PLAN * len(bodies))
 
         def plan() -> tuple[list[Plan[Answer]], list[Answer] | None]:
             plans = plan_all(partial(planner, self.catalog), bodies)
-            # Another change of thread would cost a quick request a tenth of its time.
-            stays = is_quick and _seconds(plans) <= first_lane.seconds
-            return plans, carry_out(plans, _Watch(lambda: False)) if stays else None
+            # Quick work stays in this thread. If it proves slow, it starts again in another lane.
+            if first_lane is lanes.for_work_of(_seconds(plans)) is lanes.quick:
+                deadline = time.monotonic() + LONGEST_QUICK_SECONDS
+                with suppress(_StoppedError):
+                    return plans, carry_out(plans, _Watch(lambda: time.monotonic() > deadline))
+            return plans, None
 
         plans, answers = await first_lane.run(plan)
-        if answers is not None:
-            return answers
+        if answers is None:
+            lane = lanes.for_work_of(max(_seconds(plans), LONGEST_QUICK_SECONDS))
+            answers = await self._while_wanted(lane, plans)
+        return answers
+
+    async def _while_wanted(self, lane: Lane, plans: Sequence[Plan[Answer]]) -> list[Answer]:
         # The body has been read, so the next message can only say that the client has gone.
         hang_up = asyncio.ensure_future(self._request.receive())
+        work = asyncio.ensure_future(lane.run(lambda: carry_out(plans, _Watch(hang_up.done))))
         try:
-            lane = self._lanes.for_work_of(_seconds(plans))
-            return await lane.run(lambda: carry_out(plans, _Watch(hang_up.done)))
+            await asyncio.wait((work, hang_up), return_when=asyncio.FIRST_COMPLETED)
+            with suppress(_StoppedError, asyncio.InvalidStateError):
+                return work.result()
+            raise HTTPException(499, "The client has gone.")
         finally:
+            work.cancel()
             hang_up.cancel()
 
 
@@ -71,15 +85,19 @@ def _seconds(plans: Sequence[Plan[Answer]]) -> float:
     return sum(plan.seconds for plan in plans)
 
 
-class _Watch:
-    """Stops work that nobody waits for, or whose pace shows that it will take too long."""
+class _StoppedError(Exception):
+    """The work is no longer wanted where it runs."""
 
-    def __init__(self, has_hung_up: Callable[[], bool]) -> None:
-        self._has_hung_up, self._started, self._share = has_hung_up, time.monotonic(), 0.0
+
+class _Watch:
+    """Stops work when asked to, and refuses it when its pace shows that it will take too long."""
+
+    def __init__(self, should_stop: Callable[[], bool]) -> None:
+        self._should_stop, self._started, self._share = should_stop, time.monotonic(), 0.0
 
     def __call__(self, share: float) -> None:
-        if self._has_hung_up():
-            raise HTTPException(499, "The client has gone.")
+        if self._should_stop():
+            raise _StoppedError
         seconds = time.monotonic() - self._started
         if share > self._share and seconds > PACE_KNOWN_SECONDS:
             seconds /= share

@@ -35,8 +35,9 @@ class Lanes:
     """The quick, the ordinary and the long."""
 
     def __init__(self) -> None:
+        self.quick = Lane("quick", seconds=0.03, threads=3, waiting=256)
         self._lanes = (
-            Lane("quick", seconds=0.03, threads=3, waiting=256),
+            self.quick,
             Lane("ordinary", seconds=2, threads=2, waiting=64),
             Lane("long", seconds=math.inf, threads=2, waiting=8),
         )

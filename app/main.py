@@ -12,6 +12,7 @@ from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
 from lightloom.app import examples
+from lightloom.app.capacity import Capacity
 from lightloom.app.errors import REFUSALS, handle_errors
 from lightloom.app.guard import Guard
 from lightloom.app.routes import (
@@ -60,6 +61,7 @@ def create_app(settings: Settings) -> FastAPI:
         swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
     )
     app.state.services = Services(settings)
+    app.add_middleware(Capacity)
     app.add_middleware(Guard, api_key=settings.api_key)
     handle_errors(app)
 
@@ -76,7 +78,7 @@ def create_app(settings: Settings) -> FastAPI:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     services: Services = app.state.services
-    await services.lanes.for_work_of(0).run(partial(_warm_up, services.catalog()))
+    await services.lanes.quick.run(partial(_warm_up, services.catalog()))
     with every(CHORE_SECONDS, services.do_chores):
         yield
 

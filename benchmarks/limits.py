@@ -14,8 +14,8 @@ import numpy as np
 from benchmarks.processes import Process, resident_mb
 from benchmarks.report import Row
 from benchmarks.service import connect, service, submit
+from lightloom.app.capacity import MAX_BODY_BYTES
 from lightloom.app.examples import BANDS, DESIGN, ERRORS, GOLD_GRATING, SPECTRUM
-from lightloom.app.guard import MAX_BODY_BYTES
 
 CAP_BYTES, CAP_SECONDS, WAITING_JOBS = 6 * 2**30, 200, 10_000
 BOUNDARY = "boundary"

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
 from lightloom.domain.arrays import SetupChanges
 from lightloom.domain.errors import InvalidInputError
-from lightloom.domain.problems import ArrayProblem
+from lightloom.domain.problems import MAX_PARAMETERS, ArrayProblem
 from lightloom.domain.requests import ForwardRequest
 from lightloom.domain.values import Count, Floats, Number, Value
 
@@ -49,7 +49,9 @@ def _check_grids(grids: list[list[list[float]]]) -> list[list[list[float]]]:
 _Items = Field(min_length=1, max_length=MAX_SIDE)
 _Row = Annotated[list[Annotated[Number, Field(ge=0, le=1e6)]], _Items]
 _Grid = Annotated[list[_Row], _Items, AfterValidator(_check_rectangle)]
-_Grids = Annotated[list[_Grid], _Items, AfterValidator(_check_grids)]
+_Grids = Annotated[
+    list[_Grid], Field(min_length=1, max_length=MAX_PARAMETERS), AfterValidator(_check_grids)
+]
 Geometry = Annotated[
     Annotated[_Grid, Tag("[N × M]")] | Annotated[_Grids, Tag("[C × N × M]")],
     Discriminator(_nesting),

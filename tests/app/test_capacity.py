@@ -1,16 +1,19 @@
 import asyncio
+import json
 import threading
+from functools import partial
 
 import httpx
 import pytest
 
-from lightloom.app import guard
-from lightloom.app.examples import DESIGN, SPECTRUM
+from lightloom.app import capacity
+from lightloom.app.examples import BANDS, DESIGN, ERRORS, SPECTRUM
 from lightloom.app.main import create_app
 from lightloom.app.routes import designs
+from lightloom.domain.designs import DesignRequest
 from lightloom.physics.cores import map_on_cores
 from lightloom.settings import Settings
-from lightloom.workflows.batches import plan_alone
+from lightloom.workflows.batches import carry_out, plan_alone
 
 QUICK, SLOW = {"design": DESIGN}, {"spectrum": SPECTRUM}
 
@@ -27,14 +30,18 @@ def slow_work(monkeypatch):
 
     def work(catalog, request, progress):
         work.has_begun.set()
-        while not work.may_end.wait(0.01):
-            progress(0)
+        try:
+            while not work.may_end.wait(0.01):
+                progress(0)
+        finally:
+            work.has_ended.set()
         plan = plan_design(catalog, request.model_copy(update={"refine": "none"}))
         return plan.compute([plan.item], progress)[0]
 
-    work.has_begun, work.may_end = threading.Event(), threading.Event()
+    work.has_begun, work.may_end, work.seconds = threading.Event(), threading.Event(), 100
+    work.has_ended = threading.Event()
     monkeypatch.setattr(
-        designs, "plan_design", lambda *given: plan_alone(lambda p: work(*given, p), 100)
+        designs, "plan_design", lambda *given: plan_alone(lambda p: work(*given, p), work.seconds)
     )
     yield work
     work.may_end.set()
@@ -64,7 +71,7 @@ def test_long_requests_past_capacity_are_refused_while_quick_ones_go_on(app, slo
 
 
 def test_large_bodies_leave_room_for_small_ones_and_health_needs_none(app, slow_work, monkeypatch):
-    monkeypatch.setattr(guard, "MAX_BODY_BYTES", 100_000)
+    monkeypatch.setattr(capacity, "MAX_BODY_BYTES", 100_000)
     large = {"content": httpx.Request("POST", "/", json=SLOW).content.ljust(100_000)}
     large["headers"] = {"content-type": "application/json"}
 
@@ -73,7 +80,7 @@ def test_large_bodies_leave_room_for_small_ones_and_health_needs_none(app, slow_
         (refused,), waiting = await asyncio.wait(three, return_when="FIRST_COMPLETED")
         assert refused.result().status_code == 429
         assert (await client.post("/v1/spectra", json=QUICK)).status_code == 200
-        monkeypatch.setattr(guard, "PLACES", 0)
+        monkeypatch.setattr(capacity, "PLACES", 0)
         assert "retry-after" in (await client.get("/v1/jobs")).headers
         assert (await client.get("/health")).status_code == 200
         slow_work.may_end.set()
@@ -82,7 +89,7 @@ def test_large_bodies_leave_room_for_small_ones_and_health_needs_none(app, slow_
     run(app, scenario)
 
 
-def test_work_stops_when_its_client_hangs_up(app, slow_work):
+async def post_and_hang_up(app, wait):
     request, sent = httpx.Request("POST", "http://localhost/v1/designs", json=SLOW), []
     messages = [{"type": "http.request", "body": request.content}]
     headers = [(name.lower(), value) for name, value in request.headers.raw]
@@ -91,14 +98,65 @@ def test_work_stops_when_its_client_hangs_up(app, slow_work):
     async def receive():
         if messages:
             return messages.pop()
-        await asyncio.to_thread(slow_work.has_begun.wait, 60)
+        await asyncio.to_thread(wait)
         return {"type": "http.disconnect"}
 
     async def send(message):
         sent.append(message)
 
-    run(app, lambda _: app(scope | {"query_string": b""}, receive, send))
-    assert sent[0]["status"] == 499
+    await app(scope | {"query_string": b""}, receive, send)
+    return sent[0]["status"]
+
+
+def test_work_stops_when_its_client_hangs_up(app, slow_work):
+    assert asyncio.run(post_and_hang_up(app, partial(slow_work.has_begun.wait, 60))) == 499
+    assert slow_work.has_ended.wait(60)
+
+
+@pytest.mark.parametrize("fields", [{}, {"measurement": {}}, {"bands": BANDS, "errors": ERRORS}])
+def test_a_design_search_can_be_stopped_between_its_solves(app, fields):
+    plan = designs.plan_design(app.state.services.catalog(), DesignRequest(**SLOW, **fields))
+    allowed = iter(range(2))
+    with pytest.raises(StopIteration):
+        carry_out([plan], lambda _: next(allowed))
+
+
+def test_a_client_that_hangs_up_in_the_queue_frees_its_place(app, slow_work):
+    async def scenario(client):
+        slow = [asyncio.create_task(client.post("/v1/designs", json=SLOW)) for _ in range(2)]
+        await asyncio.to_thread(slow_work.has_begun.wait, 60)
+        assert [await post_and_hang_up(app, lambda: None) for _ in range(12)] == [499] * 12
+        slow_work.may_end.set()
+        await asyncio.gather(*slow)
+
+    run(app, scenario)
+
+
+def test_work_that_was_thought_quick_leaves_the_quick_lane(app, slow_work):
+    slow_work.seconds = 0.001
+
+    async def scenario(client):
+        slow = [asyncio.create_task(client.post("/v1/designs", json=SLOW)) for _ in range(3)]
+        await asyncio.to_thread(slow_work.has_begun.wait, 60)
+        assert (await client.post("/v1/spectra", json=QUICK)).status_code == 200
+        slow_work.may_end.set()
+        assert [each.status_code for each in await asyncio.gather(*slow)] == [200] * 3
+
+    run(app, scenario)
+
+
+def test_small_bodies_of_unstated_length_take_little_room(app, slow_work):
+    async def chunks():
+        yield json.dumps(SLOW).encode()
+
+    async def scenario(client):
+        post = partial(client.post, "/v1/designs", headers={"content-type": "application/json"})
+        answers = asyncio.gather(*(post(content=chunks()) for _ in range(8)))
+        await asyncio.to_thread(slow_work.has_begun.wait, 60)
+        slow_work.may_end.set()
+        assert [each.status_code for each in await answers] == [200] * 8
+
+    run(app, scenario)
 
 
 def test_a_caller_never_waits_behind_the_solver_tasks_of_another(monkeypatch):

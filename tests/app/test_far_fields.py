@@ -106,6 +106,8 @@ def test_omitted_mie_terms_are_warned_of_where_they_matter(client, radius_um, fi
 def test_spheres_that_nearly_touch_get_the_highest_order(client):
     assert far_field(client, [[0.5]], block=4, pitch_um=1.2)["multipole_order"] == 3
     assert far_field(client, [[0.5, 0.1]], pitch_um=1.2)["multipole_order"] == 1
+    large = far_field(client, [[0.25]], block=110, pitch_um=0.6)
+    assert (large["multipole_order"], "fill 83%" in large["warnings"][0]) == (1, True)
 
 
 @pytest.mark.parametrize(

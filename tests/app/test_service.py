@@ -4,11 +4,11 @@ import re
 import pytest
 from fastapi.testclient import TestClient
 
-from lightloom.app import guard, inference
+from lightloom.app import capacity, inference, json_route
 from lightloom.app.examples import DESIGN
 from lightloom.app.main import create_app
 from lightloom.settings import Settings
-from tests.helpers import refusal
+from tests.helpers import answer, refusal, run_job
 
 JSON = {"content-type": "application/json"}
 
@@ -63,13 +63,22 @@ def test_only_the_first_of_many_like_faults_is_described(client, path, body):
     assert len(re.findall(r"\S: ", refusal(client, path, **body))) == 1
 
 
+def test_a_large_body_is_read_and_refused_as_a_small_one_is(client, monkeypatch):
+    monkeypatch.setattr(json_route, "LARGE_BODY_BYTES", 0)
+    batch = {"requests": [{"design": DESIGN, "engine": "surrogate"}]}
+    assert len(answer(client, "/v1/spectra/batch", **batch)["results"]) == 1
+    assert run_job(client, kind="solve", name="spectra/batch", body=batch)["state"] == "succeeded"
+    assert answer(client, "/v1/problems", **client.get("/v1/problems/spheres-pec").json())["id"]
+    assert refusal(client, "/v1/spectra/batch", requests=[{}]).startswith("requests[0].design")
+
+
 def test_a_missing_content_type_is_named(client):
     assert "Content-Type" in client.post("/v1/spectra", data={"a": 1}).json()["detail"]
 
 
 @pytest.mark.parametrize("body", [b" " * 2000, iter([b" " * 600] * 3)], ids=["plain", "chunked"])
 def test_a_large_body_is_refused(client, monkeypatch, body):
-    monkeypatch.setattr(guard, "MAX_BODY_BYTES", 1000)
+    monkeypatch.setattr(capacity, "MAX_BODY_BYTES", 1000)
     response = client.post("/v1/spectra", content=body, headers=JSON)
     assert (response.status_code, "limit" in response.json()["detail"]) == (413, True)
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lightloom.domain.arrays import ArraySetup
+from lightloom.domain.arrays import MAX_ORDER, ArraySetup
 from lightloom.domain.elements import Crosses, Library, Spheres
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.values import Floats
@@ -22,9 +22,17 @@ FEWEST_CUT_ANGLES = 10  # Fewer are single directions, not a picture of the patt
 
 
 def check_layout(
-    setup: ArraySetup, sizes: Floats, block: int, *, may_raise_order: bool = False
+    setup: ArraySetup,
+    sizes: Floats,
+    block: int,
+    *,
+    may_raise_order: bool = False,
+    order_if_close: int = MAX_ORDER,
 ) -> tuple[ArraySetup, list[str]]:
-    """Refuse sizes, (C, N, M) in blocks, that cannot be solved. Return the set-up and warnings."""
+    """Refuse sizes, (C, N, M) in blocks, that cannot be solved. Return the set-up and warnings.
+
+    The order rises to what the spheres need, and to `order_if_close` if some nearly touch.
+    """
     if not isinstance(setup.elements, Spheres):
         _check_library(library_of(setup.elements), setup.wavelength_um, sizes)
     reach_um = element_reach_um(setup, sizes)
@@ -36,7 +44,8 @@ def check_layout(
     shares = omitted_shares(setup.elements, setup.wavelength_um, sizes)
     order = setup.multipole_order
     if may_raise_order and setup.has_multipoles:
-        while order < len(shares) and (shares[order - 1] > MAX_OMITTED_SHARE or fill > MAX_FILL):
+        order = max(order, order_if_close if fill > MAX_FILL else 1)
+        while order < len(shares) and shares[order - 1] > MAX_OMITTED_SHARE:
             order += 1
         setup = setup if order == setup.multipole_order else setup.changed(multipole_order=order)
     can_rise = setup.has_multipoles and order < len(shares)

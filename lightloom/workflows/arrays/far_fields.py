@@ -28,6 +28,7 @@ from lightloom.workflows.arrays.solving import (
     MAX_ROUTE_COST,
     check_cost,
     element_cost,
+    highest_order,
     in_blocks,
     scatter,
 )
@@ -72,6 +73,7 @@ def plan_far_field(
         request.sizes,
         request.block,
         may_raise_order=request.multipole_order is None,
+        order_if_close=highest_order(request.elements, allowance.cost),
     )
     check_cost(setup, request.elements, allowance.cost, "geometry")
     warnings += sampling_warnings(setup, request.elements)
@@ -82,9 +84,10 @@ def plan_far_field(
         warnings += more
     cost = request.elements[0] * request.elements[1] * element_cost(setup)
     directions = len(setup.theta_deg) + 8 * rings**2
+    fixed_seconds = 0.5 if setup.substrate else 2e-3  # A substrate's kernel is slow to build.
     return Plan(
         partial(_solve, setup, catalog.device, allowance.effort),
-        seconds=2e-3 + 4e-6 * cost + 1e-7 * directions * max(request.elements),
+        seconds=fixed_seconds + 4e-6 * cost + 1e-7 * directions * max(request.elements),
         item=_Item(request, request.sizes, warnings, rings),
         group=(setup, request.elements, request.block),
         most_at_once=max(1, SOLVER_ELEMENTS_AT_ONCE // max(cost, len(setup.theta_deg))),

@@ -31,6 +31,12 @@ def element_cost(setup: ArraySetup) -> int:
     return SUBSTRATE_COST if setup.substrate else ORDER_COST[setup.multipole_order]
 
 
+def highest_order(elements: tuple[int, int], limit: int) -> int:
+    """Return the highest multipole order at which an array is within a limit, or else 1."""
+    count = elements[0] * elements[1]
+    return max((order for order, cost in ORDER_COST.items() if count * cost <= limit), default=1)
+
+
 def check_cost(setup: ArraySetup, elements: tuple[int, int], limit: int, field: str) -> None:
     """Refuse an array that is too large, and say where a larger one can go."""
     count, cost = elements[0] * elements[1], element_cost(setup)
@@ -43,7 +49,7 @@ def check_cost(setup: ArraySetup, elements: tuple[int, int], limit: int, field: 
     if limit == MAX_ROUTE_COST and count * cost <= MAX_JOB_COST:
         remedy = "Send the request to /v1/jobs as a `solve` job."
     if setup.multipole_order > 1:
-        remedy += " A lower order takes more, but is less accurate."
+        remedy += " A lower `multipole_order` takes more, but is less accurate."
     raise InvalidInputError(
         f"This has {elements[0]} × {elements[1]} elements, but {kind} the limit here is "
         f"{limit // cost:,}. {remedy}",
@@ -63,7 +69,13 @@ def check_bounds(
     try:
         for sizes in bounds:
             layout = np.tile(sizes.reshape(-1, 1, 1), [min(side, 2) for side in elements])
-            setup, warnings = check_layout(setup, layout, 1, may_raise_order=may_raise_order)
+            setup, warnings = check_layout(
+                setup,
+                layout,
+                1,
+                may_raise_order=may_raise_order,
+                order_if_close=highest_order(elements, MAX_ROUTE_COST),
+            )
     except InvalidInputError as error:
         error.location = (field,) if error.location == ("geometry",) else error.location
         raise

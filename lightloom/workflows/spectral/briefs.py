@@ -1,6 +1,6 @@
 """Check a design request against its model, and turn it into a goal and a region to search."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -35,6 +35,7 @@ class Brief:
     weights: Floats
     is_whole: bool
     warnings: list[str]
+    on_step: Callable[[], None] = lambda: None  # Called before each solve. It can raise to cancel.
 
     @property
     def tolerance(self) -> float:

@@ -37,7 +37,9 @@ def refined(brief: Brief, goal: Goal, found: Found) -> Found:
             is_doubtful=np.tile(brief.probes.is_unconverged, (len(found.spectra), 1))
         )
     designs, targets = brief.region.unscale(found.trials.points), found.trials.target
-    solved = [brief.probes.simulator.refine(design, DEFAULT_ACCURACY) for design in designs]
+    solved = [
+        brief.probes.simulator.refine(design, DEFAULT_ACCURACY, brief.on_step) for design in designs
+    ]
     spectra, converged = map(np.array, zip(*solved, strict=True))
     order = np.lexsort((goal.score(spectra, targets), targets))
     order = np.arange(len(order)) if found.fits else order

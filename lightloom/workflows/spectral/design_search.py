@@ -85,6 +85,7 @@ class DesignSearch:
 
     def _confirm(self, trials: Trials, most: int) -> tuple[Trials, Floats]:
         def solver(points: Floats) -> Floats:
+            self._brief.on_step()
             if self._brief.refine == "surrogate":
                 return self._brief.probes.check(points)
             return self._brief.probes.simulator(self._brief.region.unscale(points))

@@ -1,6 +1,7 @@
 """Spectrum to designs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -18,7 +19,7 @@ from lightloom.workflows.spectral.spectra import describe_axis, unconverged_warn
 SPARE_FOR_YIELD, FEWEST_FITTED = 4, 3
 # The requests of a plain kind that are computed at once, and the rough seconds that each takes.
 _PACE = {"none": (1024, 1e-4), "surrogate": (256, 2e-3), "solver": (8, 0.01)}
-SOLVES_TO_CONFIRM, SOLVES_TO_FIT = 3, 40  # For each candidate.
+SOLVES_TO_CONFIRM, SOLVES_TO_FIT = 3, 120  # For each candidate.
 
 
 def plan_design(catalog: Catalog, request: DesignRequest) -> Plan[Proposal]:
@@ -42,7 +43,8 @@ def plan_design(catalog: Catalog, request: DesignRequest) -> Plan[Proposal]:
     return Plan(_propose_all, seconds, brief, group, most_at_once, numbers)
 
 
-def _propose_all(briefs: Sequence[Brief], _: Progress) -> list[Proposal]:
+def _propose_all(briefs: Sequence[Brief], progress: Progress) -> list[Proposal]:
+    briefs = [replace(briefs[0], on_step=lambda: progress(0)), *briefs[1:]]  # The first leads.
     # The solver spreads its own work over the cores.
     if briefs[0].refine == "solver" or len(briefs) < 4 * core_count():
         return _propose(briefs)

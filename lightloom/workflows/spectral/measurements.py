@@ -89,6 +89,7 @@ class _Experiment:
             groups[tuple(shifts.items())].append(row)
         spectra = np.empty((len(flat), len(self._brief.probes.axis)))
         for key, rows in groups.items():
+            self._brief.on_step()
             simulator = SpectrumSimulator(
                 self._brief.model.problem, self._brief.probes.axis, dict(key)
             )

@@ -123,6 +123,7 @@ class _Production:
 
 def candidate_yield(brief: Brief, design: Floats) -> Yield:
     """Return the yield of a candidate. All candidates get the same draws, so that they compare."""
+    brief.on_step()
     production = _Production(brief.model, brief.probes, design, brief.request.errors or {})
     estimate = production.estimate(production.draw(CANDIDATE_DRAWS, seed=0))
     return Yield(share=estimate.share, interval=estimate.interval)
