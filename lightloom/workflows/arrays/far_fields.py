@@ -75,7 +75,7 @@ def plan_far_field(
         may_raise_order=request.multipole_order is None,
         order_if_close=highest_order(request.elements, allowance.cost),
     )
-    check_cost(setup, request.elements, allowance.cost, "geometry")
+    check_cost(setup, request.elements, allowance.cost, "geometry", MAX_JOB_COST)
     warnings += sampling_warnings(setup, request.elements)
     rings = 0
     if request.wants_pattern:

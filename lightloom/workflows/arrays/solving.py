@@ -37,8 +37,10 @@ def highest_order(elements: tuple[int, int], limit: int) -> int:
     return max((order for order, cost in ORDER_COST.items() if count * cost <= limit), default=1)
 
 
-def check_cost(setup: ArraySetup, elements: tuple[int, int], limit: int, field: str) -> None:
-    """Refuse an array that is too large, and say where a larger one can go."""
+def check_cost(
+    setup: ArraySetup, elements: tuple[int, int], limit: int, field: str, job_limit: int = 0
+) -> None:
+    """Refuse an array that is too large, and say so if a `solve` job would take it."""
     count, cost = elements[0] * elements[1], element_cost(setup)
     if count * cost <= limit:
         return
@@ -46,7 +48,7 @@ def check_cost(setup: ArraySetup, elements: tuple[int, int], limit: int, field: 
         "over a substrate" if setup.substrate else f"at `multipole_order` {setup.multipole_order}"
     )
     remedy = "Use a smaller array."
-    if limit == MAX_ROUTE_COST and count * cost <= MAX_JOB_COST:
+    if count * cost <= job_limit:
         remedy = "Send the request to /v1/jobs as a `solve` job."
     if setup.multipole_order > 1:
         remedy += " A lower `multipole_order` takes more, but is less accurate."

@@ -6,7 +6,7 @@ then goes on to learn them all. Last, it supplies as many rows as the other netw
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import torch
@@ -31,7 +31,7 @@ FEWEST_STEPS, MOST_STEPS, PASSES = 1000, 12_000, 60
 STEPS_PER_EPOCH = 100
 EPOCH_VALUES = STEPS_PER_EPOCH * BATCH_VALUES
 VALIDATED_ROWS, MADE_VALIDATED = 64, 128
-PARENT_ROWS, SKETCH_ROWS = 2000, 4096
+PARENT_ROWS, SKETCH_ROWS, ROWS_PER_REPORT = 2000, 4096, 256
 SKETCH_EPOCHS = {"surrogate": 40, "autoencoder": 10, "mixture": 15}
 
 
@@ -61,17 +61,12 @@ def ensemble_lesson(model: SpectralModel, samples: Samples, parent: Forward | No
         everything = [each.to(teacher.training[0].device) for each in rows]
         return replace(teacher, training=everything, validation=everything)
 
-    @cache
-    def sketch_rows(seed: int, device: torch.device) -> Rows:
-        points = torch.tensor(covering_points(model.open_region, SKETCH_ROWS, seed), device=device)
-        with torch.no_grad():
-            return [points.float(), model.members(points.float(), model.sketched).mean(0)]
+    sketch_rows: list[Tensor] = []
 
     def sketching(name: str, own: Stage) -> Stage:
         def teach(teacher: Teacher) -> Run:
-            return own.teach(
-                _with_rows(teacher, sketch_rows(teacher.seed, teacher.training[0].device))
-            )
+            sketch_rows[:] = sketch_rows or _sketch_rows(model, teacher)
+            return own.teach(_with_rows(teacher, sketch_rows))
 
         epochs = {"epochs": SKETCH_EPOCHS[name], "patience": SKETCH_EPOCHS[name]}
         return Stage(
@@ -90,6 +85,16 @@ def ensemble_lesson(model: SpectralModel, samples: Samples, parent: Forward | No
             **{name: sketching(name, each) for name, each in sketch.stages.items()},
         },
     )
+
+
+@torch.no_grad()
+def _sketch_rows(model: SpectralModel, teacher: Teacher) -> Rows:
+    points = covering_points(model.open_region, SKETCH_ROWS, teacher.seed)
+    inputs, spectra = torch.tensor(points, device=teacher.training[0].device).float(), []
+    for part in inputs.split(ROWS_PER_REPORT):
+        teacher.monitor.progress(0)
+        spectra.append(model.members(part, model.sketched).mean(0))
+    return [inputs, torch.cat(spectra)]
 
 
 def _with_rows(teacher: Teacher, rows: Rows) -> Teacher:

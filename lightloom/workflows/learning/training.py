@@ -115,7 +115,9 @@ class Training:
             if index == len(lesson.stages) - 1:
                 scores = _finite(lesson.scores(held_out, training))
         if scores.get("surrogate_mae", 0) > scores.get("nearest_neighbour_mae", math.inf):
-            warnings.append("It does no better than copying the nearest run. It needs more runs.")
+            warnings.append(
+                "It does no better than copying the nearest run. It needs more runs or training."
+            )
         facts = {"recipes": recipes, "scores": scores, "warnings": warnings}
         card = model.card.model_copy(update=lesson.facts(self.splits[-1]) | facts)
         return build_model(card, model.network.state_dict())
