@@ -1,6 +1,7 @@
 """Compute a request's answer in the lane that suits its cost, while it is still wanted."""
 
 import asyncio
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -23,7 +24,7 @@ Planner = Callable[[Catalog, Body], Plan[Answer]]
 
 MAX_SECONDS = 180
 PACE_KNOWN_SECONDS = 20
-LONGEST_QUICK_SECONDS = 0.3
+LONGEST_QUICK_SECONDS = 0.15
 SECONDS_TO_PLAN = 1e-3
 SECONDS_TO_READ, SECONDS_PER_BYTE = 0.05, 5e-8
 
@@ -56,9 +57,8 @@ class Inference:
             plans = plan_all(partial(planner, self.catalog), bodies)
             # Quick work stays in this thread. If it proves slow, it starts again in another lane.
             if first_lane is lanes.for_work_of(_seconds(plans)) is lanes.quick:
-                deadline = time.monotonic() + LONGEST_QUICK_SECONDS
                 with suppress(_StoppedError):
-                    return plans, carry_out(plans, _Watch(lambda: time.monotonic() > deadline))
+                    return plans, carry_out(plans, _Watch(_has_used(LONGEST_QUICK_SECONDS)))
             return plans, None
 
         plans, answers = await first_lane.run(plan)
@@ -83,6 +83,17 @@ class Inference:
 
 def _seconds(plans: Sequence[Plan[Answer]]) -> float:
     return sum(plan.seconds for plan in plans)
+
+
+def _has_used(seconds: float) -> Callable[[], bool]:
+    """Count the CPU time of each thread that asks, since a busy machine slows quick work too."""
+    deadlines: dict[int, float] = {}
+
+    def has_used() -> bool:
+        now = time.thread_time()
+        return now > deadlines.setdefault(threading.get_ident(), now + seconds)
+
+    return has_used
 
 
 class _StoppedError(Exception):

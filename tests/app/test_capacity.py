@@ -31,7 +31,7 @@ def slow_work(monkeypatch):
     def work(catalog, request, progress):
         work.has_begun.set()
         try:
-            while not work.may_end.wait(0.01):
+            while not work.may_end.wait(0.01 if work.seconds > 1 else 0):
                 progress(0)
         finally:
             work.has_ended.set()

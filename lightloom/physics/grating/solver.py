@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -158,12 +159,15 @@ class GratingSolver:
                 eps=self._stack.eps[:, task.columns],
                 layers=task.layers,
             )
-            bases = [build_basis(*meshes[row]) for row in task.designs]
+            bases = [basis_of(*meshes[row]) for row in task.designs]
             thickness_nm = [designs[row].thickness_nm for row in task.designs]
             with torch.inference_mode():
                 result = solve_stack(stack, bases, stack.wavelength_nm.new_tensor(thickness_nm))
             fractions[np.array(task.designs)[:, None], task.columns] = result.cpu().numpy()
 
+        basis_of = cache(build_basis)
+        if len(designs) == 1:  # Or each core would build it for its own wavelengths.
+            basis_of(*meshes[0])
         map_on_cores(run, list(self._tasks(designs, meshes, columns)))
         return fractions[:, columns].clip(0, 1)  # The clip removes round-off only.
 
