@@ -1,7 +1,6 @@
 """The array solver beyond the built-in problems. Each case has a process, for its peak memory."""
 
-import resource
-import sys
+import os
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from benchmarks.processes import resident_mb
 from benchmarks.report import Row
 from lightloom.domain.builtin import SPHERES_SI
 from lightloom.physics.array.solver import Effort
@@ -43,8 +43,6 @@ def _measure(side: int, changes: dict[str, Any]) -> str:
         started = time.perf_counter()
         scatter(setup, radii_um, 5, effort)
         times.append(time.perf_counter() - started)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e9 if sys.platform == "darwin" else 1e6
-    )
+    peak = resident_mb(os.getpid(), peak=True) / 1000  # `ru_maxrss` would inherit the parent's.
     again = f"{times[1]:.3g} s" if times[1:] else "–"
     return f"{times[0]:.3g} s | {again} | {len(steps)} | {peak:.2f} GB"
