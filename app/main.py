@@ -79,6 +79,8 @@ def create_app(settings: Settings) -> FastAPI:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     services: Services = app.state.services
     await services.lanes.quick.run(partial(_warm_up, services.catalog()))
+    gc.freeze()  # Or each full collection would stop all threads to look through torch's modules.
+    sys.setswitchinterval(0.001)  # The event loop waits this long for each busy thread.
     with every(CHORE_SECONDS, services.do_chores):
         yield
 
@@ -87,5 +89,3 @@ def _warm_up(catalog: Catalog) -> None:
     """Run each default model once, so that the first request is as fast as any other."""
     carry_out([plan_design(catalog, DesignRequest(spectrum=examples.SPECTRUM))])
     carry_out([plan_far_field(catalog, FarFieldRequest(geometry=examples.BLOCKS, block=5))])
-    gc.freeze()  # Or each full collection would stop all threads to look through torch's modules.
-    sys.setswitchinterval(0.001)  # The event loop waits this long for each busy thread.

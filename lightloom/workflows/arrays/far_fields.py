@@ -66,7 +66,14 @@ def plan_far_field(
     model, problem = catalog.array_source(request.model, request.problem)
     check_elements(problem, request.sizes, request.block)
     if model and request.engine != "solver" and (item := _surrogate_item(model, request)):
-        return Plan(partial(_predict, model), 1e-3, item, model, 128, 2 * len(problem.angles_deg))
+        return Plan(
+            partial(_predict, model),
+            seconds=1e-3,
+            item=item,
+            group=model,
+            most_at_once=128,
+            numbers=2 * len(problem.angles_deg),
+        )
 
     setup, warnings = check_layout(
         problem.setup.changed(**request.changes_to(problem.setup)),

@@ -33,9 +33,8 @@ def plan(catalog: Catalog, request: ArrayDesignJob) -> list[list[Json]]:
 def run(context: Context, request: ArrayDesignJob, _: Sequence[Json]) -> Outcome:
     catalog, progress = context.catalog, context.monitor.progress
     problem = catalog.array_source(request.model, request.problem)[1]
-    effort = replace(
-        IN_JOB.effort, on_step=lambda: progress(0)
-    )  # So that a solve can be cancelled.
+    # Reporting within a solve is what lets it be cancelled.
+    effort = replace(IN_JOB.effort, on_step=lambda: progress(0))
     search = LayoutSearch(problem, request, catalog.device)
     goal, uniform = search.goal(), search.uniform_sizes()
     uniform_um = search.amplitude_um(uniform, effort)

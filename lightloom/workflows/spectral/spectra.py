@@ -54,7 +54,9 @@ def plan_spectrum(catalog: Catalog, request: SpectrumRequest) -> Plan[SpectrumAn
                 "design",
             )
         seconds = SECONDS_PER_ENSEMBLE_VALUE * len(problem.axis) if model.ensemble else 1e-4
-        return Plan(partial(_predict, model), seconds, item, model, 128, numbers)
+        return Plan(
+            partial(_predict, model), seconds, item, model, most_at_once=128, numbers=numbers
+        )
 
     simulator = simulator_for(problem)
     with located("design"):
@@ -62,8 +64,12 @@ def plan_spectrum(catalog: Catalog, request: SpectrumRequest) -> Plan[SpectrumAn
     is_proven = problem.simulator and problem.simulator.is_mesh_proven
     if violations or not is_proven or request.accuracy < DEFAULT_ACCURACY:
         seconds *= 5 * max(DEFAULT_ACCURACY / request.accuracy, 1) ** 0.5
-        return Plan(partial(_refine, simulator), seconds, item, (simulator, "refine"), 1, numbers)
-    return Plan(partial(_solve, simulator), seconds, item, simulator, 64, numbers)
+        return Plan(
+            partial(_refine, simulator), seconds, item, (simulator, "refine"), numbers=numbers
+        )
+    return Plan(
+        partial(_solve, simulator), seconds, item, simulator, most_at_once=64, numbers=numbers
+    )
 
 
 def _predict(model: SpectralModel, items: Sequence[_Item], _: Progress) -> list[SpectrumAnswer]:

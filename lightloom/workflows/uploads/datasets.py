@@ -13,7 +13,6 @@ from lightloom.domain.sweeps import Dropped, Patterns, Sweep
 from lightloom.domain.uploads import DatasetForm
 from lightloom.formats.readers import read_upload
 from lightloom.formats.samples_npz import export_shards, is_export, read_export
-from lightloom.physics.cores import on_one_core
 from lightloom.storage.artifacts import new_id
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.datasets import dataset_artifact, load_samples, store_shard
@@ -26,7 +25,6 @@ from lightloom.workflows.uploads.sweeps import conform_samples, in_terms_of, joi
 SHARD_ROWS = 1024
 
 
-@on_one_core()
 def upload_dataset(catalog: Catalog, file: IO[bytes], filename: str, form: DatasetForm) -> Dataset:
     base = catalog.dataset(form.extends) if form.extends else None
     known = catalog.problem(form.problem) if form.problem else None
