@@ -15,6 +15,17 @@ from unittest.mock import patch
 import httpx
 import numpy as np
 
+from benchmarks.inputs import (
+    ELEMENT_FORM,
+    SWEEP_NM,
+    block_radii_um,
+    constants_csv,
+    elements_csv,
+    peaks,
+    radii_csv,
+    sweep_csv,
+    target_csv,
+)
 from benchmarks.report import Row
 from benchmarks.service import COMMAND, fresh_service
 from lightloom.cli import main
@@ -37,12 +48,15 @@ COMMANDS = (
     "datasets DATASET --download a.npz",
     "models MODEL",
     "jobs --limit ITEMS",
-    "train DATASET --epochs 1 --no-wait",  # Last, since its jobs take the cores.
+    # These come last, since their jobs take the cores.
+    "generate absorber ITEMS --no-wait",
+    "train DATASET --epochs 1 --no-wait",
+    "finetune MODEL DATASET --epochs 1 --no-wait",
 )
 
 
 class Inputs(NamedTuple):
-    """What the service holds at one size. The folder has sweep.csv, target.csv and radii.csv."""
+    """What the service holds at one size. The folder has the files to send."""
 
     folder: Path
     dataset: str
@@ -53,21 +67,22 @@ class Inputs(NamedTuple):
 
 
 def prepare(client: Client, folder: Path, points: int, runs: int, side: int, items: int) -> Inputs:
-    random, axis_nm = np.random.default_rng(0), np.linspace(500, 900, points)
-    w, h = random.uniform([60, 20], [240, 95], (runs, 2)).T[..., None]
-    spectra = h / 100 / (1 + ((axis_nm - 400 - 2 * w) / 50) ** 2)
-    radii_um = random.uniform(0.45, 1.1, (side // 5, side // 5)).repeat(5, 0).repeat(5, 1)
+    files = {
+        "sweep": sweep_csv(points, runs),
+        "target": target_csv(points),
+        "radii": radii_csv(side),
+        "nk": constants_csv(10 * points),
+        "elements": elements_csv(points // 4),
+    }
     folder.mkdir(exist_ok=True)
-    save = partial(np.savetxt, fmt="%.6g", delimiter=",", comments="")
-    heading = ",".join(f"reflectance at {nm:g} nm" for nm in axis_nm)
-    save(folder / "sweep.csv", np.c_[w, h, spectra], header=f"w (nm),h (nm),{heading}")
-    save(folder / "target.csv", np.c_[axis_nm, spectra[0]], header="wavelength (nm),reflectance")
-    save(folder / "radii.csv", radii_um)
+    for name, content in files.items():
+        (folder / f"{name}.csv").write_bytes(content)
     dataset = client.upload(folder / "sweep.csv").id
     model = client.train(dataset, network=NETWORK, recipe={"steps": 20}).wait().model
     for _ in range(items - len(client.jobs.list())):
         client.generate("absorber", 1).cancel()
-    return Inputs(folder, dataset, model, spectra[0], radii_um, items)
+    target = peaks(np.linspace(*SWEEP_NM, points))
+    return Inputs(folder, dataset, model, target, block_radii_um(side), items)
 
 
 def run() -> Iterator[Row]:
@@ -86,12 +101,22 @@ def _calls(client: Client, inputs: Inputs) -> Actions:
     folder, dataset, model, target, radii_um, items = inputs
     design, errors = {"w": 150, "h": 60}, {"w": {"absolute": 1}}
     bands = [{"start": 650, "end": 750, "min": 0.1}]
+    blocks_um, array = radii_um[:50:5, :50:5], client.problems.get("spheres-si")
+    proposal = client.design(target, model=model, top_k=items // 10)
+    model_file = client.models.download(model, folder / "a.safetensors")
+
+    def many(**request: Any) -> list[dict[str, Any]]:
+        return [request] * (items // 5)
+
     calls: dict[str, Action] = {
         "spectrum": partial(client.spectrum, design, model=model),
-        "spectrum_batch": partial(
-            client.spectrum_batch, [{"design": design, "model": model}] * (items // 5)
-        ),
+        "spectrum_batch": partial(client.spectrum_batch, many(design=design, model=model)),
         "design": partial(client.design, target, model=model, refine="none"),
+        "design_batch": partial(
+            client.design_batch, many(spectrum=target, model=model, refine="none")
+        ),
+        "save_csv": partial(client.save_csv, proposal, folder / "a.csv"),
+        "suggest": partial(client.suggest, model, count=items // 5),
         "design_from_file": partial(client.design_from_file, folder / "target.csv", model=model),
         "fabrication_yield": partial(
             client.fabrication_yield, design, bands=bands, errors=errors, model=model, draws=1000
@@ -99,12 +124,21 @@ def _calls(client: Client, inputs: Inputs) -> Actions:
         "far_field": partial(client.far_field, radii_um),
         "far_field(float32)": partial(client.far_field, radii_um.astype(np.float32)),
         "far_field(pattern=True)": partial(client.far_field, radii_um, pattern=True),
+        "far_field_batch": partial(client.far_field_batch, many(geometry=blocks_um, block=5)),
+        "compare_engines": partial(client.compare_engines, blocks_um, block=5),
         "read_geometry": partial(client.read_geometry, folder / "radii.csv"),
         "save_gds": partial(client.save_gds, radii_um, folder / "a.gds"),
         "preview": partial(client.preview, folder / "sweep.csv"),
         "upload": partial(client.upload, folder / "sweep.csv"),
+        "upload_elements": partial(client.upload_elements, folder / "elements.csv", **ELEMENT_FORM),
+        "read_material": partial(client.read_material, folder / "nk.csv"),
+        "find_materials": partial(client.find_materials, "gold" if items < 100 else "Si"),
+        "define_problem": partial(client.define_problem, array, block=len(radii_um) // 10),
+        "datasets.download": partial(client.datasets.download, dataset, folder / "a.csv"),
         "datasets.arrays": partial(client.datasets.arrays, dataset),
         "models.get": partial(client.models.get, model),
+        "models.download": partial(client.models.download, model, model_file),
+        "models.upload": partial(client.models.upload, model_file),
         "jobs.list": partial(client.jobs.list, items),
     }
     return {name: (call, call) for name, call in calls.items()}

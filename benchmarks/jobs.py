@@ -46,7 +46,7 @@ def _embedded(folder: Path) -> Iterator[Row]:
                 both = f"{_seconds(job):.2f} s, bare {_bare_seconds(store, request):.2f} s"
                 times.setdefault(name, []).append(both)
         for name, (_, *own) in times.items():
-            yield Row(f"{name}: {SMALL}; {LARGE} samples", "; ".join(own))
+            yield Row(f"{name}: {SMALL}; {LARGE}", "; ".join(own))
 
         requests = [(path, bodies[:40]) for path, bodies in usual_requests().values()]
         idle_ms = [request_ms(api, *each) for each in requests]
@@ -86,6 +86,10 @@ def _each_kind(client: httpx.Client, samples: int) -> Iterator[tuple[str, Json, 
         "`transfer-study`": {"kind": "transfer-study", "sizes": [samples], "test_samples": 10}
         | {"repeats": 1, **one_task, **brief},
         "`similarity-study`": {"kind": "similarity-study", "samples": samples // 2} | one_task,
+        "`solve`, a batch": {"kind": "solve", "name": "spectra/batch"}
+        | {"body": {"requests": [{"design": DESIGN | {"w": 50 + n / 5}} for n in range(samples)]}},
+        "`array-design`, in rows of 10": {"kind": "array-design", "elements": [samples, 10]}
+        | {"steps": 10},
     }
     for name, request in requests.items():
         yield name, request, _run_job(client, **request)

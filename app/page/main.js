@@ -22,10 +22,10 @@ async function route() {
     byId("unloaded").hidden = false; // It shows only if the view's files do not come.
     const view = await VIEWS[name]();
     byId("unloaded").hidden = true;
-    if (name !== "design") startPlotly();
     await view.open(model);
+    if (name === "data") startPlotly(); // Its lists come first, and its plots on a later click.
   });
 }
 
 addEventListener("hashchange", route);
-route().then(() => anticipatePlotly(document.querySelectorAll("nav a:not([href$=design])")));
+route().then(() => anticipatePlotly(document.querySelector("nav a[href$=far-field]")));

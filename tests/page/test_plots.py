@@ -6,7 +6,7 @@ def test_plotly_waits_for_its_views_and_gets_every_point_once_zoomed(tab):
     tab.exchange("/v1/designs", lambda: tab.open("design"))
     expect(page.locator("link[rel=prefetch]")).to_be_attached()
     expect(page.locator("script[src*=plotly]")).to_have_count(0)
-    page.hover("nav >> text=Data and models")
+    page.hover("nav >> text=Far field")
     expect(page.locator("script[src*=plotly]")).to_have_count(1)
 
     page.click("nav >> text=Data and models")

@@ -20,14 +20,12 @@ export function loadPlotly() {
 /** A failure is left for the first plot to meet again and report. */
 export const startPlotly = () => void loadPlotly().catch(() => {});
 
-/** Downloads it when the browser is idle, and starts it once the user heads for these links. */
-export function anticipatePlotly(links) {
+/** Downloads it when the browser is idle, and starts it once the user heads for this link. */
+export function anticipatePlotly(link) {
   const whenIdle = window.requestIdleCallback ?? setTimeout; // Safari has none.
   whenIdle(() => {
     if (!loading) document.head.append(element("link", { rel: "prefetch", href: ADDRESS }));
   });
-  for (const link of links) {
-    link.onfocus = startPlotly;
-    link.onpointerenter = ({ buttons }) => buttons || startPlotly(); // Not in the middle of a drag.
-  }
+  link.onfocus = startPlotly;
+  link.onpointerenter = ({ buttons }) => buttons || startPlotly(); // Not in the middle of a drag.
 }
