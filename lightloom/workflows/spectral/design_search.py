@@ -18,7 +18,7 @@ CLEARLY_DIFFERENT = 0.1  # Of a range, where a loose goal leaves a wide choice.
 FEWEST_SOLVED = 3  # The surrogate's best is not always the solver's.
 RESCUE_STARTS, LOOSE_STARTS = 8, 64
 STARTS_CONSIDERED, STARTS_APART = 6, 0.2
-SCREEN_ROWS = 512
+SCREEN_VALUES = 100_000  # At once. More would fall out of the cache.
 AS_GOOD_MSE = 1e-5  # The solver's own accuracy.
 
 
@@ -143,9 +143,9 @@ class DesignSearch:
         if region is not model.region:
             points = covering_points(region, len(points), seed=1)
             spectra = model.predict(points)
-        parts = np.split(
-            self._brief.probes.from_own(spectra), range(SCREEN_ROWS, len(points), SCREEN_ROWS)
-        )
+        spectra = self._brief.probes.from_own(spectra)
+        rows = 1 + SCREEN_VALUES // max(spectra.shape[1], len(self._brief.axis))
+        parts = np.split(spectra, range(rows, len(points), rows))
         starts = []
         for target in targets:
             costs = [np.square(self._goal.residuals(part, target[None])).sum(-1) for part in parts]
