@@ -44,8 +44,9 @@ async def preview(form: Annotated[FileForm, File()], inference: InferenceDep) ->
 @router.post("/files/geometry")
 async def geometry(file: UploadFile, inference: InferenceDep) -> GeometryFile:
     """Read an array's grid of sizes from text, xlsx, NPY, NPZ or MAT. Nothing is stored."""
-    sizes = await inference.read(lambda: read_geometry(file.file, file.filename or ""), file)
-    return GeometryFile(geometry=sizes.reshape(-1, *sizes.shape[-2:]).tolist())
+    read = partial(read_geometry, file.file, file.filename or "")
+    sizes, warnings = await inference.read(read, file)
+    return GeometryFile(geometry=sizes.tolist(), warnings=warnings)
 
 
 @router.post("/designs/file")

@@ -91,3 +91,4 @@ class GeometryFile(Value):
     """The layout in a file, as /v1/far-fields and /v1/layouts take it."""
 
     geometry: list[list[list[float]]] = Field(description="C × N × M, with lengths in µm.")
+    warnings: list[str] = []

@@ -3,13 +3,17 @@ import pytest
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.formats.readers import read_geometry
+from tests.formats.helpers import as_file, xlsx
 
 SIZES_UM = np.array([[0.5, 0.6, 1.0], [0.7, 0.0, 0.9]])
+GRID = "0.5,0.6,1\n0.7,0,0.9\n"
 
 
 def read_layout(path):
     with path.open("rb") as file:
-        return read_geometry(file, path.name)
+        (sizes_um,), warnings = read_geometry(file, path.name)
+    assert not warnings
+    return sizes_um
 
 
 @pytest.mark.parametrize(
@@ -21,6 +25,7 @@ def read_layout(path):
         "500 nm\t600 nm\t1000 nm\n700 nm\t0 nm\t900 nm\n",
         ",0,1,2\n0,0.5,0.6,1.0\n1,0.7,0.0,0.9\n",
         "0,1,2\n0.5,0.6,1.0\n0.7,0.0,0.9\n",
+        ",1,2,3\nfirst,0.5,0.6,1.0\nsecond,0.7,0.0,0.9\n",
         "row,a,b,c\nfirst,0.5,0.6,1.0\nsecond,0.7,0.0,0.9\n",
     ],
 )
@@ -51,3 +56,54 @@ def test_a_broken_layout_is_refused(tmp_path, name, text, message):
     (path := tmp_path / name).write_text(text)
     with pytest.raises(InvalidInputError, match=message):
         read_layout(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "sides"),
+    [
+        (GRID.replace("\n", ",\n"), "right of"),
+        (GRID.replace("\n", ",nan\n"), "right of"),
+        ("a,b,c,d\n,0.5,0.6,1\n,0.7,0,0.9\n", "left of"),
+        (",,\n" + GRID, "above"),
+        (GRID + "x,0.5,x\n", "below"),
+        (",,,\n" + GRID.replace("\n", ",\n") + ",,,\n", "above and below and right of"),
+    ],
+)
+def test_an_edge_with_no_sizes_is_left_out_with_a_warning(text, sides):
+    sizes_um, (warning,) = read_geometry(as_file(text), "a.csv")
+    np.testing.assert_array_equal(sizes_um, [SIZES_UM])
+    assert f"cells {sides} its sizes are left out, so it has 2 rows and 3 columns" in warning
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("0.5,,0.6\n0.7,,0.8\n", "Column 2 has no sizes"),
+        ("0.5 0.6 nan 1\n0.7 0.8 nan 1\n", "Column 3 has no sizes"),
+        (GRID + ",,\n0.1,0.2,0.3\n", "after row 2 of its numbers has no sizes"),
+        (GRID + "-,-,-\n0.1,0.2,0.3\n", "after row 2 of its numbers has no sizes"),
+        (xlsx(Radii=[[0.5, 0.6], [], [0.7, 0.8]]), "after row 1 of its numbers has no sizes"),
+        (",0.5,0.6,0.7,\n" + "0.5,0.6,0.7,0.8,0.9\n" * 2, "first row mixes"),
+        (",0.5,0.6,0.7,0.8\n" * 3, "first row mixes"),
+        ("y/x,0,3,6\n0,0.5,0.6,1\n3,0.7,0,0.9\n", "positions"),
+        (f"{GRID}\n{GRID}", "2 equal parts"),
+        (f"a,b,c\n{GRID}" * 3, "3 equal parts"),
+    ],
+    ids=range(10),
+)
+def test_a_layout_that_could_be_another_array_is_refused(content, message):
+    with pytest.raises(InvalidInputError, match=message):
+        read_geometry(as_file(content), "a.csv")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"# size = 1\n{GRID}\n# size = 2\n{GRID.replace('0.5', '0.2')}",
+        xlsx(a=SIZES_UM.tolist(), b=[[0.2, 0.6, 1], [0.7, 0, 0.9]]),
+    ],
+    ids=["text", "sheets"],
+)
+def test_each_table_is_the_grid_of_one_size(content):
+    sizes_um, warnings = read_geometry(as_file(content), "a")
+    assert (sizes_um.shape, sizes_um[:, 0, 0].tolist(), warnings) == ((2, 2, 3), [0.5, 0.2], [])

@@ -144,7 +144,11 @@ def scan_tables(chunks: Iterable[str], title: str = "") -> list[Table]:
 
 def read_tables(file: IO[bytes], most_bytes: int) -> list[Table]:
     """Return the tables in a text file or a workbook. Its content shows which it is."""
-    sheets = texts(file, most_bytes)
+    return sheet_tables(texts(file, most_bytes))
+
+
+def sheet_tables(sheets: Iterable[tuple[str, Iterable[str]]]) -> list[Table]:
+    """Return the tables of some titled texts, and refuse them if they have none."""
     tables = [table for title, chunks in sheets for table in scan_tables(chunks, title)]
     if not tables:
         raise InvalidInputError(
