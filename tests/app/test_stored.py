@@ -99,6 +99,20 @@ def test_an_extended_dataset_keeps_its_dipoles_and_trains(client, arrays):
     assert job["state"] == "succeeded"
 
 
+def test_a_download_extends_a_dataset_exactly_as_it_is(client, arrays):
+    parts = download(client, arrays), download(client, new_dataset(client, "spheres-si", 2))
+    file = {"file": ("more.npz", npz(parts[1]))}
+    extended = client.post("/v1/datasets", files=file, data={"extends": arrays}).json()
+    whole = download(client, extended["id"])
+    for name in ("geometry", "amplitude", "dipoles_um3"):
+        np.testing.assert_array_equal(whole[name], np.concatenate([part[name] for part in parts]))
+    assert (extended["amplitude_scale"], extended["warnings"]) == (None, [])
+
+    other = client.post("/v1/datasets", files=file, data={"problem": "spheres-si-0deg"}).json()
+    assert "dipoles_um3" not in download(client, other["id"])
+    assert any("its dipoles are left out" in each for each in other["warnings"])
+
+
 @pytest.mark.parametrize(
     ("damage", "expected"),
     [

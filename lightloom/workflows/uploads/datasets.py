@@ -30,7 +30,7 @@ def upload_dataset(catalog: Catalog, file: IO[bytes], filename: str, form: Datas
     known = catalog.problem(form.problem) if form.problem else None
     known = catalog.problem_of(base) if base else known
     name = form.name or filename[:200]
-    runs: Sweep | Patterns
+    runs: Sweep | Patterns | Samples
     if is_export(file):
         with located("file"):
             exported, problem = read_export(file)
@@ -38,7 +38,7 @@ def upload_dataset(catalog: Catalog, file: IO[bytes], filename: str, form: Datas
             if not (base or form.bounds or form.constraints) and form.problem in (None, problem.id):
                 facts = dict(exported) | {"name": form.name or exported.name, "extends": None}
                 return _store(catalog, problem, shards, facts)
-            runs = _runs_of(Samples.join(list(shards)))
+            runs = _runs_of(Samples.join(list(shards)), known)
     elif isinstance(known, SpectralProblem):  # The problem says which quantity is wanted.
         answers = form.model_copy(update={"quantity": form.quantity or known.quantity})
         runs = read_upload(file, filename, answers)
@@ -47,7 +47,7 @@ def upload_dataset(catalog: Catalog, file: IO[bytes], filename: str, form: Datas
     earlier = load_samples(catalog, base.id, lambda: None) if base else None
     if isinstance(runs, Sweep) and not isinstance(known, ArrayProblem):
         samples, facts = _spectra(runs, form, known, earlier)
-    elif isinstance(runs, Patterns) and not isinstance(known, SpectralProblem):
+    elif not isinstance(runs, Sweep) and not isinstance(known, SpectralProblem):
         with located("file"):
             samples, facts = _patterns(runs, form, known, earlier)
     else:
@@ -84,28 +84,36 @@ def _spectra(
 
 
 def _patterns(
-    patterns: Patterns, form: DatasetForm, known: ArrayProblem | None, earlier: Samples | None
+    runs: Patterns | Samples, form: DatasetForm, known: ArrayProblem | None, earlier: Samples | None
 ) -> tuple[Samples, dict[str, Any]]:
     if form.bounds or form.constraints:
         raise InvalidInputError("An array takes no `bounds` or `constraints`. Remove them.")
-    samples, scale, warnings = (
-        conform_patterns(patterns, known) if known else (derive_patterns(patterns), None, [])
-    )
+    facts: dict[str, Any] = {"dropped": [], "warnings": []}
+    if isinstance(runs, Patterns):
+        samples, scale, warnings = (
+            conform_patterns(runs, known) if known else (derive_patterns(runs), None, [])
+        )
+        facts = {"dropped": runs.dropped, "warnings": runs.warnings + warnings}
+        facts["amplitude_scale"] = scale
+    else:
+        samples = runs
     samples = Samples.join([earlier, samples]) if earlier else samples
     first = np.unique(samples.designs.astype(np.float32), axis=0, return_index=True)[1]
-    repeats = len(samples) - len(first)
-    dropped = patterns.dropped + [
-        Dropped(reason="It repeats an earlier run.", count=repeats)
-    ] * bool(repeats)
-    facts = {"dropped": dropped, "warnings": patterns.warnings + warnings, "amplitude_scale": scale}
+    if repeats := len(samples) - len(first):
+        facts["dropped"].append(Dropped(reason="It repeats an earlier run.", count=repeats))
     return samples.take(np.sort(first)), facts
 
 
-def _runs_of(samples: Samples) -> Sweep | Patterns:
+def _runs_of(samples: Samples, known: Problem | None) -> Sweep | Patterns | Samples:
+    """An array's samples of the very same problem need no conversion, and keep their dipoles."""
     if isinstance(problem := samples.problem, SpectralProblem):
         return sweep_of(samples, problem)
+    if problem == known:
+        return samples
     geometry = samples.designs.repeat(problem.block, -1).repeat(problem.block, -2)
-    return Patterns(geometry, samples.responses.astype(np.float64), np.array(problem.angles_deg))
+    lost = ["It is of another problem or multipole order, so its dipoles are left out."]
+    amplitude, angles = samples.responses.astype(np.float64), np.array(problem.angles_deg)
+    return Patterns(geometry, amplitude, angles, warnings=lost * (samples.dipoles_um3 is not None))
 
 
 def _store(
