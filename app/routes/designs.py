@@ -12,6 +12,7 @@ from lightloom.domain.designs import DesignRequest, Proposal
 from lightloom.domain.requests import Batch, Results
 from lightloom.domain.suggestions import SuggestionRequest, Suggestions
 from lightloom.formats.candidates_csv import candidates_csv, suggestions_csv
+from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.spectral.designs import plan_design
 from lightloom.workflows.spectral.suggestions import plan_suggestions
 
@@ -26,9 +27,11 @@ async def designs(
 ) -> Proposal | Response:
     """Propose geometries that produce a spectrum or meet bands, best first."""
     proposal = await inference.one(plan_design, body)
-    if format == "json":
-        return proposal
-    problem = inference.catalog.spectral_model(body.model).problem  # It has been looked up.
+    return proposal if format == "json" else proposal_file(inference.catalog, body, proposal)
+
+
+def proposal_file(catalog: Catalog, request: DesignRequest, proposal: Proposal) -> Response:
+    problem = catalog.spectral_model(request.model).problem  # It has been looked up.
     return csv_file("designs", candidates_csv(problem, proposal))
 
 

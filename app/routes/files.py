@@ -1,12 +1,14 @@
 """Users' own files."""
 
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, File, UploadFile
+from fastapi import APIRouter, File, Response, UploadFile
 from pydantic import Field
 
+from lightloom.app.downloads import CSV, answers_with
 from lightloom.app.inference import InferenceDep
+from lightloom.app.routes.designs import proposal_file
 from lightloom.domain.designs import Proposal
 from lightloom.domain.files import Answers, GeometryFile, Preview
 from lightloom.formats.readers import read_geometry
@@ -49,10 +51,12 @@ async def geometry(file: UploadFile, inference: InferenceDep) -> GeometryFile:
     return GeometryFile(geometry=sizes.tolist(), warnings=warnings)
 
 
-@router.post("/designs/file")
+@router.post("/designs/file", response_model=Proposal, responses=answers_with(CSV))
 async def designs_from_file(
-    form: Annotated[TargetForm, File()], inference: InferenceDep
-) -> Proposal:
+    form: Annotated[TargetForm, File()],
+    inference: InferenceDep,
+    format: Literal["json", "csv"] = "json",
+) -> Proposal | Response:
     """Propose geometries that produce the spectrum in a file, best first."""
     read = partial(
         request_from_file,
@@ -66,4 +70,5 @@ async def designs_from_file(
     )
     request, warnings = await inference.read(read, form.file)
     proposal = await inference.one(plan_design, request)
-    return proposal.model_copy(update={"warnings": warnings + proposal.warnings})
+    proposal = proposal.model_copy(update={"warnings": warnings + proposal.warnings})
+    return proposal if format == "json" else proposal_file(inference.catalog, request, proposal)

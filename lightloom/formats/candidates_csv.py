@@ -1,5 +1,6 @@
 """Designs as CSV: a row for each, with its parameters, then any scores and spectrum."""
 
+from collections.abc import Mapping
 from itertools import chain
 
 from lightloom.domain.designs import Candidate, Proposal
@@ -17,9 +18,7 @@ def candidates_csv(problem: SpectralProblem, proposal: Proposal) -> str:
     ]
 
     def cells(candidate: Candidate) -> dict[str, object]:
-        row: dict[str, object] = {
-            heading(name, units[name]): value for name, value in candidate.design.items()
-        }
+        row = _parameters(candidate.design, units)
         row |= candidate.model_dump(include={"met", "checked_by", "mse", "max_error", "pi"})
         for number, band in enumerate(candidate.bands, start=1):
             row[f"margin {number}: {band.start:g} to {band.end:g} {proposal.axis_unit}"] = (
@@ -31,7 +30,7 @@ def candidates_csv(problem: SpectralProblem, proposal: Proposal) -> str:
             row["reduced_chi2"] = candidate.fit.reduced_chi2
         for name, sigma in (candidate.fit.uncertainty if candidate.fit else {}).items():
             row[heading(f"uncertainty of {name}", units[name])] = sigma
-        row["warnings"] = heading(" ".join(proposal.warnings), "")
+        row["warnings"] = ""  # Its place is before the many points.
         curves = (
             candidate.spectrum.values()
             if isinstance(candidate.spectrum, dict)
@@ -39,12 +38,22 @@ def candidates_csv(problem: SpectralProblem, proposal: Proposal) -> str:
         )
         return row | dict(zip(points, chain(*curves), strict=True))
 
-    rows = [cells(candidate) for candidate in proposal.candidates]
-    header = list(rows[0]) if rows else [heading(*each) for each in units.items()]
-    return csv_lines([header, *(list(row.values()) for row in rows)])
+    return _table([cells(each) for each in proposal.candidates], units, proposal.warnings)
 
 
 def suggestions_csv(suggestions: Suggestions) -> str:
-    """Only the parameters, so that the same table with its spectra added can be uploaded."""
-    header = [heading(name, unit) for name, unit in suggestions.units.items()]
-    return csv_lines([header, *(each.design.values() for each in suggestions.designs)])
+    """No scores, so that the same table with its spectra added can be uploaded."""
+    units = suggestions.units
+    rows = [_parameters(each.design, units) for each in suggestions.designs]
+    return _table(rows, units, suggestions.warnings)
+
+
+def _parameters(design: Mapping[str, object], units: dict[str, str]) -> dict[str, object]:
+    return {heading(name, unit): design.get(name) for name, unit in units.items()}
+
+
+def _table(rows: list[dict[str, object]], units: dict[str, str], warnings: list[str]) -> str:
+    """Each row has the warnings. With no design, an otherwise empty one carries them."""
+    note, empty = {"warnings": heading(" ".join(warnings), "")}, _parameters({}, units)
+    header, rows = (rows or [empty])[0] | note, rows or [empty] * bool(warnings)
+    return csv_lines([header, *((row | note).values() for row in rows)])

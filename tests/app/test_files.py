@@ -1,3 +1,4 @@
+import csv
 import json
 
 import numpy as np
@@ -107,6 +108,12 @@ def test_a_measured_reflectance_is_a_target_once_the_transmittance_is_known(clie
         typed["candidates"][0]["design"], rel=1e-3
     )
     assert any("1 points are outside" in warning for warning in from_file["warnings"])
+
+    form = {"transmittance": "0", "request": QUICK}
+    table = client.post(f"{DESIGNS}?format=csv", files={"file": ("a.csv", text)}, data=form)
+    (row,) = csv.DictReader(table.iter_lines())
+    assert float(row["w (nm)"]) == from_file["candidates"][0]["design"]["w"]
+    assert row["warnings"] == " ".join(from_file["warnings"])
 
 
 def test_the_file_and_the_request_may_have_different_units(client, truth):

@@ -1,4 +1,5 @@
 import io
+from csv import DictReader
 
 import numpy as np
 import pytest
@@ -160,15 +161,12 @@ def test_what_the_sweep_cannot_answer_is_refused(client, model, path, body, expe
 def test_suggestions_extend_a_dataset(client, sweep, model):
     body = {"model": model, "count": 12, "spectrum": {"TE": peak(90, 40).tolist()}}
     header, *lines = client.post("/v1/suggestions?format=csv", json=body).text.splitlines()
-    table = np.loadtxt(lines, delimiter=",")
+    table = np.loadtxt(lines, delimiter=",", usecols=range(5))
     assert len(np.unique(table, axis=0)) == 12
     assert np.abs(table[:, :2] - [90, 40]).max() < 25
     spectra = {"TM": peak(*table.T[:2]) / 2, "TE": peak(*table.T[:2])}
-    more = upload(
-        client,
-        csv(dict(zip(header.split(","), table.T, strict=True)), spectra),
-        extends=sweep["id"],
-    )
+    filled = map(",".join, zip([header, *lines], csv({}, spectra).splitlines(), strict=True))
+    more = upload(client, "\n".join(filled), extends=sweep["id"])
     assert (more["samples"], more["problem"], more["extends"]) == (
         162,
         sweep["problem"],
@@ -181,6 +179,17 @@ def test_suggestions_extend_a_dataset(client, sweep, model):
     spectra = {name: peak([260], [30]) for name in ("TE", "TM")}
     wider = upload(client, csv({"w (um)": [0.26], "h": [30]}, spectra), extends=sweep["id"])
     assert problem_of(client, wider)["parameters"][0]["high"] == 260
+
+
+def test_a_table_of_suggestions_has_their_warnings_even_with_no_design(client, sweep, model):
+    def table(w, h, **fields):
+        body = {"model": model, "bounds": {"w": w, "h": [h, h]}, **fields}
+        rows = DictReader(client.post("/v1/suggestions?format=csv", json=body).iter_lines())
+        return sorted((row["w (nm)"], row["warnings"][:18]) for row in rows)
+
+    assert table([100, 110], 40, grid=10) == [(w, "Only 2 new designs") for w in ("100.0", "110.0")]
+    w, h = download(client, sweep["id"])["designs"][0]
+    assert table([w, w], h) == [("", "Only 0 new designs")]
 
 
 def test_suggestions_with_no_target_go_where_the_runs_are_few(client, model):
