@@ -37,6 +37,7 @@ class SpectralAnswer(Value):
 class SpectrumAnswer(SpectralAnswer):
     """The spectrum of one design."""
 
+    design: dict[str, float] = Field(description="The parameters, and the values that follow.")
     spectrum: SpectrumValues
     uncertainty: SpectrumValues | None = Field(None, description=UNCERTAINTY)
     engine: Literal["solver", "surrogate"]

@@ -192,6 +192,26 @@ def test_a_table_of_suggestions_has_their_warnings_even_with_no_design(client, s
     assert table([w, w], h) == [("", "Only 0 new designs")]
 
 
+def test_a_spectrum_states_the_whole_design_and_takes_any_that_was_suggested(client, model):
+    found = answer(client, "/v1/spectra", model=model, design={"h": 40, "w": 100})
+    assert found["design"] == pytest.approx({"w": 100, "h": 40, "t": 30, "gap": 300, "area": 1e4})
+    suggested = answer(client, "/v1/suggestions", model=model, count=100, grid=0.1)["designs"]
+    requests = [{"model": model, "design": each["design"]} for each in suggested]
+    results = answer(client, "/v1/spectra/batch", requests=requests)["results"]
+    assert [each["design"] for each in results] == [each["design"] for each in suggested] != []
+
+
+@pytest.mark.filterwarnings("ignore:divide by zero")
+def test_a_linked_ratio_is_never_divided_by_zero(client):
+    w, h = l_shaped(20)
+    text = csv({"w": w, "h": h, "ratio": w / h}, {"": peak(w, h)})
+    dataset = upload(client, text, quantity="absorbance", bounds='{"h": [0, 90]}')
+    model = train(client, dataset, **QUICK | {"recipe": {"steps": 2}})["model"]
+    assert "ratio follows" in refusal(client, "/v1/spectra", model=model, design={"w": 99, "h": 0})
+    found = answer(client, "/v1/suggestions", model=model, bounds={"h": [0, 10]}, grid=10)
+    assert {each["design"]["h"] for each in found["designs"]} == {10}
+
+
 def test_suggestions_with_no_target_go_where_the_runs_are_few(client, model):
     designs = [each["design"] for each in answer(client, "/v1/suggestions", model=model)["designs"]]
     assert all(each["w"] > 150 and each["h"] > 50 for each in designs[:2])

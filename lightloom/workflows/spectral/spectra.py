@@ -1,5 +1,6 @@
 """Design to spectrum."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ class _Item(NamedTuple):
     request: SpectrumRequest
     problem: SpectralProblem
     design: list[float]
+    whole_design: dict[str, float]
 
 
 def describe_axis(problem: SpectralProblem, unit: AxisUnit | None) -> dict[str, Any]:
@@ -41,7 +43,12 @@ def plan_spectrum(catalog: Catalog, request: SpectrumRequest) -> Plan[SpectrumAn
     """Check one request, and choose how to answer it."""
     model, problem = catalog.spectral_source(request.model, request.problem)
     with located("design"):
-        item = _Item(request, problem, problem.ordered(request.design))
+        design = problem.ordered(request.design)
+        (whole,) = problem.whole_designs(np.array([design]))
+        for link in problem.links:
+            if not math.isfinite(whole[link.name]):  # A ratio, with 0 below the line.
+                raise InvalidInputError(f"{link}, and has no value here. Change the design.")
+    item = _Item(request, problem, design, whole)
     violations, numbers = problem.violations(request.design), 3 * len(problem.places)
 
     if model and (
@@ -120,5 +127,6 @@ def unconverged_warnings(
 
 
 def _answer(item: _Item, spectrum: Floats, **fields: Any) -> SpectrumAnswer:
-    axis = describe_axis(item.problem, item.request.axis_unit)
-    return SpectrumAnswer(spectrum=item.problem.by_response(spectrum), **axis, **fields)
+    fields |= describe_axis(item.problem, item.request.axis_unit)
+    values = item.problem.by_response(spectrum)
+    return SpectrumAnswer(design=item.whole_design, spectrum=values, **fields)

@@ -46,8 +46,9 @@ def _suggest(model: SpectralModel, request: SuggestionRequest) -> Suggestions:
         points, worth = promising(score, points, region, request.count, request.seed)
     else:
         worth = model.doubt(points) if model.ensemble else np.ones(len(points))
-    points = region.scale(region.unscale(points))
-    is_allowed = region.allows(points)
+    points = region.scale(designs := region.unscale(points))
+    # A linked ratio has no value where a bound lets its divisor be 0.
+    is_allowed = region.allows(points) & np.isfinite(model.problem.whole_table(designs)).all(1)
     points, worth = points[is_allowed], worth[is_allowed]
     chosen = points[spread_out(points, worth, region.scale(model.runs), request.count)]
     if len(chosen) < request.count:
