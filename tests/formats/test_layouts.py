@@ -322,3 +322,9 @@ def test_samples_keep_their_own_axes_and_quantities():
         [[0.6, 0.5, 0.4]],
     )
     assert (glass.runs.axis.tolist(), only(glass.runs).tolist()) == ([500, 600], [[0.01, 0.1]])
+
+
+def test_a_wide_table_keeps_its_header_when_its_last_column_is_empty():
+    text = "w,400 nm,500 nm,600 nm,notes\n1,0.1,0.2,0.3,\n2,0.4,0.5,0.6,\n"
+    sweep = read(text, quantity="absorbance")
+    assert (sweep.names, only(sweep).tolist()) == (("w",), [[0.1, 0.2, 0.3], [0.4, 0.5, 0.6]])

@@ -68,7 +68,9 @@ class Block:
             return False
         self._gather()
         self._parts.append(part)
-        self._grow(*part.values.shape)
+        # An empty last cell is not among the values, but may have a heading.
+        cells = self._dialect.split(text[: text.index("\n")])
+        self._grow(len(part.values), max(part.values.shape[1], len(cells)))
         return True
 
     def _grow(self, rows: int, width: int) -> None:
