@@ -8,6 +8,7 @@ import pytest
 from lightloom.domain.errors import InvalidInputError
 from lightloom.formats.readers.containers import text
 from lightloom.formats.readers.spelling.headings import split_heading
+from lightloom.formats.readers.tables import scanner
 from lightloom.formats.readers.tables.blocks import Block
 from lightloom.formats.readers.tables.scanner import read_tables
 from tests.formats.helpers import as_file, unzipped, xlsx, zipped
@@ -109,6 +110,26 @@ def test_many_rows_with_words_are_not_read_one_by_one(monkeypatch):
     assert add_row.call_count < 30
     np.testing.assert_array_equal(np.transpose(table.columns[1:]), rows)
     assert np.flatnonzero(table.polarizations["TM"]).tolist() == list(range(1, 3000, 2))
+
+
+@pytest.mark.parametrize(
+    ("run", "is_seen_ahead"),
+    [
+        ('#Parameters = {w=%d; p=3}\n#"f / THz"\t"S1,1"\n#---\n430\t0.3\n440\t0.4\n', True),
+        ("w = %d\n\n400,0.3\n500,0.4\n", True),
+        ("nm,sample %d\n400,0.3\n500,0.4\n", False),
+    ],
+)
+def test_too_many_tables_are_refused_and_runs_before_any_is_read(monkeypatch, run, is_seen_ahead):
+    monkeypatch.setattr(scanner, "MAX_TABLES", 5)
+    monkeypatch.setattr(text, "CHUNK_CHARACTERS", 50)
+    runs = [run % number for number in range(6)]
+    assert len(read_tables(as_file("".join(runs[:5])), 2**20)) == 5
+    assert len(table_of("a,b,c\n" + "1,2,w=3\n" * 30).columns[0]) == 30
+    if is_seen_ahead:
+        monkeypatch.delattr(Block, "close")
+    with pytest.raises(InvalidInputError, match="over 5 tables"):
+        read_tables(as_file("".join(runs)), 2**20)
 
 
 def test_only_columns_with_complex_cells_are_complex():
