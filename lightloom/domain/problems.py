@@ -139,9 +139,9 @@ class SpectralProblem(_Problem):
         return outside + [
             f"{constraint} does not hold"
             for constraint in self.constraints
-            # The allowance is for round-off: 360.1 − 160.1 is 200.
-            if sum(weight * design[name] for name, weight in constraint.weights.items())
-            < constraint.minimum - 1e-12 * abs(constraint.minimum)
+            for terms in [[weight * design[name] for name, weight in constraint.weights.items()]]
+            # The allowance is for round-off: 0.3 − 0.1 − 0.2 is 0.
+            if sum(terms) < constraint.minimum - 1e-12 * max(map(abs, terms))
         ]
 
 

@@ -4,6 +4,8 @@ from csv import DictReader
 import numpy as np
 import pytest
 
+from lightloom.domain.builtin import ABSORBER
+from lightloom.domain.parameters import Constraint
 from lightloom.workflows.learning import ensemble_lessons
 from tests.helpers import answer, download, mare, refusal, run_job
 
@@ -210,6 +212,14 @@ def test_a_linked_ratio_is_never_divided_by_zero(client):
     assert "ratio follows" in refusal(client, "/v1/spectra", model=model, design={"w": 99, "h": 0})
     found = answer(client, "/v1/suggestions", model=model, bounds={"h": [0, 10]}, grid=10)
     assert {each["design"]["h"] for each in found["designs"]} == {10}
+
+
+def test_a_design_on_a_constraint_obeys_it_despite_round_off():
+    rule = Constraint(weights={"h1": 1, "h2": -1, "h3": -1}, minimum=0)
+    problem = ABSORBER.model_copy(update={"constraints": (rule,)})
+    design = {"p": 360, "w": 100, "h1": 200.1, "h2": 100.2, "h3": 99.9}
+    assert problem.violations(design) == []
+    assert problem.violations(design | {"h1": 200.0999}) == [f"{rule} does not hold"]
 
 
 def test_suggestions_with_no_target_go_where_the_runs_are_few(client, model):
