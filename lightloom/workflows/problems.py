@@ -37,7 +37,7 @@ def add_array_problem(store: Store, problem: ArrayProblem) -> tuple[ArrayProblem
     bounds = np.array([(each.low, each.high) for each in problem.parameters]).T
     if bounds[0, 0] <= 0 or bounds.min() < 0:
         raise InvalidInputError("Give bounds above 0.", "parameters")
-    setup, warnings = check_bounds(problem.setup, bounds, problem.elements, "parameters")
+    setup, warnings = check_bounds(problem.setup, bounds, problem.elements, None, "parameters")
     check_cost(setup, problem.elements, MAX_ROUTE_COST, "blocks")
     return add_problem(store, problem.model_copy(update={"simulator": setup})), warnings
 

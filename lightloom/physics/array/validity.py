@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lightloom.domain.arrays import MAX_ORDER, ArraySetup
+from lightloom.domain.arrays import ArraySetup
 from lightloom.domain.elements import Crosses, Library, Spheres
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.values import Floats
@@ -22,16 +22,12 @@ FEWEST_CUT_ANGLES = 10  # Fewer are single directions, not a picture of the patt
 
 
 def check_layout(
-    setup: ArraySetup,
-    sizes: Floats,
-    block: int,
-    *,
-    may_raise_order: bool = False,
-    order_if_close: int = MAX_ORDER,
+    setup: ArraySetup, sizes: Floats, block: int, affordable_order: int | None = None
 ) -> tuple[ArraySetup, list[str]]:
     """Refuse sizes, (C, N, M) in blocks, that cannot be solved. Return the set-up and warnings.
 
-    The order rises to what the spheres need, and to `order_if_close` if some nearly touch.
+    With an `affordable_order`, the order rises to what the spheres need. Those that nearly touch
+    gain from every order, so they get that one.
     """
     if not isinstance(setup.elements, Spheres):
         _check_library(library_of(setup.elements), setup.wavelength_um, sizes)
@@ -43,8 +39,8 @@ def check_layout(
 
     shares = omitted_shares(setup.elements, setup.wavelength_um, sizes)
     order = setup.multipole_order
-    if may_raise_order and setup.has_multipoles:
-        order = max(order, order_if_close if fill > MAX_FILL else 1)
+    if affordable_order and setup.has_multipoles:
+        order = max(order, affordable_order if fill > MAX_FILL else 1)
         while order < len(shares) and shares[order - 1] > MAX_OMITTED_SHARE:
             order += 1
         setup = setup if order == setup.multipole_order else setup.changed(multipole_order=order)

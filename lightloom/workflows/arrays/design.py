@@ -46,8 +46,8 @@ class LayoutSearch:
             problem.setup.changed(**request.changes_to(problem.setup)),
             np.array([self._low, self._high]),
             self.elements,
+            request.multipole_order,
             "bounds",
-            may_raise_order=request.multipole_order is None,
         )
         check_cost(self.setup, self.elements, MAX_ROUTE_COST, "elements")
         self._is_there = torch.from_numpy(_aperture(request, self._blocks))

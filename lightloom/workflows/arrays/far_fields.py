@@ -26,9 +26,9 @@ from lightloom.workflows.arrays.patterns import pattern_rings, whole_pattern
 from lightloom.workflows.arrays.solving import (
     MAX_JOB_COST,
     MAX_ROUTE_COST,
+    affordable_order,
     check_cost,
     element_cost,
-    highest_order,
     in_blocks,
     scatter,
 )
@@ -79,8 +79,7 @@ def plan_far_field(
         problem.setup.changed(**request.changes_to(problem.setup)),
         request.sizes,
         request.block,
-        may_raise_order=request.multipole_order is None,
-        order_if_close=highest_order(request.elements, allowance.cost),
+        None if request.multipole_order else affordable_order(request.elements, allowance.cost),
     )
     check_cost(setup, request.elements, allowance.cost, "geometry", MAX_JOB_COST)
     warnings += sampling_warnings(setup, request.elements)

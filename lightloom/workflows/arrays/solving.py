@@ -31,7 +31,7 @@ def element_cost(setup: ArraySetup) -> int:
     return SUBSTRATE_COST if setup.substrate else ORDER_COST[setup.multipole_order]
 
 
-def highest_order(elements: tuple[int, int], limit: int) -> int:
+def affordable_order(elements: tuple[int, int], limit: int) -> int:
     """Return the highest multipole order at which an array is within a limit, or else 1."""
     count = elements[0] * elements[1]
     return max((order for order, cost in ORDER_COST.items() if count * cost <= limit), default=1)
@@ -60,24 +60,17 @@ def check_cost(
 
 
 def check_bounds(
-    setup: ArraySetup,
-    bounds: Floats,
-    elements: tuple[int, int],
-    field: str,
-    *,
-    may_raise_order: bool = True,
+    setup: ArraySetup, bounds: Floats, elements: tuple[int, int], order: int | None, field: str
 ) -> tuple[ArraySetup, list[str]]:
-    """Check uniform arrays of the lowest and the highest sizes, (2, C), as `check_layout` does."""
+    """Check uniform arrays of the lowest and the highest sizes, (2, C), as `check_layout` does.
+
+    An `order` that the user has asked for is not raised.
+    """
+    affordable = None if order else affordable_order(elements, MAX_ROUTE_COST)
     try:
         for sizes in bounds:
             layout = np.tile(sizes.reshape(-1, 1, 1), [min(side, 2) for side in elements])
-            setup, warnings = check_layout(
-                setup,
-                layout,
-                1,
-                may_raise_order=may_raise_order,
-                order_if_close=highest_order(elements, MAX_ROUTE_COST),
-            )
+            setup, warnings = check_layout(setup, layout, 1, affordable)
     except InvalidInputError as error:
         error.location = (field,) if error.location == ("geometry",) else error.location
         raise
