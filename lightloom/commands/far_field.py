@@ -46,7 +46,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     names = ("block", "model", "problem", "engine", "pattern", "polarization", *_SETUP)
-    request = options.request_fields(arguments, *names)
+    request = options.request_fields(arguments, *names, resolve_beams=not arguments.compare)
     if arguments.compare and "engine" in request:
         raise UsageError("--compare uses both engines; remove --engine")
     with options.connect(arguments) as client:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from lightloom.domain.arrays import AzimuthDeg, PolarAngleDeg, SetupChanges
+from lightloom.domain.arrays import MAX_ANGLES, AzimuthDeg, PolarAngleDeg, SetupChanges
 from lightloom.domain.designs import Narrowing
 from lightloom.domain.far_fields import MAX_SIDE, FarFieldAnswer
 from lightloom.domain.jobs import Json
@@ -12,7 +12,7 @@ from lightloom.domain.requests import SourcedRequest
 from lightloom.domain.values import Count, NonNegative, Positive, Seed, Value
 
 _Side = Annotated[Count, Field(le=MAX_SIDE)]
-_Cut = Annotated[tuple[NonNegative, ...], Field(min_length=1, max_length=18_001)]
+_Cut = Annotated[tuple[NonNegative, ...], Field(min_length=1, max_length=MAX_ANGLES)]
 
 
 class Direction(Value):

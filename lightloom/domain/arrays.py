@@ -8,11 +8,11 @@ from lightloom.domain.elements import Elements, Spheres
 from lightloom.domain.structures import LengthUm, Material
 from lightloom.domain.values import Count, Number, Polarization, Value, parse
 
+MAX_ANGLES, MAX_ORDER = 18_001, 3
 AngleDeg = Annotated[Number, Field(gt=-90, lt=90)]
 AzimuthDeg = Annotated[Number, Field(ge=-360, le=360)]
 PolarAngleDeg = Annotated[Number, Field(ge=0, le=180)]
-PolarAnglesDeg = Annotated[tuple[PolarAngleDeg, ...], Field(min_length=1, max_length=18_001)]
-MAX_ORDER = 3
+PolarAnglesDeg = Annotated[tuple[PolarAngleDeg, ...], Field(min_length=1, max_length=MAX_ANGLES)]
 MultipoleOrder = Annotated[Count, Field(le=MAX_ORDER)]
 
 

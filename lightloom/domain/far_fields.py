@@ -80,6 +80,9 @@ class FarFieldRequest(ForwardRequest, SetupChanges):
 
     geometry: Geometry = Field(description="Sizes in µm. Columns run along +x and rows along +y.")
     block: Count = Field(1, le=MAX_SIDE, description="Each entry is block × block equal elements.")
+    resolve_beams: bool = Field(
+        False, description="Without `theta_deg`, the solver adds the angles that narrow beams need."
+    )
     cross_sections: bool = Field(False, description="Also give the three cross sections.")
     pattern: bool = Field(False, description="Also give those, and the field in all directions.")
     pattern_step_deg: Number | None = Field(

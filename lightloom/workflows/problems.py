@@ -13,6 +13,7 @@ from lightloom.domain.problems import (
     named_by_content,
 )
 from lightloom.domain.values import read_stored
+from lightloom.physics.array.validity import sampling_warnings
 from lightloom.storage.artifacts import Artifact
 from lightloom.storage.store import Store
 from lightloom.workflows.arrays.solving import MAX_ROUTE_COST, check_bounds, check_cost
@@ -39,6 +40,7 @@ def add_array_problem(store: Store, problem: ArrayProblem) -> tuple[ArrayProblem
         raise InvalidInputError("Give bounds above 0.", "parameters")
     setup, warnings = check_bounds(problem.setup, bounds, problem.elements, None, "parameters")
     check_cost(setup, problem.elements, MAX_ROUTE_COST, "blocks")
+    warnings += sampling_warnings(setup, problem.elements)
     return add_problem(store, problem.model_copy(update={"simulator": setup})), warnings
 
 

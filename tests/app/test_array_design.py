@@ -30,6 +30,13 @@ def test_a_steered_beam_beats_the_best_hologram(client):
     assert result["far_field"]["pattern"]["amplitude_um"]
 
 
+def test_the_cut_of_a_wide_design_shows_its_beam(client):
+    result = design(client, elements=[1, 400], brighten=[{"theta_deg": 30.5}], steps=2)
+    cut = dict(zip(*map(result["far_field"].get, ("theta_deg", "amplitude_um")), strict=True))
+    assert cut[30.5] == pytest.approx(result["directions"][0]["amplitude_um"], rel=1e-3)
+    assert result["warnings"] == []
+
+
 def test_a_design_keeps_to_its_process_and_its_mask_opens(client, tmp_path):
     aperture = np.hypot(*np.indices((6, 6)) - 2.5) < 3
     process = {"bounds": {"half_length": [0.52, 1.0]}, "grid": 0.05, "aperture": aperture.tolist()}

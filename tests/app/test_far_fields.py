@@ -203,9 +203,30 @@ def test_the_forward_field_obeys_the_optical_theorem(client):
 
 def test_sampling_follows_the_beam_width(client):
     wide = far_field(client, [[0.5] * 150])
-    assert "steps of at most 0.7°" in wide["warnings"][0]
+    assert (len(wide["theta_deg"]), "steps 2 times finer" in wide["warnings"][0]) == (181, True)
     assert not far_field(client, [[0.5] * 150], phi_deg=90)["warnings"]
     assert far_field(client, [[0.5] * 70], pattern=True)["pattern"]["theta_deg"][1] <= 1.5
+
+
+def test_a_beam_between_two_degrees_is_resolved_on_request(client):
+    row = {"geometry": [[0.5] * 400], "angle_deg": 13.5}
+    (beam_um,) = far_field(client, **row, theta_deg=[13.5], resolve_beams=True)["amplitude_um"]
+    coarse, fine = (far_field(client, **row, resolve_beams=each) for each in (False, True))
+    assert max(coarse["amplitude_um"][:90]) < 0.1 * beam_um
+    assert max(fine["amplitude_um"][:360]) == pytest.approx(beam_um, rel=1e-4)
+    assert (fine["theta_deg"][::4], fine["warnings"]) == (coarse["theta_deg"], [])
+    usual = far_field(client, BLOCKS, block=5)
+    assert far_field(client, BLOCKS, block=5, resolve_beams=True) == usual
+
+
+def test_a_cut_that_its_limit_cannot_resolve_still_warns(client):
+    result = far_field(client, [[0.5] * 10], pitch_um=5000, resolve_beams=True)
+    assert (len(result["theta_deg"]), len(result["warnings"])) == (18_001, 1)
+
+
+def test_a_problem_says_at_once_that_its_cut_is_too_coarse(client):
+    wide = client.get("/v1/problems/spheres-si").json() | {"blocks": [1, 30]}
+    assert "can miss beams" in answer(client, "/v1/problems", **wide)["warnings"][0]
 
 
 def test_a_job_solves_what_the_route_refuses(client):

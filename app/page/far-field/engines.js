@@ -33,7 +33,7 @@ export function showComparison({ solver, surrogate, declined }) {
   byId("difference").hidden = !(solver && surrogate);
   if (byId("difference").hidden) return fill(byId("engines"), tiles);
 
-  const truth = solver.amplitude_um;
+  const truth = surrogate.theta_deg.map((at) => solver.amplitude_um[solver.theta_deg.indexOf(at)]);
   const differences = surrogate.amplitude_um.map((value, index) => value - truth[index]);
   const sum = (values) => values.reduce((total, value) => total + Math.abs(value), 0);
   const shares = differences.map((each, index) => each / truth[index]).filter(Number.isFinite);
@@ -43,7 +43,7 @@ export function showComparison({ solver, surrogate, declined }) {
     tile(percent(sum(differences) / sum(truth), 2), "Σ|error| / Σ|F|"),
   );
   fill(byId("engines"), tiles);
-  return drawDifference(solver.theta_deg, differences);
+  return drawDifference(surrogate.theta_deg, differences);
 }
 
 function drawDifference(theta, differences) {

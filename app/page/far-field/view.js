@@ -61,7 +61,7 @@ async function solveAndDraw(superseded) {
   setStale("cut", true);
   setStale("pattern", true);
   await loadPlotly(); // Its start would count in the round trips that are shown.
-  const request = { ...setup(), ...layout() };
+  const request = { ...setup(), ...layout(), resolve_beams: true };
   const answers = await askEngines(request, card.problem.simulator !== null);
   cuts = [answers.solver, answers.surrogate].filter(Boolean);
   showWarnings(byId("field"), answers.solver?.warnings ?? []);

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lightloom.domain.arrays import ArraySetup
+from lightloom.domain.arrays import MAX_ANGLES, ArraySetup
 from lightloom.domain.elements import Crosses, Library, Spheres
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.values import Floats
@@ -72,17 +72,32 @@ def finest_step_deg(setup: ArraySetup, span_sites: float) -> float:
     return math.degrees(setup.wavelength_um / (2 * span_um))
 
 
+def with_beams_resolved(setup: ArraySetup, elements: tuple[int, int]) -> ArraySetup:
+    """Divide each step of the cut evenly, as far as its beams need and its limit allows."""
+    if (parts := _step_parts(setup, elements)) == 1:
+        return setup
+    steps = len(angles := np.unique(setup.theta_deg)) - 1
+    parts = min(parts, (MAX_ANGLES - 1) // steps)
+    finer = np.interp(np.arange(steps * parts + 1) / parts, np.arange(steps + 1), angles)
+    return setup.changed(theta_deg=finer.tolist())
+
+
 def sampling_warnings(setup: ArraySetup, elements: tuple[int, int]) -> list[str]:
-    phi = math.radians(setup.phi_deg)
-    span_sites = max(abs(math.sin(phi)) * elements[0], abs(math.cos(phi)) * elements[1])
-    if len(angles := np.unique(setup.theta_deg)) < FEWEST_CUT_ANGLES:
-        return []
-    if (step := np.median(np.diff(angles))) <= (needed := finest_step_deg(setup, span_sites)):
+    if (parts := _step_parts(setup, elements)) == 1:
         return []
     return [
-        f"The cut's steps of {step:.3g}° can miss beams, which are {2 * needed:.2g}° wide. "
-        f"Give `theta_deg` in steps of at most {needed:.2g}°."
+        f"The cut's steps can miss beams. Give `theta_deg` in steps {parts} times finer, or ask "
+        "the solver for a far field with `resolve_beams` in its place."
     ]
+
+
+def _step_parts(setup: ArraySetup, elements: tuple[int, int]) -> int:
+    """Return into how many parts the cut's steps must be divided to resolve its beams."""
+    if len(angles := np.unique(setup.theta_deg)) < FEWEST_CUT_ANGLES:
+        return 1
+    phi = math.radians(setup.phi_deg)
+    span_sites = max(abs(math.sin(phi)) * elements[0], abs(math.cos(phi)) * elements[1])
+    return math.ceil(np.median(np.diff(angles)) / finest_step_deg(setup, span_sites))
 
 
 def _check_library(library: Library, wavelength_um: float, sizes: Floats) -> None:

@@ -20,7 +20,7 @@ from lightloom.domain.problems import ArrayProblem
 from lightloom.domain.values import Floats
 from lightloom.physics.array.radiation import cut_of
 from lightloom.physics.array.solver import QUICK, Effort
-from lightloom.physics.array.validity import check_layout, sampling_warnings
+from lightloom.physics.array.validity import check_layout, sampling_warnings, with_beams_resolved
 from lightloom.search.typicality import unusual_statistics
 from lightloom.workflows.arrays.patterns import pattern_rings, whole_pattern
 from lightloom.workflows.arrays.solving import (
@@ -82,6 +82,8 @@ def plan_far_field(
         None if request.multipole_order else affordable_order(request.elements, allowance.cost),
     )
     check_cost(setup, request.elements, allowance.cost, "geometry", MAX_JOB_COST)
+    if request.resolve_beams and not request.theta_deg:
+        setup = with_beams_resolved(setup, request.elements)
     warnings += sampling_warnings(setup, request.elements)
     rings = 0
     if request.wants_pattern:
@@ -122,11 +124,10 @@ def _surrogate_item(model: ArrayModel, request: FarFieldRequest) -> _Item | None
             f"In its {' and '.join(unusual)}, this layout is unlike those that the "
             f"surrogate learnt from, so the answer may be far off. {remedy}"
         )
-    if warnings and may_decline:
+    coarse = sampling_warnings(model.problem.setup, request.elements) if has_solver else []
+    if may_decline and (warnings or (coarse and request.resolve_beams)):
         return None
-    if has_solver:
-        warnings += sampling_warnings(model.problem.setup, request.elements)
-    return _Item(request, sizes, warnings)
+    return _Item(request, sizes, warnings + coarse)
 
 
 def _block_sizes(problem: ArrayProblem, request: FarFieldRequest) -> Floats:

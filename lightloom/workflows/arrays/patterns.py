@@ -15,7 +15,7 @@ from lightloom.physics.array.radiation import Radiation
 from lightloom.physics.array.validity import finest_step_deg
 from lightloom.physics.cores import map_on_cores
 
-COARSEST_STEP_DEG = 3
+FEWEST_RINGS = 30  # Steps of 3°.
 PRODUCTS_AT_ONCE = 2**21
 KEPT_DIGITS = 7
 
@@ -24,16 +24,16 @@ def pattern_rings(
     setup: ArraySetup, elements: tuple[int, int], step_deg: float | None, most_directions: int
 ) -> tuple[int, list[str]]:
     """Return the steps from the pole to the horizon, which by default resolve every beam."""
-    needed = finest_step_deg(setup, max(elements))
-    rings = math.ceil(90 / (step_deg or min(needed, COARSEST_STEP_DEG)) - 1e-9)
+    needed = math.ceil(90 / finest_step_deg(setup, max(elements)))
+    rings = math.ceil(90 / step_deg - 1e-9) if step_deg else max(needed, FEWEST_RINGS)
     if (directions := (2 * rings + 1) * 4 * rings) > most_directions:
         raise InvalidInputError(
             f"Steps of {90 / rings:.2g}° make {directions:,} directions, and the limit here is "
             f"{most_directions:,}. Raise `pattern_step_deg`, or use a `solve` job.",
             "pattern",
         )
-    warning = f"The pattern's steps can miss beams. Keep `pattern_step_deg` under {needed:.2g}°."
-    return rings, [warning] * (90 / rings > needed)
+    warning = "The pattern's steps can miss beams. Leave out `pattern_step_deg` to resolve them."
+    return rings, [warning] * (rings < needed)
 
 
 def whole_pattern(

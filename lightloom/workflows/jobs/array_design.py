@@ -52,6 +52,7 @@ def run(context: Context, request: ArrayDesignJob, _: Sequence[Json]) -> Outcome
         **source | overrides | {"multipole_order": search.setup.multipole_order},
         geometry=geometry,
         engine="solver",
+        resolve_beams=request.target is None,  # A target is compared angle by angle.
         pattern=finest_step_deg(search.setup, max(search.elements)) >= FINEST_PATTERN_DEG,
         cross_sections=True,
     )
