@@ -1,21 +1,20 @@
 """Background jobs."""
 
+from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Header, Query, Response
+from fastapi import APIRouter, Body, Depends, Header, Query, Request, Response
 
 from lightloom.app.downloads import BINARY, PNG, answers_with, gds_file
 from lightloom.app.examples import JOBS
+from lightloom.app.inference import InferenceDep
 from lightloom.app.json_route import JsonRoute
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
 from lightloom.app.services import ServicesDep
-from lightloom.domain.errors import NotFoundError
 from lightloom.domain.job_requests import JobRequest
 from lightloom.domain.jobs import Job, JobState, JobSummary
-from lightloom.domain.layouts import LayoutRequest
-from lightloom.formats.figures import draw_figure
+from lightloom.workflows.jobs.drawings import plan_figure, plan_mask
 from lightloom.workflows.jobs.kinds import submit
-from lightloom.workflows.layouts import draw_layout
 
 router = APIRouter(prefix="/v1/jobs", tags=["Jobs"], route_class=JsonRoute)
 
@@ -49,25 +48,24 @@ def read_job(job_id: str, services: ServicesDep) -> Job:
     return services.store.jobs.get(job_id)
 
 
+async def _drawn_job(job: Annotated[Job, Depends(read_job)], request: Request) -> Job:
+    await request.body()  # Left unread, the empty body would pass for the client hanging up.
+    return job
+
+
+DrawnJob = Annotated[Job, Depends(_drawn_job)]
+
+
 @router.get("/{job_id}/figures/{name}.png", response_class=Response, responses=answers_with(PNG))
-def read_figure(job_id: str, name: str, services: ServicesDep) -> Response:
+async def read_figure(job: DrawnJob, name: str, inference: InferenceDep) -> Response:
     """Draw one of the figures that a study's result links to."""
-    job = services.store.jobs.get(job_id)
-    if not job.result or name not in job.result.get("figures", {}):
-        raise NotFoundError(
-            "The job has no such figure. A study's result links to its own.", "name"
-        )
-    return Response(draw_figure(job.kind, job.result, name), media_type=PNG)
+    return Response(await inference.one(partial(plan_figure, name), job), media_type=PNG)
 
 
 @router.get("/{job_id}/layout.gds", response_class=Response, responses=answers_with(BINARY))
-def read_layout(job_id: str, services: ServicesDep) -> Response:
+async def read_layout(job: DrawnJob, inference: InferenceDep) -> Response:
     """Draw the layout that an `array-design` job has found."""
-    result = services.store.jobs.get(job_id).result or {}
-    if "gds" not in result:
-        raise NotFoundError("It has no layout. An `array-design` result links to its own.", "job")
-    request = LayoutRequest(geometry=result["geometry"], **result["mask_request"])
-    return gds_file(draw_layout(services.catalog(), request))
+    return gds_file(await inference.one(plan_mask, job))
 
 
 @router.post("/{job_id}/cancel")

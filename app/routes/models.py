@@ -36,12 +36,15 @@ def read_model(model_id: str, services: ServicesDep) -> ModelCard:
 
 
 @router.get("/{model_id}/download", response_class=Response, responses=answers_with(BINARY))
-def download_model(model_id: str, services: ServicesDep) -> Response:
+async def download_model(model_id: str, inference: InferenceDep) -> Response:
     """Download the weights as safetensors, with the card in their metadata."""
-    model = services.catalog().model(model_id)
-    content = write_model_file(model.card, model.network.state_dict())
-    headers = attachment(f"{model.card.id}.safetensors")
-    return Response(content, headers=headers, media_type=BINARY)
+
+    def write() -> Response:
+        model = inference.catalog.model(model_id)
+        content = write_model_file(model.card, model.network.state_dict())
+        return Response(content, 200, attachment(f"{model.card.id}.safetensors"), BINARY)
+
+    return await inference.read(write)
 
 
 @router.delete("/{model_id}", status_code=204)

@@ -6,6 +6,7 @@ from lightloom.domain.elements import Library
 from lightloom.domain.errors import InvalidInputError, located
 from lightloom.domain.far_fields import check_elements
 from lightloom.domain.layouts import MAX_SIZE_UM, LayoutRequest
+from lightloom.domain.values import Floats
 from lightloom.formats.gds import MAX_REPEATS, array_gds, grating_gds
 from lightloom.physics.array.validity import check_layout, element_reach_um
 from lightloom.workflows.batches import Plan, plan_alone
@@ -17,15 +18,11 @@ SECONDS_PER_BLOCK = 1e-4
 
 
 def plan_layout(catalog: Catalog, request: LayoutRequest) -> Plan[bytes]:
-    blocks = np.size(request.geometry or 1)
-    return plan_alone(lambda _: draw_layout(catalog, request), SECONDS_PER_BLOCK * blocks)
-
-
-def draw_layout(catalog: Catalog, request: LayoutRequest) -> bytes:
-    """Return a GDSII file."""
-    if request.design is not None:
-        return _grating(catalog, request, request.design)
-    return _array(catalog, request)
+    """Plan a GDSII file."""
+    if (design := request.design) is not None:
+        return plan_alone(lambda _: _grating(catalog, request, design), SECONDS_PER_BLOCK)
+    sizes = np.array(request.geometry, dtype=np.float64, ndmin=3)
+    return plan_alone(lambda _: _array(catalog, request, sizes), SECONDS_PER_BLOCK * sizes.size)
 
 
 def _grating(catalog: Catalog, request: LayoutRequest, design: dict[str, float]) -> bytes:
@@ -51,11 +48,10 @@ def _grating(catalog: Catalog, request: LayoutRequest, design: dict[str, float])
     )
 
 
-def _array(catalog: Catalog, request: LayoutRequest) -> bytes:
+def _array(catalog: Catalog, request: LayoutRequest, sizes: Floats) -> bytes:
     _, problem = catalog.array_source(request.model, request.problem)
     if problem.simulator is None:
         raise InvalidInputError(f"{problem.id} has no elements to draw.", "model")
-    sizes = np.array(request.geometry, dtype=np.float64, ndmin=3)
     check_elements(problem, sizes, request.block)
     pitch_um, positive = request.pitch_um or problem.simulator.pitch_um, request.tone == "positive"
     setup = problem.simulator.changed(pitch_um=pitch_um, substrate=None)

@@ -52,6 +52,15 @@ def test_a_design_keeps_to_its_process_and_its_mask_opens(client, tmp_path):
     assert sum(shape.area() for shape in shapes) == pytest.approx(areas_um2, rel=1e-5)
 
 
+def test_downloads_that_are_drawn_wait_in_a_lane(client, monkeypatch):
+    mask = design(client, elements=[20, 20], steps=1)["gds"]
+    study = run_job(client, kind="similarity-study", problems=["spheres-pec"], samples=4)
+    links = [mask, study["result"]["figures"]["fig6"], "/v1/models/absorber/download"]
+    assert [client.get(link).status_code for link in links] == [200] * 3
+    monkeypatch.setattr(client.app.state.services.lanes.for_work_of(1), "_free_places", 0)
+    assert [client.get(link).status_code for link in links] == [429] * 3
+
+
 def test_a_direction_goes_dark_beside_a_bright_one(client):
     goal = {"brighten": [{"theta_deg": 45}], "darken": [{"theta_deg": 70}], "steps": 60}
     bright, dark = design(client, **goal)["directions"]
