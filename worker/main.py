@@ -18,7 +18,7 @@ from lightloom.settings import Settings
 from lightloom.storage.store import Store
 from lightloom.worker.attempt import Attempt
 from lightloom.worker.supervisor import worker_id
-from lightloom.workflows.learning.memory import machine_bytes
+from lightloom.workflows.learning.memory import worker_bytes
 from lightloom.workflows.periodic import every
 
 CHORE_SECONDS, PRUNE_SECONDS, SIGN_IN_SECONDS = 0.5, 60, 2
@@ -84,7 +84,7 @@ class Worker:
             self._is_idle = True
 
     def _sign_in(self) -> None:
-        self._store.leases.announce_worker(self._id, 5 * SIGN_IN_SECONDS, machine_bytes())
+        self._store.leases.announce_worker(self._id, 5 * SIGN_IN_SECONDS, worker_bytes())
 
     def _do_chores(self) -> None:
         self._store.leases.recover()

@@ -31,7 +31,10 @@ def run(arguments: Namespace) -> None:
     from lightloom.app.main import create_app
     from lightloom.physics.cores import core_count
     from lightloom.worker.supervisor import supervised_workers
+    from lightloom.workflows.learning.memory import share_memory
 
+    if arguments.workers:
+        share_memory(arguments.workers)
     app = create_app(settings)
     if not (settings.database_url and settings.files_url):
         logging.getLogger("lightloom").info("Data is in %s", settings.data_dir)

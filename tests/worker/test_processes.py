@@ -8,6 +8,8 @@ from benchmarks.faults import survive_faults
 from benchmarks.processes import wait_until
 from benchmarks.service import connect, service, submit, wait_for_job
 from lightloom.settings import Settings
+from lightloom.storage.store import Store
+from lightloom.workflows.learning.memory import API_BYTES, worker_bytes
 from tests.helpers import open_service
 
 
@@ -29,6 +31,8 @@ def test_serve_replaces_a_dead_worker_and_takes_its_workers_with_it(tmp_path):
         job_id = submit(client, kind="generate", problem="absorber", samples=100_000)
         assert client.get(f"/v1/jobs/{job_id}").json()["warnings"] == []
         wait_for_job(client, job_id, ["running"])
+        store = Store(Settings(data_dir=tmp_path / "data"))
+        assert store.jobs.least_worker_memory() == worker_bytes() - API_BYTES
         os.kill(api.children()[0], signal.SIGKILL)
         # Long before the lease of 60 s runs out.
         wait_until(lambda: client.get(f"/v1/jobs/{job_id}").json()["state"] == "queued", 10)

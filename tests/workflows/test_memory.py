@@ -3,6 +3,8 @@ import pytest
 from lightloom.domain.builtin import PROBLEMS
 from lightloom.domain.cards import ModelCard
 from lightloom.domain.errors import InvalidInputError
+from lightloom.workflows.catalog import Catalog
+from lightloom.workflows.jobs.kinds import REQUEST, plan_job
 from lightloom.workflows.learning import memory
 from lightloom.workflows.learning.drafts import choose_architecture
 from lightloom.workflows.networks.building import build_model
@@ -28,3 +30,17 @@ def test_the_limit_counts_the_weights_that_a_model_has(monkeypatch, problem_id, 
     monkeypatch.setattr(memory, "MAX_WEIGHTS", round(0.95 * weights))
     with pytest.raises(InvalidInputError, match="narrower"):
         memory.check_weights(problem, architecture, 100)
+
+
+def test_the_workers_of_one_service_divide_its_memory(client, monkeypatch):
+    monkeypatch.setattr(memory.os, "environ", {})
+    monkeypatch.setattr(memory, "_machine_bytes", lambda: 16 * 2**30)
+    store = client.app.state.services.store
+    memory.share_memory(workers=1)
+    memory.check_memory(store, 8 * 2**30, "Ask for less.")
+    memory.share_memory(workers=8)
+    assert 8 * memory.worker_bytes() <= 16 * 2**30 - memory.API_BYTES
+    with pytest.raises(InvalidInputError, match="fewer --workers"):
+        memory.check_memory(store, 8 * 2**30, "Ask for less.")
+    for kind in ("component-study", "transfer-study", "similarity-study"):
+        plan_job(Catalog(store), REQUEST.validate_python({"kind": kind}))

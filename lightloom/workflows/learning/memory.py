@@ -26,12 +26,13 @@ from lightloom.storage.store import Store
 from lightloom.workflows.learning.ensemble_lessons import EPOCH_VALUES
 from lightloom.workflows.networks.spectral import MOST_SKETCH_POINTS
 
-IDLE_WORKER_BYTES = 500 * 2**20
+API_BYTES, IDLE_WORKER_BYTES = 600 * 2**20, 500 * 2**20
 MAX_WEIGHTS = 60_000_000  # So that the model's file is small enough to upload.
 DEFAULT_BATCH = {"spectral": 1024, "array": 32}  # The largest of any default recipe.
 # Rows are read in shards, joined and split. Weights have a gradient, a best copy and two moments,
 # and writing a checkpoint copies most of that twice.
 ROW_COPIES, WEIGHT_COPIES, BASIS_COPIES = 3, 14, 4
+_SHARE = "_LIGHTLOOM_WORKER_BYTES"
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -45,8 +46,21 @@ class _Size(NamedTuple):
     fixed: int = 0
 
 
-def machine_bytes() -> int:
-    """Return this machine's memory, or its container's share."""
+def share_memory(workers: int) -> None:
+    """Divide what the API leaves between its workers, which inherit this process's environment.
+
+    The API needs the share too, for the jobs that arrive while they are starting.
+    """
+    os.environ[_SHARE] = str((_machine_bytes() - API_BYTES) // workers)
+
+
+def worker_bytes() -> int:
+    """Return the memory of a worker on this machine."""
+    return int(os.environ.get(_SHARE) or _machine_bytes())
+
+
+def _machine_bytes() -> int:
+    """Return this machine's memory, or its container's limit."""
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
     for path in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):
@@ -56,8 +70,10 @@ def machine_bytes() -> int:
 
 def check_memory(store: Store, needed_bytes: int, remedy: str, *field: str) -> None:
     """Any worker may take a job, so the smallest counts. With none, this machine stands in."""
-    held_bytes = store.jobs.least_worker_memory() or machine_bytes()
+    held_bytes = store.jobs.least_worker_memory() or worker_bytes()
     if (needed_bytes := needed_bytes + IDLE_WORKER_BYTES) > held_bytes:
+        if needed_bytes < _machine_bytes() - API_BYTES and _SHARE in os.environ:
+            remedy += " With fewer --workers, each has more."
         raise InvalidInputError(
             f"This needs about {needed_bytes / 2**30:,.1f} GiB of memory, and a worker has "
             f"{held_bytes / 2**30:,.1f}. {remedy}",
