@@ -37,7 +37,9 @@ def mixture_nll(
 
 def spectrum_scores(predicted: Tensor, held_out: Rows, training: Rows) -> dict[str, float]:
     """Score spectra beside the baseline of copying the nearest training design's."""
-    nearest = torch.cat([torch.cdist(x, training[0]).argmin(1) for x in held_out[0].split(64)])
+    nearest: list[int] = []
+    for points in held_out[0].split(64):  # Kept as tensors, they would stop the heap being reused.
+        nearest += torch.cdist(points, training[0]).argmin(1).tolist()
     guesses = {"surrogate": predicted, "nearest_neighbour": training[1][nearest]}
     return {
         f"{name}_{kind}": float((guess.double() - held_out[1]).abs().pow(power).mean())
