@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from lightloom.domain.builtin import PROBLEMS
@@ -8,6 +11,7 @@ from lightloom.workflows.jobs.kinds import REQUEST, plan_job
 from lightloom.workflows.learning import memory
 from lightloom.workflows.learning.drafts import choose_architecture
 from lightloom.workflows.networks.building import build_model
+from tests.workflows import peak_memory
 
 
 @pytest.mark.parametrize(
@@ -30,6 +34,13 @@ def test_the_limit_counts_the_weights_that_a_model_has(monkeypatch, problem_id, 
     monkeypatch.setattr(memory, "MAX_WEIGHTS", round(0.95 * weights))
     with pytest.raises(InvalidInputError, match="narrower"):
         memory.check_weights(problem, architecture, 100)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="The peak is read from /proc.")
+def test_the_estimate_is_a_little_above_a_measured_peak():
+    output = subprocess.check_output([sys.executable, peak_memory.__file__], timeout=120)
+    measured, foreseen = map(int, output.split())
+    assert measured < foreseen < 2 * measured
 
 
 def test_the_workers_of_one_service_divide_its_memory(client, monkeypatch):

@@ -12,7 +12,7 @@ from lightloom.formats.figures import figure_links
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.jobs.context import Context, Outcome
 from lightloom.workflows.jobs.shards import read_samples, shard_parts, simulate_shard
-from lightloom.workflows.learning.memory import ROW_COPIES, check_memory, row_bytes
+from lightloom.workflows.learning.memory import check_memory, row_bytes
 
 POINTS_SHOWN, STUDIES_CONSIDERED, FEWEST_CORRELATED = 500, 20, 3
 FIELD_COPIES = 6  # Most of them in the singular value decomposition.
@@ -31,7 +31,7 @@ def plan(catalog: Catalog, request: SimilarityStudyJob) -> list[list[Json]]:
         _transfer_study(catalog, request)
     names = _names(request)
     largest_row = max(row_bytes(catalog.problem(name)) for name in names)
-    per_sample = ROW_COPIES * largest_row + FIELD_COPIES * 8 * len(names) * len(angles_deg)
+    per_sample = largest_row + FIELD_COPIES * 8 * len(names) * len(angles_deg)
     check_memory(catalog.store, request.samples * per_sample, "Ask for fewer.", "samples")
     return [[part for name in names for part in shard_parts(name, request.samples)]]
 

@@ -52,7 +52,8 @@ def plan(catalog: Catalog, request: TransferStudyJob) -> list[list[Json]]:
                 raise InvalidInputError("The base learns from this problem. Choose another.")
     rows |= {} if base_id else {SPHERES_SI.id: request.base_samples}
     for name, count in rows.items():
-        check_training(catalog.store, catalog.problem(name), architecture, count, request.recipe)
+        problem, tested = catalog.solvable_array(name), request.test_samples
+        check_training(catalog.store, problem, architecture, count, request.recipe, tested=tested)
     # The largest runs come first, so that the workers end together.
     cases = [
         {"size": size, "problem": problem, "scheme": scheme}

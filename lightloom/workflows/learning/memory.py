@@ -1,12 +1,12 @@
 """Foresee the memory that training takes, so that too large a job is refused when it is posted.
 
-The estimates are meant to be a little high. They count single-precision numbers.
+The estimates are from one to two times the measured peak. They count single-precision numbers.
 """
 
 import math
 import os
 from contextlib import suppress
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,15 +23,19 @@ from lightloom.models.soap import LONGEST_SIDE
 from lightloom.models.spectral import DECODER_WIDTHS, ENCODER_WIDTHS, LATENT_WIDTH
 from lightloom.models.training import EVALUATION_ROWS
 from lightloom.storage.store import Store
+from lightloom.workflows.learning.array_lessons import CENTRING_ROWS
 from lightloom.workflows.learning.ensemble_lessons import EPOCH_VALUES
+from lightloom.workflows.learning.splits import HELD_OUT_SHARE, MOST_HELD_OUT
 from lightloom.workflows.networks.spectral import MOST_SKETCH_POINTS
 
 API_BYTES, IDLE_WORKER_BYTES = 600 * 2**20, 500 * 2**20
 MAX_WEIGHTS = 60_000_000  # So that the model's file is small enough to upload.
 DEFAULT_BATCH = {"spectral": 1024, "array": 32}  # The largest of any default recipe.
-# Rows are read in shards, joined and split. Weights have a gradient, a best copy and two moments,
-# and writing a checkpoint copies most of that twice.
-ROW_COPIES, WEIGHT_COPIES, BASIS_COPIES = 3, 14, 4
+# Rows are read in shards, joined and split. Spectra are then standardised too.
+LAYOUT_COPIES, SPECTRUM_COPIES = 3, 6
+# Weights have a gradient, a best copy and two moments, and writing a checkpoint copies most of that
+# twice. Fine-tuning also holds the parent, and its own result while it trains from scratch.
+WEIGHT_COPIES, BASIS_COPIES = 18, 4
 _SHARE = "_LIGHTLOOM_WORKER_BYTES"
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -92,31 +96,41 @@ def check_weights(problem: Problem, architecture: Architecture, rows: int) -> No
 
 
 def check_training(
-    store: Store, problem: Problem, architecture: Architecture, rows: int, *recipes: RecipeChanges
+    store: Store,
+    problem: Problem,
+    architecture: Architecture,
+    rows: int,
+    *recipes: RecipeChanges,
+    tested: int = 0,
 ) -> None:
+    """`tested` counts the held-out rows, where they are not the usual share."""
     check_weights(problem, architecture, rows)
     batch = max(each.batch_size or DEFAULT_BATCH[problem.family] for each in recipes)
     remedy = "Use a smaller `batch_size`, a smaller network or fewer samples."
-    check_memory(store, training_bytes(problem, architecture, rows, batch), remedy, "recipe")
+    needed_bytes = training_bytes(problem, architecture, rows, batch, tested)
+    check_memory(store, needed_bytes, remedy, "recipe")
 
 
-def training_bytes(problem: Problem, architecture: Architecture, rows: int, batch: int) -> int:
+def training_bytes(
+    problem: Problem, architecture: Architecture, rows: int, batch: int, tested: int = 0
+) -> int:
     size, epoch_rows = _size(problem, architecture, rows), rows
     if isinstance(architecture, SpectralArchitecture) and architecture.members:
         epoch_rows = max(rows, EPOCH_VALUES)
     step = min(batch, epoch_rows) * size.per_row
-    check = min(EVALUATION_ROWS, epoch_rows) * size.per_checked_row
+    checked_rows = max(tested, round(HELD_OUT_SHARE * epoch_rows), CENTRING_ROWS)
+    check = min(EVALUATION_ROWS, epoch_rows, checked_rows) * size.per_checked_row
     state = WEIGHT_COPIES * size.weights + BASIS_COPIES * size.bases + size.fixed
-    return ROW_COPIES * rows * row_bytes(problem) + 4 * (state + max(step, check))
+    return rows * row_bytes(problem) + 4 * (state + max(step, check))
 
 
 def row_bytes(problem: Problem) -> int:
-    """Return the size of one sample, with any dipoles and polarizabilities."""
+    """Return the size of one sample's copies, with any dipoles and polarizabilities."""
     if isinstance(problem, SpectralProblem):
-        return 8 * len(problem.parameters) + 4 * len(problem.places)
+        return SPECTRUM_COPIES * (8 * len(problem.parameters) + 4 * len(problem.places))
     blocks, sizes = math.prod(problem.blocks), len(problem.parameters)
     dipoles = 6 * (problem.block + (6 if sizes > 1 else 1)) if problem.simulator else 0
-    return 8 * blocks * (sizes + dipoles) + 4 * len(problem.angles_deg)
+    return LAYOUT_COPIES * (8 * blocks * (sizes + dipoles) + 4 * len(problem.angles_deg))
 
 
 def _size(problem: Problem, architecture: Architecture, rows: int) -> _Size:
@@ -144,19 +158,22 @@ def _spectral_size(
         (members, [2 * count + 2, *architecture.member_widths, 3 * responses]),
     ]
     layers = [(copies, *sides) for copies, widths in networks for sides in pairwise(widths)]
-    bases = (
-        copies * sum(2 * side**2 for side in sides if side <= LONGEST_SIDE)
-        for copies, *sides in layers
+    # One network trains at a time, but a sweep of K still holds its best run and its last.
+    bases = (3 if architecture.growth or architecture.choose_components else 1) * max(
+        copies * sum(2 * side**2 for side in chain(*pairwise(widths)) if side <= LONGEST_SIDE)
+        for copies, widths in networks
     )
+    scored = 5 * members * values * min(round(HELD_OUT_SHARE * rows), MOST_HELD_OUT)
     runs = 2 * rows * count * bool(members)
     # Growth and the autoencoder pass all the rows through a network at once.
     is_whole = bool(architecture.growth or architecture.autoencoder)
+    widest = max(*architecture.mixture_widths, *ENCODER_WIDTHS, heads)
     return _Size(
         weights=sum(copies * before * after for copies, before, after in layers) + runs,
         per_row=max(copies * (3 * sum(widths) + 3 * widths[-1]) for copies, widths in networks),
         per_checked_row=max(12 * copies * max(widths) for copies, widths in networks),
-        bases=sum(bases),
-        fixed=is_whole * 3 * rows * max(*architecture.mixture_widths, *ENCODER_WIDTHS, heads),
+        bases=bases,
+        fixed=scored + is_whole * 3 * rows * widest,
     )
 
 
@@ -165,7 +182,7 @@ def _physics_size(problem: ArrayProblem, architecture: PhysicsArchitecture) -> _
     outputs = 72 * blocks * problem.block + 48 * len(problem.angles_deg)
     return _Size(
         weights=rounds * width * 4 * (width + blocks) + width * (blocks + 12 * problem.block),
-        per_row=(12 * rounds + 8) * width * blocks + outputs,
+        per_row=(14 * rounds + 8) * width * blocks + outputs,
         per_checked_row=8 * width * blocks + outputs,
         bases=16 * rounds * (width**2 + min(4 * blocks, LONGEST_SIDE) ** 2 // 8),
         fixed=(rounds + 2) * (width + 2) * blocks**2,  # The convolutions, as dense matrices.

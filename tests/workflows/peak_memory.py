@@ -1,0 +1,31 @@
+"""Print the bytes that a short training adds to a new process, and those that were foreseen."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from lightloom.domain.builtin import PROBLEMS
+from lightloom.domain.cards import ModelCard
+from lightloom.domain.datasets import Samples
+from lightloom.domain.recipes import RecipeChanges, SpectralArchitecture
+from lightloom.workflows.learning.memory import training_bytes
+from lightloom.workflows.learning.training import Course, Training
+from lightloom.workflows.monitor import Monitor
+
+ROWS, BATCH = 120_000, 1024
+
+
+def peak_bytes():
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
+if __name__ == "__main__":
+    before, random = peak_bytes(), np.random.default_rng(0)
+    problem, architecture = PROBLEMS["absorber"], SpectralArchitecture()
+    facts = {"id": "", "seed": 0, "dataset": "", "dataset_seed": 0, "samples": ROWS}
+    card = ModelCard(problem=problem, architecture=architecture, **facts)
+    designs = random.uniform(150, 190, (ROWS, 5))
+    samples = Samples(problem, designs, random.random((ROWS, 101), np.float32))
+    Training(card, samples).run(Course(RecipeChanges(seconds=0.1)), Monitor())
+    print(peak_bytes() - before, training_bytes(problem, architecture, ROWS, BATCH))
