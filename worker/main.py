@@ -38,15 +38,8 @@ class Worker:
 
     def run(self) -> None:
         """Work until SIGTERM or Ctrl-C, then hand back the task in hand."""
-
-        def stop(**_: object) -> None:
-            self._stopping.set()
-
-        def run_job(job_id: str) -> None:
-            self._run_job(job_id)
-
-        worker_shutting_down.connect(stop, weak=False)
-        self._broker.celery.task(run_job, name=TASK)
+        worker_shutting_down.connect(lambda **_: self._stopping.set(), weak=False)
+        self._broker.celery.task(self._run_job, name=TASK)
         celery_worker = self._broker.celery.Worker(
             pool_cls="solo",
             quiet=True,

@@ -93,6 +93,10 @@ class FarFieldRequest(ForwardRequest, SetupChanges):
     def wants_pattern(self) -> bool:
         return self.pattern or self.pattern_step_deg is not None
 
+    @property
+    def wants_cross_sections(self) -> bool:
+        return self.cross_sections or self.wants_pattern
+
     @cached_property
     def sizes(self) -> Floats:
         """The geometry, with shape (C, N, M)."""

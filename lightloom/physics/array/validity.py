@@ -97,7 +97,7 @@ def _step_parts(setup: ArraySetup, elements: tuple[int, int]) -> int:
         return 1
     phi = math.radians(setup.phi_deg)
     span_sites = max(abs(math.sin(phi)) * elements[0], abs(math.cos(phi)) * elements[1])
-    return math.ceil(np.median(np.diff(angles)) / finest_step_deg(setup, span_sites))
+    return math.ceil(float(np.median(np.diff(angles))) / finest_step_deg(setup, span_sites))
 
 
 def _check_library(library: Library, wavelength_um: float, sizes: Floats) -> None:

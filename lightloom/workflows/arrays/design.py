@@ -24,6 +24,7 @@ from lightloom.workflows.arrays.solving import (
     scatter,
 )
 from lightloom.workflows.batches import Progress
+from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.monitor import Monitor
 
 SEARCH_RESIDUAL = 3e-3  # A gradient needs far less than an answer does.
@@ -34,7 +35,8 @@ COST_AT_ONCE = 40_000
 class LayoutSearch:
     """One checked request. Points are sizes scaled to ±1, with shape (layouts, C, N, M)."""
 
-    def __init__(self, problem: ArrayProblem, request: ArrayDesignJob, device: str) -> None:
+    def __init__(self, catalog: Catalog, request: ArrayDesignJob, device: str) -> None:
+        _, problem = catalog.array_source(request.model, request.problem)
         self._request, self._device, block = request, device, request.block
         self.elements = request.elements or problem.elements
         if self.elements[0] % block or self.elements[1] % block:

@@ -134,7 +134,7 @@ def _block_sizes(problem: ArrayProblem, request: FarFieldRequest) -> Floats:
     """Return the sizes of the problem's blocks, or say what the request would have to be."""
     for name in request.changes_to(problem.simulator or problem):
         raise InvalidInputError(f"the `{name}` of its own problem", name)
-    if request.wants_pattern or request.cross_sections:
+    if request.wants_cross_sections:
         field = "cross_sections" if request.cross_sections else "pattern"
         raise InvalidInputError("the amplitude in one cut", field)
     if request.elements != problem.elements:
@@ -176,7 +176,7 @@ def _solve(
     effort = replace(effort, on_step=lambda: progress(0))
     solved = scatter(setup, torch.tensor(sizes, device=device), first.block, effort)
     sections: list[CrossSections | None] = [None] * len(items)
-    if any(item.request.cross_sections or item.rings for item in items):
+    if any(item.request.wants_cross_sections for item in items):
         powers = zip(*(each.tolist() for each in solved.cross_sections_um2()), strict=True)
         sections = [
             CrossSections(scattering=out, absorption=lost, extinction=out + lost)
@@ -191,7 +191,7 @@ def _solve(
             engine="solver",
             elements=first.elements,
             multipole_order=setup.multipole_order,
-            cross_sections_um2=section if item.request.cross_sections or item.rings else None,
+            cross_sections_um2=section if item.request.wants_cross_sections else None,
             pattern=whole_pattern(setup, layout, item.rings, effort.on_step)
             if item.rings
             else None,

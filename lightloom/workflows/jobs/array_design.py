@@ -24,7 +24,7 @@ FINEST_PATTERN_DEG = 1  # A larger pattern would make each look at the job slow.
 
 
 def plan(catalog: Catalog, request: ArrayDesignJob) -> list[list[Json]]:
-    LayoutSearch(catalog.array_source(request.model, request.problem)[1], request, "cpu")
+    LayoutSearch(catalog, request, "cpu")
     return []
 
 
@@ -32,10 +32,9 @@ def plan(catalog: Catalog, request: ArrayDesignJob) -> list[list[Json]]:
 @without_index()
 def run(context: Context, request: ArrayDesignJob, _: Sequence[Json]) -> Outcome:
     catalog, progress = context.catalog, context.monitor.progress
-    problem = catalog.array_source(request.model, request.problem)[1]
     # Reporting within a solve is what lets it be cancelled.
     effort = replace(IN_JOB.effort, on_step=lambda: progress(0))
-    search = LayoutSearch(problem, request, catalog.device)
+    search = LayoutSearch(catalog, request, catalog.device)
     goal, uniform = search.goal(), search.uniform_sizes()
     uniform_um = search.amplitude_um(uniform, effort)
     plain = int(goal.loss(uniform_um).argmin())

@@ -25,6 +25,8 @@ from lightloom.workflows.learning.drafts import check_size
 from lightloom.workflows.learning.memory import check_training
 from lightloom.workflows.spectral.simulators import simulator_for
 
+FEWEST_SAMPLES = 20
+
 
 def plan(catalog: Catalog, request: ComponentStudyJob) -> list[list[Json]]:
     problem = _problem(catalog, request)
@@ -33,7 +35,7 @@ def plan(catalog: Catalog, request: ComponentStudyJob) -> list[list[Json]]:
         {"variant": each, "seed": seed} for seed in seeds for each in request.variants
     ]
     rows = catalog.dataset(request.dataset).samples if request.dataset else request.samples
-    check_size(rows)
+    check_size(rows, FEWEST_SAMPLES)
     for variant in request.variants:
         architecture = variant_architecture(request, variant)
         check_training(catalog.store, problem, architecture, rows, request.recipe)

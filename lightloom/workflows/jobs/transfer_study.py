@@ -16,6 +16,7 @@ from lightloom.domain.builtin import SPHERES_SI
 from lightloom.domain.cards import ModelCard
 from lightloom.domain.errors import InvalidInputError, NotConvergedError, located
 from lightloom.domain.jobs import Json, LossCurve
+from lightloom.domain.recipes import Architecture
 from lightloom.domain.transfer import SCHEMES, TransferStudy, TransferStudyJob
 from lightloom.formats.figures import figure_links
 from lightloom.models.array import mare
@@ -40,9 +41,7 @@ def plan(catalog: Catalog, request: TransferStudyJob) -> list[list[Json]]:
         if request.architecture not in (None, architecture.name):
             raise InvalidInputError(f"{base_id} is {architecture.name}. Remove it.", "architecture")
     else:
-        architecture = choose_architecture(
-            SPHERES_SI, request.base_samples, request.architecture, request.network
-        )
+        architecture = _new_architecture(request)
     rows = dict.fromkeys(request.problems, request.test_samples + max(request.sizes))
     for index, name in enumerate(request.problems):
         with located("problems", index):
@@ -125,6 +124,12 @@ def _base_id(request: TransferStudyJob) -> str | None:
     return request.model or (SPHERES_SI.id if is_shipped else None)
 
 
+def _new_architecture(request: TransferStudyJob) -> Architecture:
+    return choose_architecture(
+        SPHERES_SI, request.base_samples, request.architecture, request.network
+    )
+
+
 def _base(context: Context, request: TransferStudyJob, earlier: Sequence[Json]) -> Model:
     if base_id := _base_id(request):
         return context.catalog.model(base_id)
@@ -136,15 +141,12 @@ def _base(context: Context, request: TransferStudyJob, earlier: Sequence[Json]) 
 def _train_base(
     context: Context, request: TransferStudyJob, model_id: str, earlier: Sequence[Json]
 ) -> Json:
-    architecture = choose_architecture(
-        SPHERES_SI, request.base_samples, request.architecture, request.network
-    )
     samples = read_samples(context, SPHERES_SI, earlier, request.base_samples)
     seed = job_seed(context, request.seed) ^ 1
     card = ModelCard(
         id=model_id,
         problem=SPHERES_SI,
-        architecture=architecture,
+        architecture=_new_architecture(request),
         seed=seed,
         dataset=context.job_id,
         dataset_seed=seed,

@@ -18,10 +18,7 @@ from lightloom.domain.values import parse
 from lightloom.storage.artifacts import new_id
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.learning.parents import can_inherit, check_parent
-from lightloom.workflows.networks.array import (
-    check_architecture,
-    suits_physics,
-)
+from lightloom.workflows.networks.array import check_architecture, suits_physics
 
 FEWEST_SAMPLES = {"spectral": 10, "array": 20}
 MANY_SAMPLES, MEMBERS = 2000, 6  # With fewer spectra, an ensemble learns them point by point.
@@ -48,7 +45,7 @@ def draft_card(catalog: Catalog, request: TrainJob | FinetuneJob) -> ModelCard:
     for name in request.recipes.keys() - architecture.networks:
         known = " and ".join(architecture.networks)
         raise InvalidInputError(f"There is no network {name!r}. This model has {known}.", "recipes")
-    check_size(dataset.samples, problem.family)
+    check_size(dataset.samples, FEWEST_SAMPLES[problem.family])
     return ModelCard(
         id=new_id("model"),
         problem=problem,
@@ -93,11 +90,10 @@ def choose_architecture(
     return spectral
 
 
-def check_size(samples: int, family: str = "array") -> None:
-    if samples < FEWEST_SAMPLES[family]:
+def check_size(samples: int, fewest: int) -> None:
+    if samples < fewest:
         raise InvalidInputError(
-            f"It has {samples} samples. Training needs at least {FEWEST_SAMPLES[family]}.",
-            "dataset",
+            f"It has {samples} samples. Training needs at least {fewest}.", "dataset"
         )
 
 
