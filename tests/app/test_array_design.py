@@ -30,6 +30,13 @@ def test_a_steered_beam_beats_the_best_hologram(client):
     assert result["far_field"]["pattern"]["amplitude_um"]
 
 
+def test_the_cut_of_a_wide_design_shows_its_beam(client):
+    result = design(client, elements=[1, 400], brighten=[{"theta_deg": 30.5}], steps=2)
+    cut = dict(zip(*map(result["far_field"].get, ("theta_deg", "amplitude_um")), strict=True))
+    assert cut[30.5] == pytest.approx(result["directions"][0]["amplitude_um"], rel=1e-3)
+    assert result["warnings"] == []
+
+
 def test_a_design_keeps_to_its_process_and_its_mask_opens(client, tmp_path):
     aperture = np.hypot(*np.indices((6, 6)) - 2.5) < 3
     process = {"bounds": {"half_length": [0.52, 1.0]}, "grid": 0.05, "aperture": aperture.tolist()}
@@ -43,6 +50,15 @@ def test_a_design_keeps_to_its_process_and_its_mask_opens(client, tmp_path):
     shapes = gdstk.read_gds(tmp_path / "mask.gds").top_level()[0].get_polygons()
     areas_um2 = 4 * (4 * sizes[aperture] * 0.3 - 0.3**2).sum()
     assert sum(shape.area() for shape in shapes) == pytest.approx(areas_um2, rel=1e-5)
+
+
+def test_downloads_that_are_drawn_wait_in_a_lane(client, monkeypatch):
+    mask = design(client, elements=[20, 20], steps=1)["gds"]
+    study = run_job(client, kind="similarity-study", problems=["spheres-pec"], samples=4)
+    links = [mask, study["result"]["figures"]["fig6"], "/v1/models/absorber/download"]
+    assert [client.get(link).status_code for link in links] == [200] * 3
+    monkeypatch.setattr(client.app.state.services.lanes.for_work_of(1), "_free_places", 0)
+    assert [client.get(link).status_code for link in links] == [429] * 3
 
 
 def test_a_direction_goes_dark_beside_a_bright_one(client):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lightloom.domain.arrays import MAX_ORDER, ArraySetup
+from lightloom.domain.arrays import MAX_ANGLES, ArraySetup
 from lightloom.domain.elements import Crosses, Library, Spheres
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.values import Floats
@@ -22,16 +22,12 @@ FEWEST_CUT_ANGLES = 10  # Fewer are single directions, not a picture of the patt
 
 
 def check_layout(
-    setup: ArraySetup,
-    sizes: Floats,
-    block: int,
-    *,
-    may_raise_order: bool = False,
-    order_if_close: int = MAX_ORDER,
+    setup: ArraySetup, sizes: Floats, block: int, affordable_order: int | None = None
 ) -> tuple[ArraySetup, list[str]]:
     """Refuse sizes, (C, N, M) in blocks, that cannot be solved. Return the set-up and warnings.
 
-    The order rises to what the spheres need, and to `order_if_close` if some nearly touch.
+    With an `affordable_order`, the order rises to what the spheres need. Those that nearly touch
+    gain from every order, so they get that one.
     """
     if not isinstance(setup.elements, Spheres):
         _check_library(library_of(setup.elements), setup.wavelength_um, sizes)
@@ -43,8 +39,8 @@ def check_layout(
 
     shares = omitted_shares(setup.elements, setup.wavelength_um, sizes)
     order = setup.multipole_order
-    if may_raise_order and setup.has_multipoles:
-        order = max(order, order_if_close if fill > MAX_FILL else 1)
+    if affordable_order and setup.has_multipoles:
+        order = max(order, affordable_order if fill > MAX_FILL else 1)
         while order < len(shares) and shares[order - 1] > MAX_OMITTED_SHARE:
             order += 1
         setup = setup if order == setup.multipole_order else setup.changed(multipole_order=order)
@@ -76,17 +72,32 @@ def finest_step_deg(setup: ArraySetup, span_sites: float) -> float:
     return math.degrees(setup.wavelength_um / (2 * span_um))
 
 
+def with_beams_resolved(setup: ArraySetup, elements: tuple[int, int]) -> ArraySetup:
+    """Divide each step of the cut evenly, as far as its beams need and its limit allows."""
+    if (parts := _step_parts(setup, elements)) == 1:
+        return setup
+    steps = len(angles := np.unique(setup.theta_deg)) - 1
+    parts = min(parts, (MAX_ANGLES - 1) // steps)
+    finer = np.interp(np.arange(steps * parts + 1) / parts, np.arange(steps + 1), angles)
+    return setup.changed(theta_deg=finer.tolist())
+
+
 def sampling_warnings(setup: ArraySetup, elements: tuple[int, int]) -> list[str]:
-    phi = math.radians(setup.phi_deg)
-    span_sites = max(abs(math.sin(phi)) * elements[0], abs(math.cos(phi)) * elements[1])
-    if len(angles := np.unique(setup.theta_deg)) < FEWEST_CUT_ANGLES:
-        return []
-    if (step := np.median(np.diff(angles))) <= (needed := finest_step_deg(setup, span_sites)):
+    if (parts := _step_parts(setup, elements)) == 1:
         return []
     return [
-        f"The cut's steps of {step:.3g}° can miss beams, which are {2 * needed:.2g}° wide. "
-        f"Give `theta_deg` in steps of at most {needed:.2g}°."
+        f"The cut's steps can miss beams. Give `theta_deg` in steps {parts} times finer, or ask "
+        "the solver for a far field with `resolve_beams` in its place."
     ]
+
+
+def _step_parts(setup: ArraySetup, elements: tuple[int, int]) -> int:
+    """Return into how many parts the cut's steps must be divided to resolve its beams."""
+    if len(angles := np.unique(setup.theta_deg)) < FEWEST_CUT_ANGLES:
+        return 1
+    phi = math.radians(setup.phi_deg)
+    span_sites = max(abs(math.sin(phi)) * elements[0], abs(math.cos(phi)) * elements[1])
+    return math.ceil(float(np.median(np.diff(angles))) / finest_step_deg(setup, span_sites))
 
 
 def _check_library(library: Library, wavelength_um: float, sizes: Floats) -> None:

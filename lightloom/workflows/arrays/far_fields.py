@@ -20,15 +20,15 @@ from lightloom.domain.problems import ArrayProblem
 from lightloom.domain.values import Floats
 from lightloom.physics.array.radiation import cut_of
 from lightloom.physics.array.solver import QUICK, Effort
-from lightloom.physics.array.validity import check_layout, sampling_warnings
+from lightloom.physics.array.validity import check_layout, sampling_warnings, with_beams_resolved
 from lightloom.search.typicality import unusual_statistics
 from lightloom.workflows.arrays.patterns import pattern_rings, whole_pattern
 from lightloom.workflows.arrays.solving import (
     MAX_JOB_COST,
     MAX_ROUTE_COST,
+    affordable_order,
     check_cost,
     element_cost,
-    highest_order,
     in_blocks,
     scatter,
 )
@@ -79,10 +79,11 @@ def plan_far_field(
         problem.setup.changed(**request.changes_to(problem.setup)),
         request.sizes,
         request.block,
-        may_raise_order=request.multipole_order is None,
-        order_if_close=highest_order(request.elements, allowance.cost),
+        None if request.multipole_order else affordable_order(request.elements, allowance.cost),
     )
     check_cost(setup, request.elements, allowance.cost, "geometry", MAX_JOB_COST)
+    if request.resolve_beams and not request.theta_deg:
+        setup = with_beams_resolved(setup, request.elements)
     warnings += sampling_warnings(setup, request.elements)
     rings = 0
     if request.wants_pattern:
@@ -123,18 +124,17 @@ def _surrogate_item(model: ArrayModel, request: FarFieldRequest) -> _Item | None
             f"In its {' and '.join(unusual)}, this layout is unlike those that the "
             f"surrogate learnt from, so the answer may be far off. {remedy}"
         )
-    if warnings and may_decline:
+    coarse = sampling_warnings(model.problem.setup, request.elements) if has_solver else []
+    if may_decline and (warnings or (coarse and request.resolve_beams)):
         return None
-    if has_solver:
-        warnings += sampling_warnings(model.problem.setup, request.elements)
-    return _Item(request, sizes, warnings)
+    return _Item(request, sizes, warnings + coarse)
 
 
 def _block_sizes(problem: ArrayProblem, request: FarFieldRequest) -> Floats:
     """Return the sizes of the problem's blocks, or say what the request would have to be."""
     for name in request.changes_to(problem.simulator or problem):
         raise InvalidInputError(f"the `{name}` of its own problem", name)
-    if request.wants_pattern or request.cross_sections:
+    if request.wants_cross_sections:
         field = "cross_sections" if request.cross_sections else "pattern"
         raise InvalidInputError("the amplitude in one cut", field)
     if request.elements != problem.elements:
@@ -176,7 +176,7 @@ def _solve(
     effort = replace(effort, on_step=lambda: progress(0))
     solved = scatter(setup, torch.tensor(sizes, device=device), first.block, effort)
     sections: list[CrossSections | None] = [None] * len(items)
-    if any(item.request.cross_sections or item.rings for item in items):
+    if any(item.request.wants_cross_sections for item in items):
         powers = zip(*(each.tolist() for each in solved.cross_sections_um2()), strict=True)
         sections = [
             CrossSections(scattering=out, absorption=lost, extinction=out + lost)
@@ -191,7 +191,7 @@ def _solve(
             engine="solver",
             elements=first.elements,
             multipole_order=setup.multipole_order,
-            cross_sections_um2=section if item.request.cross_sections or item.rings else None,
+            cross_sections_um2=section if item.request.wants_cross_sections else None,
             pattern=whole_pattern(setup, layout, item.rings, effort.on_step)
             if item.rings
             else None,
