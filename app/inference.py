@@ -68,8 +68,7 @@ class Inference:
         return answers
 
     async def _while_wanted(self, lane: Lane, plans: Sequence[Plan[Answer]]) -> list[Answer]:
-        # The body has been read, so the next message can only say that the client has gone.
-        hang_up = asyncio.ensure_future(self._request.receive())
+        hang_up = asyncio.ensure_future(self._until_hang_up())
         work = asyncio.ensure_future(lane.run(lambda: carry_out(plans, _Watch(hang_up.done))))
         try:
             await asyncio.wait((work, hang_up), return_when=asyncio.FIRST_COMPLETED)
@@ -79,6 +78,10 @@ class Inference:
         finally:
             work.cancel()
             hang_up.cancel()
+
+    async def _until_hang_up(self) -> None:
+        while (await self._request.receive())["type"] != "http.disconnect":
+            pass  # A GET's empty body, which nothing has read.
 
 
 def _seconds(plans: Sequence[Plan[Answer]]) -> float:

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Depends, Header, Query, Request, Response
+from fastapi import APIRouter, Body, Depends, Header, Query, Response
 
 from lightloom.app.downloads import BINARY, PNG, answers_with, gds_file
 from lightloom.app.examples import JOBS
@@ -48,22 +48,17 @@ def read_job(job_id: str, services: ServicesDep) -> Job:
     return services.store.jobs.get(job_id)
 
 
-async def _drawn_job(job: Annotated[Job, Depends(read_job)], request: Request) -> Job:
-    await request.body()  # Left unread, the empty body would pass for the client hanging up.
-    return job
-
-
-DrawnJob = Annotated[Job, Depends(_drawn_job)]
+JobDep = Annotated[Job, Depends(read_job)]
 
 
 @router.get("/{job_id}/figures/{name}.png", response_class=Response, responses=answers_with(PNG))
-async def read_figure(job: DrawnJob, name: str, inference: InferenceDep) -> Response:
+async def read_figure(job: JobDep, name: str, inference: InferenceDep) -> Response:
     """Draw one of the figures that a study's result links to."""
     return Response(await inference.one(partial(plan_figure, name), job), media_type=PNG)
 
 
 @router.get("/{job_id}/layout.gds", response_class=Response, responses=answers_with(BINARY))
-async def read_layout(job: DrawnJob, inference: InferenceDep) -> Response:
+async def read_layout(job: JobDep, inference: InferenceDep) -> Response:
     """Draw the layout that an `array-design` job has found."""
     return gds_file(await inference.one(plan_mask, job))
 
