@@ -1,7 +1,7 @@
 """How networks are shaped and trained."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field, model_validator
 
@@ -48,6 +48,14 @@ class RecipeChanges(Value):
         if self.steps and not self.epochs:
             changes["epochs"] = epochs_for(self.steps, rows, self.batch_size or recipe.batch_size)
         return recipe.model_copy(update=changes)
+
+
+AnyRecipe = TypeVar("AnyRecipe", Recipe, RecipeChanges)
+
+
+def shared_between(recipe: AnyRecipe, runs: int) -> AnyRecipe:
+    """Return the recipe of one of several runs, which divide its time budget."""
+    return recipe.model_copy(update={"seconds": recipe.seconds and recipe.seconds / runs})
 
 
 def epochs_for(steps: int, rows: int, batch_size: int) -> int:

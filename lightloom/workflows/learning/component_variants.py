@@ -10,7 +10,7 @@ from lightloom.domain.cards import ModelCard
 from lightloom.domain.datasets import Samples
 from lightloom.domain.job_requests import ComponentStudyJob
 from lightloom.domain.problems import SpectralProblem
-from lightloom.domain.recipes import Recipe, SpectralArchitecture
+from lightloom.domain.recipes import Recipe, SpectralArchitecture, shared_between
 from lightloom.domain.studies import Component, Densities, Losses, Sweep, Variant
 from lightloom.models.spectral import PAPER_GUARD
 from lightloom.models.training import mean_over
@@ -88,8 +88,7 @@ def run_variant(
     )
 
     label, recipe = f"{variant}, seed {seed}: ", request.recipe.apply(PAPER_RECIPE, len(splits[-1]))
-    if recipe.seconds and architecture.autoencoder:
-        recipe = recipe.model_copy(update={"seconds": recipe.seconds / 2})
+    recipe = shared_between(recipe, 2 if architecture.autoencoder else 1)
     teacher = partial(Teacher, training=training, validation=validation, recipe=recipe, seed=seed)
     seconds = 0.0
     if architecture.autoencoder:

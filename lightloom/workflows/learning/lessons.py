@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from lightloom.domain.jobs import LossCurve
-from lightloom.domain.recipes import Recipe
+from lightloom.domain.recipes import Recipe, shared_between
 from lightloom.models.checkpoints import Checkpoints, Epoch, Run
 from lightloom.models.training import Loss, Rows, fit, mean_over
 from lightloom.workflows.monitor import Monitor
@@ -31,11 +31,10 @@ class Teacher:
 
     def turn(self, index: int, count: int, suffix: str) -> Self:
         """Return the teacher of one of several runs, which divide the time budget."""
-        seconds = self.recipe.seconds and self.recipe.seconds / count
         return replace(
             self,
             name=self.name + suffix,
-            recipe=self.recipe.model_copy(update={"seconds": seconds}),
+            recipe=shared_between(self.recipe, count),
             monitor=self.monitor.part(index, count),
         )
 

@@ -10,7 +10,7 @@ import torch
 from lightloom.domain.cards import ModelCard
 from lightloom.domain.datasets import Samples
 from lightloom.domain.errors import InvalidInputError
-from lightloom.domain.recipes import Recipe, RecipeChanges
+from lightloom.domain.recipes import Recipe, RecipeChanges, shared_between
 from lightloom.models.training import Rows
 from lightloom.workflows.learning.array_lessons import array_lesson, array_scaling
 from lightloom.workflows.learning.ensemble_lessons import ensemble_lesson
@@ -43,8 +43,7 @@ class Course:
 
     def shared_between(self, runs: int) -> Self:
         """Return the course of one of several runs, which divide the common time budget."""
-        seconds = self.common.seconds and self.common.seconds / runs
-        return replace(self, common=self.common.model_copy(update={"seconds": seconds}))
+        return replace(self, common=shared_between(self.common, runs))
 
     def recipe(self, name: str, default: Recipe, rows: int) -> Recipe:
         own = self.each.get(name, RecipeChanges()).model_dump(exclude_none=True)
