@@ -1,21 +1,11 @@
-"""Lists come in pages."""
+"""The query that chooses a page of a list."""
 
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated
 
 from fastapi import Query
-from pydantic import Field
 
-from lightloom.domain.values import Value
-
-Item = TypeVar("Item")
+from lightloom.domain.requests import MAX_PAGE
 
 Offset = Annotated[int, Query(ge=0, le=10**9, description="Items to skip.")]
-Limit = Annotated[int, Query(ge=1, le=500, description="The most items to return.")]
+Limit = Annotated[int, Query(ge=1, le=MAX_PAGE, description="The most items to return.")]
 PAGE_SIZE = 50
-
-
-class Page(Value, Generic[Item]):
-    """Some items, newest first. Built-in ones come before all others."""
-
-    items: list[Item]
-    total: int = Field(description="The number of items on all pages.")

@@ -78,9 +78,10 @@ def _importing_lightly() -> Iterator[None]:
     atexit.register(gc.freeze)
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
 
-    from lightloom.domain.values import Value
+    from lightloom.domain.values import Stored, Value
 
-    Value.model_config["defer_build"] = True  # A command reads only a few kinds of answer.
+    for base in (Value, Stored):  # A command reads only a few kinds of answer.
+        base.model_config["defer_build"] = True
     yield
     gc.freeze()
     gc.enable()

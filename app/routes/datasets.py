@@ -8,9 +8,10 @@ from fastapi.responses import StreamingResponse
 
 from lightloom.app.downloads import CSV, ZIP, answers_with, attachment
 from lightloom.app.inference import InferenceDep
-from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
+from lightloom.app.paging import PAGE_SIZE, Limit, Offset
 from lightloom.app.services import ServicesDep
 from lightloom.domain.datasets import Dataset
+from lightloom.domain.requests import Page
 from lightloom.domain.uploads import DatasetForm
 from lightloom.domain.values import read_stored
 from lightloom.formats.samples_csv import csv_chunks

@@ -9,10 +9,11 @@ from lightloom.app.downloads import BINARY, PNG, answers_with, gds_file
 from lightloom.app.examples import JOBS
 from lightloom.app.inference import InferenceDep
 from lightloom.app.json_route import JsonRoute
-from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
+from lightloom.app.paging import PAGE_SIZE, Limit, Offset
 from lightloom.app.services import ServicesDep
 from lightloom.domain.job_requests import JobRequest
 from lightloom.domain.jobs import Job, JobState, JobSummary
+from lightloom.domain.requests import Page
 from lightloom.workflows.jobs.drawings import plan_figure, plan_mask
 from lightloom.workflows.jobs.kinds import submit
 

@@ -7,9 +7,10 @@ from fastapi import APIRouter, File, Query, UploadFile
 from pydantic import Field
 
 from lightloom.app.inference import InferenceDep
-from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
+from lightloom.app.paging import PAGE_SIZE, Limit, Offset
 from lightloom.domain.definitions import MaterialPage
 from lightloom.domain.errors import located
+from lightloom.domain.requests import Page
 from lightloom.domain.structures import MaterialTable
 from lightloom.domain.units import AxisUnit
 from lightloom.domain.values import Value, parse

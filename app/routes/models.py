@@ -4,9 +4,10 @@ from fastapi import APIRouter, Response, UploadFile
 
 from lightloom.app.downloads import BINARY, answers_with, attachment
 from lightloom.app.inference import InferenceDep
-from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
+from lightloom.app.paging import PAGE_SIZE, Limit, Offset
 from lightloom.app.services import ServicesDep
 from lightloom.domain.cards import ModelCard
+from lightloom.domain.requests import Page
 from lightloom.formats.model_file import write_model_file
 from lightloom.workflows import model_files
 

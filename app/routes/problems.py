@@ -7,10 +7,11 @@ from fastapi import APIRouter, Body
 from lightloom.app.examples import PROBLEMS
 from lightloom.app.inference import InferenceDep
 from lightloom.app.json_route import JsonRoute
-from lightloom.app.paging import PAGE_SIZE, Limit, Offset, Page
+from lightloom.app.paging import PAGE_SIZE, Limit, Offset
 from lightloom.app.services import ServicesDep
 from lightloom.domain.definitions import ArrayDefinition, Definition, GratingDefinition
 from lightloom.domain.problems import Problem
+from lightloom.domain.requests import Page
 from lightloom.workflows import problems
 from lightloom.workflows.definitions import plan_definition
 

@@ -10,8 +10,9 @@ from tqdm import tqdm
 
 from lightloom.client.connection import BUSY_STATUSES, Connection
 from lightloom.client.errors import JobFailedError, RefusedError, UnreachableError
-from lightloom.client.stored import Page, item_path, read_pages
+from lightloom.client.stored import item_path, read_pages
 from lightloom.domain.jobs import LIVE_STATES, Job, JobState, JobSummary, Json
+from lightloom.domain.requests import Page
 
 Result = TypeVar("Result")
 

@@ -19,7 +19,7 @@ from lightloom.client.connection import Connection
 from lightloom.client.encoding import FilePath, Source
 from lightloom.client.errors import warn_caller
 from lightloom.client.jobs import JobHandle, Jobs, start_job
-from lightloom.client.stored import Datasets, Models, Page, Problems, read_pages
+from lightloom.client.stored import Datasets, Models, Problems, read_pages
 from lightloom.domain.datasets import Dataset
 from lightloom.domain.definitions import (
     ArrayDefinition,
@@ -29,6 +29,7 @@ from lightloom.domain.definitions import (
 )
 from lightloom.domain.element_files import ElementProblem
 from lightloom.domain.files import GeometryFile
+from lightloom.domain.requests import Page
 from lightloom.domain.structures import MaterialTable
 from lightloom.domain.values import Floats
 

@@ -2,12 +2,12 @@
 
 import io
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 from urllib.parse import quote
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, RootModel
+from pydantic import ConfigDict, RootModel
 
 from lightloom.client.connection import Connection
 from lightloom.client.encoding import FilePath, Source, given
@@ -15,15 +15,13 @@ from lightloom.domain.cards import ModelCard
 from lightloom.domain.datasets import Dataset
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.problems import Problem
-
-Item = TypeVar("Item")
-
-PAGE_SIZE = 500
+from lightloom.domain.requests import MAX_PAGE, Item, Page
 
 
-class Page(BaseModel, Generic[Item]):
-    items: list[Item]
-    total: int
+class _Bare(RootModel[Item], Generic[Item]):
+    """An answer that is one item. Its schema is built on first use, so commands start sooner."""
+
+    model_config = ConfigDict(defer_build=True)
 
 
 def read_pages(
@@ -31,7 +29,7 @@ def read_pages(
 ) -> list[Item]:
     """Return the first `limit` items, or all of them."""
     items: list[Item] = []
-    while size := PAGE_SIZE if limit is None else min(PAGE_SIZE, limit - len(items)):
+    while size := MAX_PAGE if limit is None else min(MAX_PAGE, limit - len(items)):
         params = given(query) | {"offset": len(items), "limit": size}
         page = connection.read(kind, connection.send("GET", path, params=params))
         items += page.items
@@ -51,7 +49,7 @@ class Shelf(Generic[Item]):
 
     _path: str
     _page: type[Page[Item]]
-    _item: type[RootModel[Item]]
+    _item: type[_Bare[Item]]
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -72,13 +70,13 @@ class Shelf(Generic[Item]):
 class Problems(Shelf[Problem]):
     """Parameters, bounds, constraints, axes and materials."""
 
-    _path, _page, _item = "/v1/problems", Page[Problem], RootModel[Problem]
+    _path, _page, _item = "/v1/problems", Page[Problem], _Bare[Problem]
 
 
 class Models(Shelf[ModelCard]):
     """Shipped and trained models."""
 
-    _path, _page, _item = "/v1/models", Page[ModelCard], RootModel[ModelCard]
+    _path, _page, _item = "/v1/models", Page[ModelCard], _Bare[ModelCard]
 
     def download(self, model_id: str, path: FilePath) -> Path:
         """Save the weights and the card as one safetensors file."""
@@ -92,7 +90,7 @@ class Models(Shelf[ModelCard]):
 class Datasets(Shelf[Dataset]):
     """Generated and uploaded datasets."""
 
-    _path, _page, _item = "/v1/datasets", Page[Dataset], RootModel[Dataset]
+    _path, _page, _item = "/v1/datasets", Page[Dataset], _Bare[Dataset]
 
     def download(self, dataset_id: str, path: FilePath) -> Path:
         """Save all the rows: as CSV if the path ends in .csv, and else as NPZ."""

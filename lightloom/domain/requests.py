@@ -1,12 +1,14 @@
-"""What the inference requests share."""
+"""What several routes' requests and answers share."""
 
-from typing import Generic, Literal, Self
+from typing import Generic, Literal, Self, TypeVar
 
 from pydantic import Field, model_validator
 
 from lightloom.domain.values import AnyValue, Value
 
-MAX_BATCH = 1000
+MAX_BATCH, MAX_PAGE = 1000, 500
+
+Item = TypeVar("Item")
 
 
 class SourcedRequest(Value):
@@ -46,3 +48,10 @@ class Results(Value, Generic[AnyValue]):
     """The answers, in the order of the requests."""
 
     results: list[AnyValue]
+
+
+class Page(Value, Generic[Item]):
+    """Some items, newest first. Built-in ones come before all others."""
+
+    items: list[Item]
+    total: int = Field(description="The number of items on all pages.")
