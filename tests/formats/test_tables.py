@@ -112,22 +112,10 @@ def test_many_rows_with_words_are_not_read_one_by_one(monkeypatch):
     assert np.flatnonzero(table.polarizations["TM"]).tolist() == list(range(1, 3000, 2))
 
 
-@pytest.mark.parametrize(
-    ("run", "is_seen_ahead"),
-    [
-        ('#Parameters = {w=%d; p=3}\n#"f / THz"\t"S1,1"\n#---\n430\t0.3\n440\t0.4\n', True),
-        ("w = %d\n\n400,0.3\n500,0.4\n", True),
-        ("nm,sample %d\n400,0.3\n500,0.4\n", False),
-    ],
-)
-def test_too_many_tables_are_refused_and_runs_before_any_is_read(monkeypatch, run, is_seen_ahead):
+def test_one_table_too_many_is_refused(monkeypatch):
     monkeypatch.setattr(scanner, "MAX_TABLES", 5)
-    monkeypatch.setattr(text, "CHUNK_CHARACTERS", 50)
-    runs = [run % number for number in range(6)]
+    runs = [f"w = {number}\n\n400,0.3\n500,0.4\n" for number in range(6)]
     assert len(read_tables(as_file("".join(runs[:5])), 2**20)) == 5
-    assert len(table_of("a,b,c\n" + "1,2,w=3\n" * 30).columns[0]) == 30
-    if is_seen_ahead:
-        monkeypatch.delattr(Block, "close")
     with pytest.raises(InvalidInputError, match="over 5 tables"):
         read_tables(as_file("".join(runs)), 2**20)
 

@@ -21,13 +21,8 @@ MAX_TEXT_LINES = 500_000
 _LINES_BETWEEN_TABLES = 5
 # So many lines that start with a word may be a table with names in its first column.
 _NAMED_LINES = 24
-_ROW_START = r"""\n[ \t]*+"?[-+]?\.?\d"""
-_NUMERIC_LINES = re.compile(f"({_ROW_START}.*(?:{_ROW_START}.*)*+)")
-# `w=80` and two rows below it always start a table, and are found without reading the rows.
-_RUN = re.compile(
-    rf"=[ ']*+[-+.\d][^=\n]*+(?:(?!{_ROW_START})\n[^=\n]*+){{0,8}}+(?:{_ROW_START}[^=\n]*+){{2}}"
-)
-_CHUNKS_AHEAD = 64
+_NUMERIC_LINE = r"""\n[ \t]*+"?[-+]?\.?\d.*"""
+_NUMERIC_LINES = re.compile(f"({_NUMERIC_LINE}(?:{_NUMERIC_LINE})*+)")
 _RULES = re.compile(r"\n[-=_+*|:#%`,;\s]*(?=\n|\Z)")  # Also empty lines and empty rows.
 _BROKEN_CELL = re.compile(r'"(?<![^,;\t\n]")[^"\n]{0,200}\n[^"]{0,200}"(?![^,;\t\n])')
 
@@ -140,9 +135,8 @@ def _is_stray(line: str, block: Block) -> bool:
 def scan_tables(chunks: Iterable[str], title: str = "") -> list[Table]:
     """Return the tables of a text, each with at least two columns and one row."""
     rest = iter(chunks)
-    head = list(islice(rest, _CHUNKS_AHEAD))
-    check_count(sum(1 for _ in _RUN.finditer("".join(head))), MAX_TABLES, "tables")
-    scanner = _Scanner(find_dialect("".join(head[:2])), title)  # A header may fill the first.
+    head = list(islice(rest, 2))  # A header may fill the first.
+    scanner = _Scanner(find_dialect("".join(head)), title)
     for chunk in chain(head, rest):
         scanner.read(chunk)
     return scanner.finish()
