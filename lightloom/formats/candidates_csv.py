@@ -53,7 +53,7 @@ def _parameters(design: Mapping[str, object], units: dict[str, str]) -> dict[str
 
 
 def _table(rows: list[dict[str, object]], units: dict[str, str], warnings: list[str]) -> str:
-    """Each row has the warnings. With no design, an otherwise empty one carries them."""
-    note, empty = {"warnings": heading(" ".join(warnings), "")}, _parameters({}, units)
-    header, rows = (rows or [empty])[0] | note, rows or [empty] * bool(warnings)
-    return csv_lines([header, *((row | note).values() for row in rows)])
+    """Each row has any warnings. With no design, an otherwise empty one carries them."""
+    note = {"warnings": heading(" ".join(warnings), "")} if warnings else {}
+    rows = [row | note for row in rows or [_parameters({}, units)]]
+    return csv_lines([rows[0], *(row.values() for row in rows)])

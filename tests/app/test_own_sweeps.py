@@ -163,7 +163,7 @@ def test_what_the_sweep_cannot_answer_is_refused(client, model, path, body, expe
 def test_suggestions_extend_a_dataset(client, sweep, model):
     body = {"model": model, "count": 12, "spectrum": {"TE": peak(90, 40).tolist()}}
     header, *lines = client.post("/v1/suggestions?format=csv", json=body).text.splitlines()
-    table = np.loadtxt(lines, delimiter=",", usecols=range(5))
+    table = np.loadtxt(lines, delimiter=",")
     assert len(np.unique(table, axis=0)) == 12
     assert np.abs(table[:, :2] - [90, 40]).max() < 25
     spectra = {"TM": peak(*table.T[:2]) / 2, "TE": peak(*table.T[:2])}
