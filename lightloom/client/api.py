@@ -102,7 +102,8 @@ class Client(Library):
         """Compute the far field of sizes in µm, (N, M) or (C, N, M), with columns along +x.
 
         Each entry is `block` × `block` equal elements. Options: `pattern=True` for all directions,
-        `problem`, `angle_deg`, `polarization`, `phi_deg`, `pitch_um`, `wavelength_um`, `substrate`.
+        `resolve_beams=True` for a cut as fine as a wide array needs, `problem`, `angle_deg`,
+        `polarization`, `phi_deg`, `pitch_um`, `wavelength_um`, `substrate`.
         """
         body = {"geometry": geometry, "block": block, "model": model, "engine": engine, **options}
         return self._service.post(FarField, "/v1/far-fields", body)

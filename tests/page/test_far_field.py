@@ -41,7 +41,9 @@ def test_a_layout_is_painted_uploaded_and_designed(tab):
     tab.allow_refusals(422)  # The surrogate declines an array of another size.
     tab.choose_file("#layout-file", "sizes.csv", "0.5,0.6,1\n0.7,,1")
     expect(page.locator("#layout .error")).to_contain_text("no size in column 2")
-    tab.exchange("/v1/far-fields", lambda: tab.choose_file("#layout-file", "a", "0.5,0.6\n0.7,0.8"))
+    sizes = "0.5,0.6,\n0.7,0.8,"
+    tab.exchange("/v1/far-fields", lambda: tab.choose_file("#layout-file", "a", sizes))
+    expect(page.locator("#layout .warning")).to_contain_text("2 rows and 2 columns")
     expect(page.locator("#comparison .warning")).to_contain_text("The surrogate declines")
 
     # Row 0 is the lowest, and the brush starts at the largest size.

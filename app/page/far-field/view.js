@@ -53,6 +53,7 @@ const layout = () => ({ geometry: structuredClone(editor.geometry), block: edito
 const compute = renewer(byId("field"), solveAndDraw, byId("layout"));
 
 function changed() {
+  showWarnings(byId("layout"), []); // They were of the file, as it was read.
   showBeam(null);
   compute();
 }
@@ -91,11 +92,12 @@ onFile(byId("layout-file"), byId("layout"), (file) =>
   attempt(byId("layout"), async () => {
     const form = new FormData();
     form.set("file", file);
-    const { geometry } = await post("/v1/files/geometry", form);
+    const { geometry, warnings } = await post("/v1/files/geometry", form);
     // A grid of the problem's own shape holds its blocks. Any other holds single elements.
     const { blocks, block } = card.problem;
     const isOfBlocks = geometry[0].length === blocks[0] && geometry[0][0].length === blocks[1];
     editor.load(geometry, isOfBlocks ? block : 1);
+    showWarnings(byId("layout"), warnings);
   }),
 );
 byId("beam").onsubmit = (event) => {
