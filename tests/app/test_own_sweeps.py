@@ -163,7 +163,7 @@ def test_what_the_sweep_cannot_answer_is_refused(client, model, path, body, expe
 def test_suggestions_extend_a_dataset(client, sweep, model):
     body = {"model": model, "count": 12, "spectrum": {"TE": peak(90, 40).tolist()}}
     header, *lines = client.post("/v1/suggestions?format=csv", json=body).text.splitlines()
-    table = np.loadtxt(lines, delimiter=",")
+    table = np.loadtxt(lines, delimiter=",", usecols=range(5))
     assert len(np.unique(table, axis=0)) == 12
     assert np.abs(table[:, :2] - [90, 40]).max() < 25
     spectra = {"TM": peak(*table.T[:2]) / 2, "TE": peak(*table.T[:2])}
@@ -192,6 +192,12 @@ def test_a_table_of_suggestions_has_their_warnings_even_with_no_design(client, s
     assert table([100, 110], 40, grid=10) == [(w, "Only 2 new designs") for w in ("100.0", "110.0")]
     w, h = download(client, sweep["id"])["designs"][0]
     assert table([w, w], h) == [("", "Only 0 new designs")]
+
+
+def test_a_table_of_suggestions_with_no_warning_holds_only_the_parameters(client):
+    header, *rows = client.post("/v1/suggestions?format=csv", json={"count": 3}).iter_lines()
+    assert header == "p (nm),w (nm),h1 (nm),h2 (nm),h3 (nm)"
+    assert np.loadtxt(rows, delimiter=",").shape == (3, 5)
 
 
 def test_a_spectrum_states_the_whole_design_and_takes_any_that_was_suggested(client, model):

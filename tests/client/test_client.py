@@ -127,7 +127,7 @@ def test_a_warning_is_raised_at_the_callers_line_and_kept():
 
 def test_lists_run_over_all_pages(loom, monkeypatch):
     ids = [each.id for each in loom.models.list()]
-    monkeypatch.setattr(stored, "PAGE_SIZE", 2)
+    monkeypatch.setattr(stored, "MAX_PAGE", 2)
     assert [each.id for each in loom.models.list()] == ids
     assert [each.id for each in loom.models.list(limit=3)] == ids[:3]
 

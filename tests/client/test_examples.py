@@ -34,7 +34,7 @@ def test_a_specification_becomes_a_mask(run_example):
 def test_a_sweep_gives_designs_and_the_next_runs(run_example):
     found = run_example("own_sweep.py")
     assert found["candidate"].design.keys() == {"w", "h1"}
-    rows = np.loadtxt("next-runs.csv", delimiter=",", skiprows=1, ndmin=2).tolist()
+    rows = np.loadtxt("next-runs.csv", delimiter=",", skiprows=1, usecols=(0, 1), ndmin=2).tolist()
     assert rows == [list(each.design.values()) for each in found["next_runs"].designs] != []
 
 
