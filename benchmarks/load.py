@@ -15,12 +15,12 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.latency import usual_requests
-from benchmarks.processes import Process, resident_mb
+from benchmarks.processes import Process, resident_mb, wait_until
 from benchmarks.report import Row
-from benchmarks.service import connect, result_of, service, submit, wait_for_job, wait_for_workers
+from benchmarks.service import connect, result_of, service, submit, wait_for_workers
 from lightloom.app.examples import DESIGN, YIELDS
 
-CLIENTS, SECONDS, WARM_UP_SECONDS = 64, 60, 30
+CLIENTS, SECONDS, WARM_UP_SECONDS, IDLE_SECONDS = 64, 60, 30, 10
 FLOOD_CLIENTS, FLOOD_SECONDS = 800, 15
 HEALTH = "`/health`"
 
@@ -36,13 +36,22 @@ def run() -> Iterator[Row]:
         wait_for_workers(own, 1)
         dataset = result_of(own, submit(own, kind="generate", problem="absorber", samples=512))
         training = submit(own, kind="train", **dataset, recipe={"epochs": 100_000})
-        wait_for_job(own, training, ["running"])
 
+        def mark() -> tuple[float, float]:
+            return time.monotonic(), own.get(f"/v1/jobs/{training}").json()["progress"]
+
+        wait_until(lambda: mark()[1])
+        marks = [mark()]
+        time.sleep(IDLE_SECONDS)
+        marks.append(mark())
         outcomes, memory_mb = asyncio.run(_hold(api, mix, CLIENTS, SECONDS, WARM_UP_SECONDS))
+        seconds, gains = np.diff([*marks, mark()], axis=0).T
+        idle_pace, pace = gains / seconds
         for name in (HEALTH, *mix):
             yield Row(name, _describe(outcomes[name]))
         thirds = [statistics.median(each) for each in np.array_split(memory_mb, 3)]
         yield Row("The API's memory, in each third", "{:.0f}, {:.0f} and {:.0f} MB".format(*thirds))
+        yield Row("The training job", f"{pace / idle_pace:.1%} of its pace with no clients")
 
         outcomes, memory_mb = asyncio.run(_hold(api, mix, FLOOD_CLIENTS, FLOOD_SECONDS))
         yield Row(f"{FLOOD_CLIENTS} clients: {HEALTH}", _describe(outcomes.pop(HEALTH)))
