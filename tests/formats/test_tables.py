@@ -28,6 +28,7 @@ SAVED = {
     "quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
     "broken heading": CLEAN.replace("size (µm)", '"size\n(µm)"'),
     "titles": "sep=,\nRun 12 of 40,,\nPoints,3,\nRange,1,2\n\n" + CLEAN,
+    "date below": CLEAN + "2024-01-05 10:30\n",
     "empty rows": CLEAN.replace("\n", "\n,,\n \n"),
     "comment": CLEAN.replace("0.75", "# lamp change\n0.75"),
     "header again": CLEAN.replace("0.75", "size (µm),Re a,loss\n0.75"),
@@ -138,6 +139,9 @@ def test_a_unit_in_the_cells_joins_the_heading():
         ("a,b\n", "no rows of numbers"),
         ("a,b,c\n1,2,3\n4,5,6\n7,8", "truncated"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "Row 2 of its numbers has more cells"),
+        ("a,b,c\n1;2;3\n4,5,6\n7,8,9\n", "`1;2;3` is not written like the others"),
+        ("a,b,c\n1,2,3\n4,5,6\n7 8 9\n", "`7 8 9` is not written like the others"),
+        ("a,b,c\n1,2,3\n4,5,6\n7,8*,9*\n", "no marks around its numbers"),
         ("a,b\n1 nm,2\n3 um,4\n", "mixes the units nm and um"),
         ("a\tb\n1,234\t2\n1,500\t4\n", "1,234 could be decimal"),
         ("a;b\n1.234;2,5\n900;4,5\n", "1.234 could be decimal"),
@@ -146,7 +150,7 @@ def test_a_unit_in_the_cells_joins_the_heading():
         (with_stray_cell(), "over 10,000,000 cells"),
         ("a,b\n1,2\n" + "1," * 20_000 + "\n" + "1,2\n" * 20_000, "over 100,000,000 values"),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(content, cause):
     with pytest.raises(InvalidInputError, match=cause):

@@ -15,6 +15,8 @@ _PLAIN = re.compile(r"[-+]?[0-9]++\.?[0-9]*+(?:[eE][-+]?[0-9]+)?")
 _FLAGS = {"true": 1.0, "false": 0.0}
 _WITH_UNIT = re.compile(r"([-+]?[\d.,][\d.,' ]*(?:[eEdD][-+]?\d+)?) ?(\D{0,12})")
 _NEGATIVE = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
+# A number, perhaps with marks around it, as in `[0.5` or `0.5*`.
+MARKED = re.compile(rf"[^\w\s]{{0,3}}{NUMBER}[^\w\s]{{0,3}}")
 GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 
 

@@ -8,8 +8,9 @@ from typing import IO
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.formats.readers.containers.workbooks import texts
-from lightloom.formats.readers.limits import MAX_TABLES, MAX_VALUES, check_count
+from lightloom.formats.readers.limits import MAX_TABLES, MAX_VALUES, check_count, listed
 from lightloom.formats.readers.spelling.meanings import titled_quantity
+from lightloom.formats.readers.spelling.numbers import MARKED
 from lightloom.formats.readers.tables.blocks import Block, Table
 from lightloom.formats.readers.tables.dialects import Dialect, find_dialect
 from lightloom.formats.readers.tables.headers import COMMENT, split_header, uncommented
@@ -81,6 +82,8 @@ class _Scanner:
         elif row and row.starts_table:
             self._open(row)
         else:
+            if block and not self._text and (block.rows or not block.first.words):
+                _check_not_a_row(line, block.first)
             self._text_lines += 1
             check_count(self._text_lines, MAX_TEXT_LINES, "lines without numbers")
             self._text.append(line)
@@ -108,6 +111,9 @@ class _Scanner:
             if damaged.numbers == 1 and len(damaged.cells) == len(above.words) == width == 2:
                 self._block = Block(damaged, notes[:-1], self._dialect)
                 self._block.add_row(row)
+                return
+        if notes and not row.words:
+            _check_not_a_row(notes[-1], row)
 
     def _close(self, *, is_last: bool) -> None:
         block, self._block = self._block, None
@@ -126,6 +132,16 @@ class _Scanner:
     def finish(self) -> list[Table]:
         self._close(is_last=True)
         return self.tables
+
+
+def _check_not_a_row(line: str, row: Row) -> None:
+    """Text that touches a table and has only numbers, as many as its `row`, is one of its rows."""
+    cells = re.findall(r"[^\s,;|]+", "" if COMMENT.match(line) else line)
+    if len(cells) >= max(2, row.numbers) and all(map(MARKED.fullmatch, cells)):
+        raise InvalidInputError(
+            f"The row {listed([line])} is not written like the others. Give it their separator, "
+            "and no marks around its numbers."
+        )
 
 
 def _is_stray(line: str, block: Block) -> bool:
