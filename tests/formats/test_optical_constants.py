@@ -30,6 +30,10 @@ def test_every_form_gives_the_same_constants(content, axis_unit):
     np.testing.assert_allclose(constants(content, axis_unit), [[400, 600], [1, 2], [3, 4]])
 
 
+def test_a_point_that_comes_twice_is_averaged():
+    assert constants("nm,n\n400,1\n500,2\n500,3\n600,4\n")[1].tolist() == [1, 2.5, 4]
+
+
 def test_without_k_there_is_no_loss():
     assert constants("nm,n\n400,1.5\n600,1.4\n")[2].tolist() == [0, 0]
 
@@ -43,6 +47,9 @@ def test_without_k_there_is_no_loss():
         ("nm,n,loss\n400,1,6\n600,1,7\n", "Head them"),
         ("nm,eps1,eps2\n400,-9,6\n600,-20,7\n", "permittivity"),
         ("nm,n,k\n400,1,\n500,1,6\n600,1,7\n", "Row 1 of its numbers lacks k"),
+        ("nm,n,extinction (1/cm)\n400,1,6\n600,1,7\n", "Head them"),
+        ("nm,n,k\n400,1,6\n500,1,6\nSilver\n600,2,7\n", "`Silver` stands between its rows"),
+        ("nm,n,k\n400,1,6\n600,1,7\nnm,n,k\n400,2,6\n600,2,7\n", "Send one material"),
         ("nm,n,k\n400,1,6\n", "fewer than two"),
         ("DATA:\n  - type: formula 1\n    coefficients: 0 1 2\n", "a formula"),
         ("DATA:\n  - !!python/object/apply:os.getcwd []\n", "damaged"),

@@ -16,7 +16,7 @@ from lightloom.formats.readers.containers.zips import is_zip
 from lightloom.formats.readers.curves import Findings
 from lightloom.formats.readers.numerics import LARGEST, is_number, rounded
 from lightloom.formats.readers.spelling.headings import axis_heading, split_heading
-from lightloom.formats.readers.spelling.units import folded
+from lightloom.formats.readers.spelling.units import folded, known_unit
 from lightloom.formats.readers.sweeps.axes import stated_unit
 from lightloom.formats.readers.tables.blocks import Table
 from lightloom.formats.readers.tables.scanner import read_tables, scan_tables
@@ -42,6 +42,7 @@ def read_optical_constants(
     findings = Findings(Answers(axis_unit=axis_unit))
     found: dict[str, _Samples] = {}
     for table in tables:
+        table.check_unbroken()
         axis, spelling, columns = _columns(table)
         unit, factor = stated_unit("um" if is_database else spelling, findings)
         if findings.questions:
@@ -84,7 +85,9 @@ def _columns(table: Table) -> tuple[Floats, str, dict[str, Floats]]:
     columns: dict[str, Floats] = {}
     unknown = []
     for place, (heading, column) in enumerate(zip(headings, table.columns, strict=True)):
-        spellings = folded(heading), folded(split_heading(heading)[0])
+        bare, unit = split_heading(heading)
+        # n and k have no unit. An extinction in 1/cm is another quantity.
+        spellings = () if known_unit(unit) else (folded(heading), folded(bare))
         name = next((k for k, v in _NAMES.items() for s in spellings if re.fullmatch(v, s)), None)
         if name in columns:
             raise InvalidInputError(f"It has more than one column of {name}. Send one material.")
@@ -111,7 +114,11 @@ def _sorted(name: str, axis: Floats, unit: AxisUnit, values: Floats) -> _Samples
             "Fill it in, or remove the row."
         )
     wavelength_nm, places = np.unique(rounded(to_wavelength_nm(axis, unit)), return_inverse=True)
-    return wavelength_nm, np.bincount(places, values) / np.bincount(places)
+    means = np.bincount(places, values) / np.bincount(places)
+    # A few points come twice where the ranges of two instruments meet.
+    if (~np.isclose(means[places], values)).sum() > max(2, len(values) / 2):
+        raise InvalidInputError(f"Most wavelengths have several {name}. Send one material.")
+    return wavelength_nm, means
 
 
 def _checked(n: _Samples, k: _Samples) -> tuple[Floats, Floats, Floats]:

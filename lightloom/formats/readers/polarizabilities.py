@@ -10,13 +10,14 @@ from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.values import Complexes, Floats
 from lightloom.formats.readers import limits
 from lightloom.formats.readers.numerics import is_number
-from lightloom.formats.readers.spelling.headings import split_heading
-from lightloom.formats.readers.spelling.units import length_ratio
+from lightloom.formats.readers.spelling.headings import is_index, split_heading
+from lightloom.formats.readers.spelling.units import axis_unit, length_ratio
 from lightloom.formats.readers.tables.scanner import read_tables
 
 MAX_ROWS = 250_000  # Over all its wavelengths.
 _ENTRY = re.compile(r"(?:alpha|α|a)?(?P<kinds>[em]{1,2})(?P<axes>[xyz]{2})?")
-_PART = re.compile(r"(?<![a-z])(re(?:al)?|im(?:ag)?)(?![a-z])")
+_PART = re.compile(r"(?<![a-z])(re(?:al)?|im(?:ag|aginary)?)(?:[ _]part)?(?![a-z])")
+_WAVELENGTH = re.compile(r"(wave.?length|lambda|wl|λ)s?_?0?", re.I)
 _VOLUME = re.compile(r"(?<![a-z])([nucm]?m)\^?[3³]")
 
 
@@ -34,13 +35,14 @@ def read_element_table(file: IO[bytes]) -> ElementTable:
     table, *others = read_tables(file, limits.MAX_ELEMENT_BYTES)
     if others:
         raise InvalidInputError(f"It holds {len(others) + 1} tables. Send one, with one header.")
+    table.check_unbroken()
     limits.check_count(len(table.columns[0]), MAX_ROWS, "rows")
     alpha_um3 = np.zeros((len(table.columns[0]), 6, 6), dtype=np.complex128)
     sizes: dict[tuple[str, str], Floats] = {}
     wavelength_um, filled = None, set[tuple[str, complex]]()
     for heading, column in zip(table.headings, table.columns, strict=True):
         entry = _entry(heading)
-        if not entry and np.isnan(column).all():  # Notes.
+        if not entry and (is_index(heading) or np.isnan(column).all()):  # Numbering or notes.
             continue
         if not is_number(np.abs(column)).all():
             raise InvalidInputError(f"{heading!r} has a cell that is not a number. Fill it in.")
@@ -55,7 +57,11 @@ def read_element_table(file: IO[bytes]) -> ElementTable:
         name, unit = _size_heading(heading)
         um_per_unit = length_ratio(unit, "um")
         values = column.real * (um_per_unit or 1)
-        if name.lower() in ("wavelength", "lambda", "wl", "λ"):
+        if axis_unit(unit) and not um_per_unit:
+            raise InvalidInputError(f"{heading!r} is no size. Give a wavelength, in µm or nm.")
+        if any(name == other for other, _ in sizes):
+            raise InvalidInputError(f"Two columns give {name}. Rename or remove one.")
+        if _WAVELENGTH.fullmatch(name):
             wavelength_um = values
         else:
             sizes[name, "um" if um_per_unit else unit] = values
@@ -85,7 +91,7 @@ def _entry(heading: str) -> tuple[list[str], complex, float] | None:
     match = _ENTRY.fullmatch(core)
     # On its own, a column `m` or `e` is more likely a size.
     if not match or (len(core) == 1 and not part and not volume):
-        if part or core.startswith(("alpha", "α")):
+        if part or re.search("^alpha|^α|[em]{2}[xyz]{2}", core):
             raise InvalidInputError(
                 f"{heading!r} names no entry in µm³, nm³ or m³. Head it like `em_xy real (um^3)`, "
                 "with (p / ε0, Z0 m) = α (E, Z0 H)."

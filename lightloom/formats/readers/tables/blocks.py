@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.values import Flags, Floats
-from lightloom.formats.readers.limits import MAX_COLUMNS, MAX_VALUES, check_count
+from lightloom.formats.readers.limits import MAX_COLUMNS, MAX_VALUES, check_count, listed
 from lightloom.formats.readers.numerics import is_monotonic
 from lightloom.formats.readers.spelling.headings import split_heading
 from lightloom.formats.readers.spelling.numbers import read_number
@@ -34,6 +34,12 @@ class Table:
     groups: tuple[str, ...] = ()
     polarizations: dict[str, Flags] = field(default_factory=dict)
     skipped: tuple[str, ...] = ()
+
+    def check_unbroken(self) -> None:
+        """Text between the rows may be a damaged row, or the title of another table."""
+        if self.skipped:
+            first = listed(self.skipped[:1])
+            raise InvalidInputError(f"{first} stands between its rows. Remove it.")
 
     def with_columns(self, kept: Sequence[int]) -> Self:
         return replace(
