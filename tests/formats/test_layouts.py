@@ -247,6 +247,34 @@ def test_a_zip_drops_the_runs_whose_files_fail():
     assert [each.runs for each in sweep.dropped] == [(1,), (3,)]
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "file,w,p\n,nm,nm\nr8.txt,80,350\nr9.txt,90,350\nr10.txt,80,360\n",
+        "file,w (nm),p (nm)\nr8.txt,80,350\nr9.txt,90,350,redone\nr10.txt,80,360\n",
+        "Sweep,2,final\nrun,w (nm),p (nm),error\n8,80,350,\n9,90,350,\n10,80,360,\n",
+        "# run w (nm) p (nm)\n8.0 80 350\n9.0 90 350\n1.00e+01 80 360\n",
+    ],
+)
+def test_a_table_of_runs_is_the_same_however_it_was_saved(table):
+    sweep = read(zipped(run_files("r%d.txt") | {"runs.csv": table}))
+    assert (sweep.names, sweep.units, sweep.dropped) == (("w", "p"), ("nm", "nm"), [])
+    np.testing.assert_array_equal(np.hstack([sweep.designs, only(sweep)]), np.hstack([DESIGNS, R]))
+
+
+def test_a_table_of_runs_with_a_stray_separator_is_refused():
+    table = "file,w,p\nr8.txt,80,350\nr9.txt,90,5,350\nr10.txt,80,360\n"
+    message = refused(zipped(run_files("r%d.txt") | {"runs.csv": table}))
+    assert "`r9.txt` has a number with no heading" in message
+
+
+def test_a_run_with_none_of_the_responses_is_not_lost_unseen():
+    labels = ["Reflectance", "Phase", "Reflectance"]
+    sweep = read("".join(f"# w={w}\nnm,{x}\n400,0.1\n500,0.2\n" for w, x in enumerate(labels)))
+    assert sweep.designs.ravel().tolist() == [0, 2]
+    assert sweep.warnings == ["Runs that have only `Phase` are left out."]
+
+
 def test_a_column_with_the_folder_does_not_give_each_run_every_file():
     table = "folder,file,w\nout,r8.txt,1\nout,r9.txt,2\nout,r10.txt,3\n"
     sweep = read(zipped(run_files("out/r%d.txt") | {"runs.csv": table}))

@@ -5,7 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from itertools import compress
 from pathlib import PurePosixPath
+from statistics import mode
 from typing import IO
 
 import numpy as np
@@ -17,14 +19,17 @@ from lightloom.formats.readers.curves import Curves, Findings, Named
 from lightloom.formats.readers.spelling.headings import assignments, is_index, split_heading
 from lightloom.formats.readers.spelling.meanings import read_meaning
 from lightloom.formats.readers.spelling.numbers import read_number
-from lightloom.formats.readers.spelling.units import folded
+from lightloom.formats.readers.spelling.units import folded, known_unit
 from lightloom.formats.readers.tables.dialects import Dialect, find_dialect
-from lightloom.formats.readers.tables.headers import uncommented
+from lightloom.formats.readers.tables.headers import find_header, uncommented
 
 Members = dict[str, IO[bytes]]
 _Row = tuple[list[str], dict[Named, float]]
 _LIKELY_TABLE = re.compile(r"param|design|manifest|index|table|runs|sweep", re.I)
-_MOST_TRIED = 12
+_MOST_TRIED, _MOST_TITLES = 12, 100
+_ALSO_HEADINGS = ("", "-", "error", "failed")
+# NumPy and MATLAB write the run 12 as 12.0 or 1.2e+01.
+_WHOLE = re.compile(r"\d{1,9}[.,]\d+(e\+?0?\d)?", re.I)
 MAX_TABLE_BYTES, MAX_CURVES = 8 * 2**20, 400_000
 
 
@@ -150,21 +155,34 @@ class _FileIndex:
 
 def _read_cells(text: str, dialect: Dialect) -> list[list[str]]:
     """Return the header and the rows as text, all of one width, or nothing if it has no header."""
-    lines = text.split("\n", limits.MAX_MEMBERS + 100)[: limits.MAX_MEMBERS + 100]
-    rows = [[cell.strip() for cell in dialect.split(uncommented(line))] for line in lines]
-    rows = [row for row in rows if sum(map(bool, row)) > 1]
-    has_number = (any(cell and read_number(cell) for cell in row) for row in rows)
-    widest = max(map(len, rows), default=0)
-    start = next((n for n, has in enumerate(has_number) if has and len(rows[n]) == widest), 0)
-    if not start or widest > limits.MAX_PARAMETERS:
-        return []
-    return [row + [""] * (widest - len(row)) for row in rows[start - 1 :]]
+    lines, rows, ends = [], [], []  # A row ends at its last number.
+    for line in text.split("\n", limits.MAX_MEMBERS + 100)[: limits.MAX_MEMBERS + 100]:
+        row = [cell.strip() for cell in dialect.split(uncommented(line))]
+        if len(row) > limits.MAX_PARAMETERS:
+            return []
+        if sum(map(bool, row)) > 1 or any(map(known_unit, row)):
+            lines.append(line)
+            rows.append(row)
+            is_number = [cell.lower() not in _ALSO_HEADINGS and read_number(cell) for cell in row]
+            ends.append(max(compress(range(1, len(row) + 1), is_number), default=0))
+    usual = mode([*filter(None, ends)] or [0])
+    for start in range(1, min(len(rows), _MOST_TITLES)):
+        if ends[start] and not ends[start - 1]:
+            width = max(map(len, rows[start:]))
+            header = find_header(lines[:start], dialect, usual, width)
+            if header and header.headings[usual - 1]:
+                return [header.headings, *(row + [""] * (width - len(row)) for row in rows[start:])]
+    return []
 
 
 def _read_rows(text: str, paths: list[str]) -> list[_Row]:
     dialect, files = find_dialect(text), _FileIndex(paths)
     header, *rows = _read_cells(text, dialect) or [[]]
     places = range(len(header))
+    for column in (column for column in places if is_index(header[column])):
+        for row in rows:
+            if _WHOLE.fullmatch(row[column]):
+                row[column] = f"{float(row[column].replace(',', '.')):.10g}"
     listing = [[files.find(row[column], header[column]) for row in rows] for column in places]
     # A column that says the same in every row, such as the folder, tells no run from another.
     varying = [c for c in places if len({row[c] for row in rows}) > 1] or places
@@ -175,6 +193,12 @@ def _read_rows(text: str, paths: list[str]) -> list[_Row]:
     count = sum(len(own) for column in naming for own in listing[column])
     limits.check_count(count, 2 * limits.MAX_MEMBERS, "files in its table")
     numbers = [[read_number(cell, dialect.decimal) for cell in row] for row in rows]
+    for row, own in zip(rows, numbers, strict=True):
+        if any(row[column] and own[column] and not header[column] for column in places[1:]):
+            raise InvalidInputError(
+                f"In its table of runs, the row of {limits.listed([row[naming[0]]])} has a number "
+                "with no heading. Remove the extra separator, or give each column a heading."
+            )
     columns = [
         column
         for column in places

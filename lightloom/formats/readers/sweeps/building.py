@@ -40,7 +40,7 @@ def build_sweep(curves: list[Curves], wanted: Quantity | None, findings: Finding
     if "scale" in findings.questions:
         unasked = Findings(findings.answers)
         plan, scales = as_written(list(plan.meanings), None, has_parameters, unasked), {}
-    curves = [each for each in curves if each.label in plan.meanings]
+    curves = _planned(curves, plan, findings)
     runs = match_runs(curves, findings)
     faults: dict[str, Flags] = defaultdict(lambda: np.zeros(len(runs.designs), bool))
     is_used = np.zeros(len(runs.designs), bool)
@@ -91,6 +91,16 @@ def build_sweep(curves: list[Curves], wanted: Quantity | None, findings: Finding
         findings.dropped,
         findings.warnings,
     )
+
+
+def _planned(curves: list[Curves], plan: Plan, findings: Findings) -> list[Curves]:
+    """Keep the responses to read. A run that has none of them would vanish unseen."""
+    kept = [each for each in curves if each.label in plan.meanings]
+    if len(kept) < len(curves) and not (findings.answers.columns or findings.questions):
+        designs = {each.designs.tobytes() for each in kept}
+        if lost := {each.label for each in curves if each.designs.tobytes() not in designs}:
+            findings.warn(f"Runs that have only {limits.listed(sorted(lost))} are left out.")
+    return kept
 
 
 def _responses(
