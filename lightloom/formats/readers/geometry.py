@@ -1,5 +1,6 @@
 """An array's layout from a table, a workbook, or an NPY, NPZ or MAT file."""
 
+import re
 from pathlib import PurePath
 from typing import IO
 
@@ -14,12 +15,17 @@ from lightloom.formats.readers.containers.array_files import is_mat, read_mat, r
 from lightloom.formats.readers.containers.text import size_bytes
 from lightloom.formats.readers.containers.workbooks import texts
 from lightloom.formats.readers.numerics import is_number
-from lightloom.formats.readers.spelling.headings import split_heading
-from lightloom.formats.readers.spelling.numbers import read_number
-from lightloom.formats.readers.spelling.units import length_ratio
+from lightloom.formats.readers.spelling.headings import is_index, split_heading
+from lightloom.formats.readers.spelling.numbers import plain, read_number
+from lightloom.formats.readers.spelling.units import known_unit, length_ratio
 from lightloom.formats.readers.tables.blocks import Table
 from lightloom.formats.readers.tables.gaps import EMPTY_SITE, check_gaps
 from lightloom.formats.readers.tables.scanner import sheet_tables
+
+# A unit beside a number, as in `pitch 3 um` or `pitch (um): 3`, is that number's.
+_STATED_UNIT = re.compile(
+    r"(?<![^\W_])(?<!\d\W)([nuμm]m|nanomet\w+|micro[nm]\w*)\b(?!\W*[\d.]+ ?(?:[,;]|$))", re.I
+)
 
 
 def read_geometry(file: IO[bytes], filename: str) -> tuple[Floats, list[str]]:
@@ -29,11 +35,13 @@ def read_geometry(file: IO[bytes], filename: str) -> tuple[Floats, list[str]]:
         if suffix in (".npy", ".npz") or is_mat(file):
             return _checked(_read_array(file, suffix)), []
         sheets = [(title, list(chunks)) for title, chunks in texts(file, limits.MAX_ELEMENT_BYTES)]
-        grids = [_sizes_um(table) for table in sheet_tables(sheets)]
+        warnings: list[str] = []
+        grids = [_sizes_um(table, warnings) for table in sheet_tables(sheets)]
         if len({grid.shape for grid in grids}) > 1:
             raise InvalidInputError(f"It holds {len(grids)} tables of unlike shapes. Keep one.")
         sizes = _checked(np.stack(grids))
-        return sizes, check_gaps(["".join(chunks) for _, chunks in sheets], sizes.shape)
+        warnings += check_gaps(["".join(chunks) for _, chunks in sheets], sizes.shape)
+        return sizes, list(dict.fromkeys(warnings))
 
 
 def _checked(sizes: Floats) -> Floats:
@@ -59,26 +67,48 @@ def _read_array(file: IO[bytes], suffix: str) -> Floats:
     return arrays["geometry" if "geometry" in names else names[0]]
 
 
-def _sizes_um(table: Table) -> Floats:
-    if table.skipped:
-        raise InvalidInputError(f"{table.skipped[0][:60]!r} stands between its rows. Remove it.")
+def _sizes_um(table: Table, warnings: list[str]) -> Floats:
+    table.check_unbroken()
+    if {"x", "y"} <= {split_heading(each)[0].lower() for each in table.headings}:
+        raise InvalidInputError("It lists positions x and y. Give only the sizes, as a grid.")
     if not _has_plain_header(table):
         raise InvalidInputError(
             "Its first row mixes sizes and words or empty cells. Give only sizes, with no "
             f"margin or positions around them. {EMPTY_SITE}"
         )
-    columns = list(zip(table.headings, table.columns, strict=True))
     if _is_row_labels(table):
-        del columns[0]
-    sizes_um = []
-    for heading, column in columns:
-        if not (per_um := length_ratio("um", split_heading(heading)[1] or "um")):
-            raise InvalidInputError(f"{heading!r} is not a length. Give sizes in µm or nm.")
-        sizes_um.append(column / per_um)
-    grid_um = np.column_stack(sizes_um)
+        table = table.with_columns(range(1, len(table.columns)))
+    grid: Floats = np.column_stack(table.columns)
     # With no index, pandas heads its columns 0, 1, 2, …, and that reads as a row.
-    is_headed = len(columns) > 2 and np.array_equal(grid_um[0], range(len(columns)))
-    return grid_um[1:] if is_headed else grid_um
+    if len(grid[0]) > 2 and np.array_equal(grid[0], range(len(grid[0]))):
+        grid = grid[1:]
+    warnings += [
+        f"Its first {name} counts up by 1, and is read as sizes. If it is a numbering, remove it."
+        for name, cells in (("row", grid[:1].ravel()), ("column", grid[:, 0]))
+        if _is_count(cells)
+    ]
+    return grid / _units_per_um(table, warnings)
+
+
+def _units_per_um(table: Table, warnings: list[str]) -> Floats:
+    """A column with no unit has the one that the other columns or the lines above them state."""
+    units = [split_heading(each)[1] for each in table.headings]
+    if not any(table.headings[1:]) and not known_unit(units[0]):  # A title such as `Lens (final)`.
+        units[0] = ""
+    stated = ["um"]
+    if any(not unit and column.any() for unit, column in zip(units, table.columns, strict=True)):
+        noted = [unit for note in table.notes for unit in _STATED_UNIT.findall(plain(note[:300]))]
+        known = {length_ratio("um", unit): unit for unit in [*noted, *units]}
+        stated = [unit for per_um, unit in known.items() if per_um] or stated
+    if len(stated) > 1:
+        raise InvalidInputError(f"It names {limits.listed(stated)}. Keep only the sizes' unit.")
+    if length_ratio("um", stated[0]) != 1:
+        warnings.append(f"Sizes with no unit are read in {stated[0]}, which the file names.")
+    per_um = [length_ratio("um", unit or stated[0]) for unit in units]
+    if None in per_um:
+        heading = table.headings[per_um.index(None)]
+        raise InvalidInputError(f"{heading!r} is not a length. Give sizes in µm or nm.")
+    return np.array(per_um)
 
 
 def _has_plain_header(table: Table) -> bool:
@@ -92,5 +122,10 @@ def _has_plain_header(table: Table) -> bool:
 def _is_row_labels(table: Table) -> bool:
     """Spreadsheets and pandas put names, or a count, before the rows of a table with a header."""
     first = table.columns[0]
-    is_count = first[0] in (0, 1) and bool((np.diff(first) == 1).all()) and len(first) > 1
-    return any(table.headings) and (is_count or bool(np.isnan(first).all()))
+    is_count = _is_count(first) and (len(first) > 2 or is_index(table.headings[0]))
+    is_names = any(table.headings) and bool(np.isnan(first).all())
+    return is_names or (is_count and any(table.headings[1:]))  # One heading is a title.
+
+
+def _is_count(cells: Floats) -> bool:
+    return len(cells) > 1 and cells[0] in (0, 1) and bool((np.diff(cells) == 1).all())

@@ -6,7 +6,8 @@ import re
 import numpy as np
 
 from lightloom.domain.errors import InvalidInputError
-from lightloom.formats.readers.limits import check_count
+from lightloom.formats.readers.limits import check_count, listed
+from lightloom.formats.readers.spelling.numbers import MARKED
 from lightloom.formats.readers.tables.dialects import find_dialect
 from lightloom.formats.readers.tables.headers import COMMENT
 from lightloom.formats.readers.tables.rows import Row
@@ -35,7 +36,7 @@ def check_gaps(sheets: list[str], shape: tuple[int, ...]) -> list[str]:
             "them. For a grid of each size, put a line such as `# size = 1` above each."
         )
     edges = {
-        "above": re.search("e *+r", kinds),
+        "above": re.search("(?<!h)e *+r", kinds),
         "below": re.search("r *+e", kinds),
         "left of": has_size.startswith("0"),
         "right of": has_size.endswith("0"),
@@ -50,8 +51,9 @@ def check_gaps(sheets: list[str], shape: tuple[int, ...]) -> list[str]:
 def _survey(sheets: list[str], width: int) -> tuple[str, str]:
     """Return a letter for each line, and a digit for each column.
 
-    A line is a whole `r`ow, a row with `e`mpty cells, a space if it is blank or a comment, or else
-    `t`ext. A column is 1 if it has sizes, and 0 if not. The first may be of `n`ames.
+    A line is a whole `r`ow, a row with `e`mpty cells, a space if it is blank or a comment, a
+    `h`eadline of one cell, or else `t`ext. A column is 1 if it has sizes, and 0 if not. The first
+    may be of `n`ames.
     """
     kinds, filled, has_names, others = [], np.zeros(0, bool), False, 0
     for text in sheets:
@@ -59,6 +61,8 @@ def _survey(sheets: list[str], width: int) -> tuple[str, str]:
         for line in io.StringIO(text):
             row = Row("" if COMMENT.match(line) else line.rstrip("\n"), dialect)
             if row.numbers >= width:
+                if marked := list(filter(MARKED.fullmatch, row.words.values())):
+                    raise InvalidInputError(f"Remove the marks around {listed(marked[:1])}.")
                 kinds.append("r")
                 if len(row.values) > len(filled):
                     filled = np.pad(filled, (0, len(row.values) - len(filled)))
@@ -67,7 +71,8 @@ def _survey(sheets: list[str], width: int) -> tuple[str, str]:
                 continue
             check_count(others := others + 1, MAX_TEXT_LINES, "lines without numbers")
             is_empty = len(row.cells) >= width and (row.numbers or not row.words)
-            kinds.append("e" if is_empty else "t" if row.words or row.numbers else " ")
+            text_kind = "h" if len(row.words) == 1 else "t" if row.words or row.numbers else " "
+            kinds.append("e" if is_empty else text_kind)
         kinds.append("t")
     digits = "".join("01"[each] for each in filled.tolist())
     return "".join(kinds), f"n{digits[1:]}" if has_names else digits
