@@ -26,6 +26,7 @@ def read_layout(path):
         ",0,1,2\n0,0.5,0.6,1.0\n1,0.7,0.0,0.9\n",
         "0,1,2\n0.5,0.6,1.0\n0.7,0.0,0.9\n",
         ",1,2,3\nfirst,0.5,0.6,1.0\nsecond,0.7,0.0,0.9\n",
+        "# wavelength in nm\n" + GRID,
         "Lens (final),,\n,,\n" + GRID,
         "# Radii in um, for 1550 nm\n# pitch (nm): 3000\n" + GRID,
         "row,a,b,c\nfirst,0.5,0.6,1.0\nsecond,0.7,0.0,0.9\n",
@@ -51,7 +52,7 @@ def test_numpys_files_are_read(tmp_path):
         ("a.csv", "ca. 0.5,0.6,1\n" + "0.7,0.5,0.9\n" * 2, "mixes sizes and words"),
         ("a.csv", "0.5,0.6,1;\n0.7,0.8,0.9;\n", "marks around `1;`"),
         ("a.csv", "x,y,r\n0,0,0.5\n3,0,0.6\n", "lists positions"),
-        ("a.csv", "# Radii in nm, pitch in um\n" + GRID, "Keep only the sizes' unit"),
+        ("a.csv", "# Radii in nm, others in um\n" + GRID, "Keep only the sizes' unit"),
         ("a.csv", "", "no rows of numbers"),
         ("a.csv", "0.5,1e300\n0.7,0.9\n", "has no size in column 2"),
         ("a.npy", "0.5,0.6\n", "damaged"),
@@ -64,7 +65,14 @@ def test_a_broken_layout_is_refused(tmp_path, name, text, message):
 
 
 @pytest.mark.parametrize(
-    "title", ["Radii in nm,,", "radius (nm),,", "# unit: nm", "# Radii (nm), 2 x 3"]
+    "title",
+    [
+        "Radii in nm,,",
+        "radius (nm),,",
+        "# unit: nm",
+        "# Radii in nm, pitch in um",
+        "# Radii (nm), 2 x 3",
+    ],
 )
 def test_a_unit_in_the_title_is_that_of_every_size(title):
     sizes_um, (warning,) = read_geometry(as_file(f"{title}\n500,600,1000\n700,0,900\n"), "a.csv")

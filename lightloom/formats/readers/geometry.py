@@ -26,6 +26,7 @@ from lightloom.formats.readers.tables.scanner import sheet_tables
 _STATED_UNIT = re.compile(
     r"(?<![^\W_])(?<!\d\W)([nuμm]m|nanomet\w+|micro[nm]\w*)\b(?!\W*[\d.]+ ?(?:[,;]|$))", re.I
 )
+_OTHER_LENGTH = re.compile(r"(wave.?length|lambda|λ|pitch|period|spacing|lattice)[^,;]*", re.I)
 
 
 def read_geometry(file: IO[bytes], filename: str) -> tuple[Floats, list[str]]:
@@ -97,7 +98,8 @@ def _units_per_um(table: Table, warnings: list[str]) -> Floats:
         units[0] = ""
     stated = ["um"]
     if any(not unit and column.any() for unit, column in zip(units, table.columns, strict=True)):
-        noted = [unit for note in table.notes for unit in _STATED_UNIT.findall(plain(note[:300]))]
+        notes = [_OTHER_LENGTH.sub("", plain(note[:300])) for note in table.notes]
+        noted = [unit for note in notes for unit in _STATED_UNIT.findall(note)]
         known = {length_ratio("um", unit): unit for unit in [*noted, *units]}
         stated = [unit for per_um, unit in known.items() if per_um] or stated
     if len(stated) > 1:
