@@ -119,6 +119,16 @@ def test_no_design_comes_from_where_the_sweep_never_went(client, model, refine):
     assert "No run" in answer(client, "/v1/spectra", model=model, design=inside_hull)["warnings"][0]
 
 
+def test_a_batch_may_name_its_responses_in_any_order_or_leave_some_out(client, model):
+    curves = {"TE": peak(110, 70).tolist(), "TM": (peak(110, 70) / 2).tolist()}
+    requests = [
+        {"model": model, "spectrum": {name: curves[name] for name in names}}
+        for names in (["TE", "TM"], ["TM", "TE"], ["TM"])
+    ]
+    results = answer(client, "/v1/designs/batch", requests=requests)["results"]
+    assert results == [answer(client, "/v1/designs", **each) for each in requests]
+
+
 def test_bands_and_yield_name_their_response(client, model):
     bands = [{"start": 600, "end": 640, "min": 0.6, "response": "TE"}]
     bands.append({"start": 600, "end": 640, "max": 0.4, "response": "TM"})

@@ -38,7 +38,7 @@ def plan_design(catalog: Catalog, request: DesignRequest) -> Plan[Proposal]:
             region.unscale(region.project(region.ceiling))
         )
         seconds += max(request.top_k, FEWEST_FITTED) * solves * each_seconds
-    group = request.model_dump_json(exclude={"spectrum"})
+    group = request.model_dump_json(exclude={"spectrum"}), tuple(request.curves)
     numbers = 2 * request.top_k * len(brief.probes.own)
     return Plan(_propose_all, seconds, brief, group, most_at_once, numbers)
 
