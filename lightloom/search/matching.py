@@ -26,7 +26,7 @@ class Search:
     region: Region
 
     def descend(self, starts: Floats, rows: Indices, rivals: int) -> tuple[Floats, Floats]:
-        """Return where each start ends, off the grid, and its score. A merged one's is infinite."""
+        """Return where each start ends, off the grid, and its score: infinite if it is no use."""
         points, cost, _ = descend(
             lambda probes, index: self.goal.residuals(self.surrogate(probes), rows[index]),
             starts,
@@ -34,13 +34,13 @@ class Search:
             steps=DESCENT_STEPS,
             rivals=rivals,
         )
-        kept = np.isfinite(cost)
-        cost[kept] = self.goal.score(self.surrogate(points[kept]), rows[kept])
-        return points, cost
+        kept, score = np.isfinite(cost) & self.region.allows(points), np.full(len(cost), np.inf)
+        score[kept] = self.goal.score(self.surrogate(points[kept]), rows[kept])
+        return points, score
 
     def onto_grid(self, points: Floats, rows: Indices, bias: Floats) -> Floats:
         """Return the best grid points nearby, when each one's `bias` is added to the surrogate."""
-        if not self.region.grid.any():
+        if not (self.region.grid.any() and len(points)):
             return points
 
         def score(near: Floats) -> Floats:

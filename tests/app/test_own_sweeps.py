@@ -129,6 +129,14 @@ def test_a_batch_may_name_its_responses_in_any_order_or_leave_some_out(client, m
     assert results == [answer(client, "/v1/designs", **each) for each in requests]
 
 
+@pytest.mark.parametrize("grid", [None, {"h": 1}])
+def test_bounds_that_barely_touch_the_sweep_still_give_designs(client, model, grid):
+    bounds = {"w": [165.3, 195], "h": [60, 79]}
+    body = {"model": model, "spectrum": {"TE": peak(215, 90).tolist()}, "bounds": bounds}
+    (first, *_) = answer(client, "/v1/designs", **body, grid=grid)["candidates"]
+    assert not answer(client, "/v1/spectra", model=model, design=first["design"])["warnings"]
+
+
 def test_bands_and_yield_name_their_response(client, model):
     bands = [{"start": 600, "end": 640, "min": 0.6, "response": "TE"}]
     bands.append({"start": 600, "end": 640, "max": 0.4, "response": "TM"})

@@ -143,13 +143,14 @@ class DesignSearch:
         if region is not model.region:
             points = covering_points(region, len(points), seed=1)
             spectra = model.predict(points)
-        spectra = self._brief.probes.from_own(spectra)
+        spectra, is_barred = self._brief.probes.from_own(spectra), ~region.allows(points)
         rows = 1 + SCREEN_VALUES // max(spectra.shape[1], len(self._brief.axis))
         parts = np.split(spectra, range(rows, len(points), rows))
         starts = []
         for target in targets:
             costs = [np.square(self._goal.residuals(part, target[None])).sum(-1) for part in parts]
-            ranked = points[np.concatenate(costs).argsort()[: STARTS_CONSIDERED * count]]
+            cost = np.where(is_barred, np.inf, np.concatenate(costs))
+            ranked = points[cost.argsort()[: STARTS_CONSIDERED * count]]
             # The best few, and then the best that lie apart, which reach other valleys.
             apart = distinct(ranked, separation=STARTS_APART * (region.ceiling - region.floor))
             order = dict.fromkeys([*range(count // 4), *apart, *range(count)])
