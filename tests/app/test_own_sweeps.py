@@ -279,6 +279,8 @@ def test_a_grid_holds_out_whole_values_of_any_quantity(client):
     assert found["candidates"][0]["design"] == pytest.approx({"w": 120, "h": 70}, abs=4)
     beyond = answer(client, "/v1/designs", model=model, spectrum=(3e-14 * peak(210, 85)).tolist())
     assert all(sum(each["design"].values()) <= 250 for each in beyond["candidates"])
+    absurd = answer(client, "/v1/designs", model=model, spectrum=[1e30] * 21)
+    assert not absurd["candidates"][0]["met"]
 
 
 def test_runs_of_a_known_problem_are_converted_and_checked(client, spectra):

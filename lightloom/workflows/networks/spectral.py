@@ -23,6 +23,7 @@ SCREENED_DESIGNS = 4096
 MOST_SKETCH_POINTS, DOUBTED_POINTS = 128, 40
 VALUES_AT_ONCE = 2048  # Of the ensemble, so that its layers stay in a core's cache.
 SPREADS_PER_SPAN = 4
+FARTHEST_SPREADS = 1e6  # A target from further off could overflow single precision.
 
 
 class SpectralModel:
@@ -152,7 +153,9 @@ class SpectralModel:
     @torch.inference_mode()
     def components(self, spectra: Floats) -> tuple[Floats, Floats, Floats]:
         """Return Π, (targets, K), and μ and σ, (targets, K, parameters), heaviest first."""
-        inputs = self.features(torch.from_numpy(spectra[:, self.sketched]).float())
+        mean, reach = self.card.scaling.mean, FARTHEST_SPREADS * self.card.scaling.spread
+        sketches = spectra[:, self.sketched].clip(mean - reach, mean + reach)
+        inputs = self.features(torch.from_numpy(sketches).float())
         outputs = self.network.mixture.components(inputs)
         logits, mu, sigma = (each.numpy().astype(np.float64) for each in outputs)
         heaviest_first = np.arange(len(logits))[:, None], (-logits).argsort(1)
