@@ -238,6 +238,18 @@ def test_a_linked_ratio_is_never_divided_by_zero(client):
     assert {each["design"]["h"] for each in found["designs"]} == {10}
 
 
+def test_a_band_on_a_narrow_axis_holds_only_its_own_points(client):
+    w, h = l_shaped(20)
+    axis_nm = 1000 + 5e-4 * np.arange(21)
+    _, *rows = csv({"w": w, "h": h}, {"": peak(w, h)}).splitlines()
+    text = "\n".join(["w,h," + ",".join(f"{x:.4f} nm" for x in axis_nm), *rows])
+    dataset = upload(client, text, quantity="absorbance")
+    model = train(client, dataset, **QUICK | {"recipe": {"steps": 20}})["model"]
+    band = {"start": axis_nm[4], "end": axis_nm[4], "min": 0}
+    best = answer(client, "/v1/designs", model=model, bands=[band])["candidates"][0]
+    assert best["bands"][0]["margin"] == pytest.approx(best["spectrum"][4])
+
+
 def test_a_design_on_a_constraint_obeys_it_despite_round_off():
     rule = Constraint(weights={"h1": 1, "h2": -1, "h3": -1}, minimum=0)
     problem = ABSORBER.model_copy(update={"constraints": (rule,)})

@@ -16,16 +16,17 @@ from lightloom.workflows.spectral.simulators import SpectrumSimulator, simulator
 
 FINE_STEPS = 3  # The checks in each step of the problem's axis.
 SAME_PLACE = 1e-6  # Of the axis's values: what rounding in another unit can do to a point.
+MOST_SLACK = 0.01  # Of the axis's least step, or a narrow axis would have its points confused.
 MOST_DENSE_POINTS = 256
 NOWHERE = np.empty(0)
 MOST_COVERINGS = 4  # How many times over the bands' limits may cover the axis.
 
 
 def locate(problem: SpectralProblem, axis: Floats, unit: AxisUnit | None) -> tuple[Floats, Flags]:
-    """Return points in the problem's unit, and which of them its axis covers."""
+    """Return the nearest points within the problem's axis and in its unit, and which it covers."""
     own = convert_axis(axis, unit or problem.axis_unit, problem.axis_unit)
-    low, high = min(problem.axis), max(problem.axis)
-    return own, (own >= low - SAME_PLACE * high) & (own <= high + SAME_PLACE * high)
+    nearest = own.clip(min(problem.axis), max(problem.axis))
+    return nearest, np.abs(own - nearest) <= SAME_PLACE * nearest
 
 
 def range_text(problem: SpectralProblem, unit: AxisUnit | None) -> str:
@@ -49,7 +50,6 @@ class Probes:
     ) -> None:
         self._model, self._unit = model, unit
         self.own = own = model.problem.places
-        self._slack = SAME_PLACE * max(model.problem.axis)
         spans = [self._span(index, band) for index, band in enumerate(bands)]
         self.axis = own
         if spans or len(curve_places):
@@ -95,6 +95,11 @@ class Probes:
         if len(self.own) > MOST_DENSE_POINTS:
             return interpolation
         return interpolation(np.eye(len(self.own))).__rmatmul__  # Faster, for a short axis.
+
+    @cached_property
+    def _slack(self) -> float:
+        axis = np.sort(self._model.problem.axis)
+        return float(np.min(MOST_SLACK * np.diff(axis), initial=SAME_PLACE * axis[-1]))
 
     def _within(self, points: Floats, low: float, high: float) -> Flags:
         return np.asarray((low - self._slack <= points) & (points <= high + self._slack))
