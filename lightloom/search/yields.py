@@ -20,11 +20,15 @@ Z_95 = 1.96
 
 
 class Estimate(NamedTuple):
-    """`spectra` are of a fair sample of the draws, each from an engine that is valid for it."""
+    """`spectra` are of a fair sample of the draws, each from an engine that is valid for it.
+
+    `passes` has the best verdict on every draw.
+    """
 
     share: float
     interval: tuple[float, float]
     spectra: Floats
+    passes: Flags
     solved: int
     disagreed: int
 
@@ -79,11 +83,12 @@ def estimate_yield(
         variance += (is_close.mean() / 4) ** 2
     share = min(max(share, 0.0), 1.0)
     is_valid = np.minimum.accumulate(is_trusted | solved)
-    spectra = np.where(solved[:, None], truths, guesses)[is_valid]
+    spectra = np.where(solved[:, None], truths, guesses)
     return Estimate(
         share,
         interval(share, len(points), variance),
-        spectra,
+        spectra[is_valid],
+        passes(spectra),
         int(solved.sum()),
         int(disagreed.sum()),
     )

@@ -156,6 +156,15 @@ def test_bands_and_yield_name_their_response(client, model):
     assert (found["solved"], set(found["spread"]["p50"])) == (0, {"TE", "TM"})
 
 
+@pytest.mark.parametrize(("limit", "room"), [("min", -1e-3), ("max", 1e-3)])
+def test_a_yield_beyond_the_sweep_allows_for_either_verdict(client, model, limit, room):
+    body = {"model": model, "design": {"w": 200, "h": 80}}
+    level = answer(client, "/v1/spectra", **body)["spectrum"]["TE"][14] + room
+    bands = [{"start": AXIS_NM[14], "end": AXIS_NM[14], limit: level, "response": "TE"}]
+    found = answer(client, "/v1/yield", **body, bands=bands, errors={"w": {"absolute": 1e-3}})
+    assert (found["share"], found["interval"]) == (1, [0, 1])
+
+
 @pytest.mark.parametrize(
     ("path", "body", "expected"),
     [

@@ -60,8 +60,9 @@ class _Production:
         if self._has_solver:
             return estimate_yield(self._guess, self._solve, self._limits, points, is_inside)
         # Nothing can check a draw beyond the sweep, so the interval allows for either verdict.
-        found = estimate_yield(self._guess, self._solve, self._limits, points, is_inside | True)
-        passes = self._limits.worst_margin(self._guess(points[~is_inside])) >= 0
+        everywhere = np.ones_like(is_inside)
+        found = estimate_yield(self._guess, self._solve, self._limits, points, everywhere)
+        passes = found.passes[~is_inside]
         low, high = found.interval + np.array([-passes.sum(), (~passes).sum()]) / len(points)
         return found._replace(interval=(max(low, 0), min(high, 1)))
 
@@ -75,6 +76,7 @@ class _Production:
             share,
             interval(share, len(points)),
             spectra,
+            passes,
             len(points),
             int((passes != guessed).sum()),
         )
