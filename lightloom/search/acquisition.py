@@ -27,12 +27,16 @@ def spread_out(points: Floats, worth: Floats, known: Floats, count: int) -> Indi
 def promising(
     score: Callable[[Floats], Floats], points: Floats, region: Region, count: int, seed: int
 ) -> tuple[Floats, Floats]:
-    """Return many points with low scores, and their worth, by drawing ever nearer to the best."""
+    """Return many designs with low scores, and their worth, by drawing ever nearer to the best."""
+    points = region.snap(points)
     random, scores = np.random.default_rng(seed), score(points)
     for width in CLOUD_WIDTHS:
         centres = points[scores.argsort()[:CLOUD_CENTRES]].repeat(CLOUD_POINTS, 0)
         steps = width * random.normal(size=centres.shape) * (region.ceiling - region.floor) / 2
-        cloud = region.project(centres + steps)
+        cloud = region.snap(region.project(centres + steps))
         points, scores = np.concatenate([points, cloud]), np.append(scores, score(cloud))
-    best = scores.argsort()[: SHORTLIST * count]
+    # Draws pile up in a corner or on a grid point, which must not fill the shortlist.
+    kept = np.unique(points.round(6), axis=0, return_index=True)[1]
+    kept = kept[region.allows(points[kept])]
+    best = kept[scores[kept].argsort()[: SHORTLIST * count]]
     return points[best], np.linspace(1, 0.5, len(best))

@@ -35,7 +35,7 @@ def best_grid_points(score: Callable[[Floats], Floats], points: Floats, region: 
     """
     moves = _moves(region) * region.grid / region.half_width
     for _ in range(CLIMBS):
-        near = region.scale(region.unscale(points[:, None] + moves))
+        near = region.snap(points[:, None] + moves)
         # Where rounding breaks a constraint, the other parameters may still mend it.
         if (loose := region.holding(region.grid > 0)).is_free.any():
             near = loose.project(near)

@@ -73,6 +73,10 @@ class Region:
             designs = np.where(self.grid, np.round(multiples * self.grid, 12), designs)
         return np.minimum(np.maximum(designs, self.low), self.high)
 
+    def snap(self, points: Floats) -> Floats:
+        """Return the nearest points that are on the grid and within the bounds."""
+        return self.scale(self.unscale(points))
+
     def obeys_constraints(self, points: Floats) -> Flags:
         return np.asarray((points @ self._normals.T >= self._offsets - ROUND_OFF).all(-1))
 

@@ -210,6 +210,13 @@ def test_suggestions_extend_a_dataset(client, sweep, model):
     assert problem_of(client, wider)["parameters"][0]["high"] == 260
 
 
+@pytest.mark.parametrize("grid", [None, 10])
+def test_suggestions_are_as_many_as_asked_when_the_best_is_a_corner(client, model, grid):
+    bands = [{"start": 720, "end": 780, "max": 0.01, "response": "TM"}]
+    found = answer(client, "/v1/suggestions", model=model, bands=bands, grid=grid)
+    assert len({(each["design"]["w"], each["design"]["h"]) for each in found["designs"]}) == 20
+
+
 def test_a_table_of_suggestions_has_their_warnings_even_with_no_design(client, sweep, model):
     def table(w, h, **fields):
         body = {"model": model, "bounds": {"w": w, "h": [h, h]}, **fields}

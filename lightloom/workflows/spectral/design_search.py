@@ -108,7 +108,7 @@ class DesignSearch:
 
     def _means(self, most: int) -> Trials:
         trials, region = self._components(), self._brief.region
-        trials = trials._replace(points=region.scale(region.unscale(trials.points)))
+        trials = trials._replace(points=region.snap(trials.points))
         is_broken = ~region.allows(trials.points)
         self.filtered = np.bincount(trials.target[is_broken], minlength=self._count)
         return trials.take(self._best(trials, trials.component.astype(float), most))
