@@ -145,3 +145,24 @@ def test_an_array_can_be_copied_and_changed(client):
 )
 def test_a_bad_definition_is_refused_with_its_cause(client, definition, expected):
     assert expected in refusal(client, "/v1/problems", **definition)
+
+
+@pytest.fixture(scope="module")
+def ridges(client):
+    """A ridge that may fill its period, of two tables with no name, on an axis in no order."""
+    ridge, below = ({"wavelength_nm": [400, 900], "n": [n, n], "k": [0, 0]} for n in (2.2, 1.5))
+    layers = [{"shape": "ridge", "material": ridge, "thickness_nm": "t"}]
+    definition = changed(FILM, width_nm="w", layers=layers, substrate=below) | {
+        "parameters": [*FILM["parameters"], {"name": "w", "low": 100, "high": 300}],
+        "axis": [650, 500, 800, 550, 750, 600, 700],
+    }
+    dataset = new_dataset(client, define(client, definition)["id"], seed=1)
+    return make(client, "model", kind="train", dataset=dataset, network=SMALL, recipe={"epochs": 9})
+
+
+def test_a_measured_ridge_may_fill_its_period_and_each_material_has_its_shift(client, ridges):
+    body = {"model": ridges, "bounds": {"w": [299.99, 300], "t": [70, 90]}}
+    film = answer(client, "/v1/spectra", model=ridges, design={"w": 300, "t": 80})["spectrum"]
+    best = answer(client, "/v1/designs", **body, spectrum=film, measurement={})["candidates"][0]
+    assert best["design"]["t"] == pytest.approx(80, abs=0.5)
+    assert list(best["fit"]["shifts"]) == ["scale", "index of table", "index of table (2)"]

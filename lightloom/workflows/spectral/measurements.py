@@ -4,7 +4,7 @@ The optical constants and the intensity scale become parameters with Gaussian pr
 fits them all, and the curvature at the best fit gives the uncertainty of the geometry.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -46,12 +46,21 @@ class Fitted(NamedTuple):
 
 
 class _Doubt(NamedTuple):
+    name: str
     material: Material | None
     kind: str
     sigma: float
 
-    def __str__(self) -> str:
-        return self.kind if self.material is None else f"{self.kind} of {self.material}"
+
+def _doubts(simulator: SpectrumSimulator, measurement: Measurement) -> list[_Doubt]:
+    doubts, seen = [_Doubt("scale", None, "scale", measurement.scale)], Counter[str]()
+    for material in simulator.materials:
+        seen[name := str(material)] += 1
+        name += f" ({seen[name]})" * (seen[name] > 1)  # Two tables may have one name.
+        doubts.append(_Doubt(f"index of {name}", material, "index", measurement.index))
+        if permittivity(material, simulator.wavelength_nm).imag.any():
+            doubts.append(_Doubt(f"loss of {name}", material, "loss", measurement.loss))
+    return [doubt for doubt in doubts if doubt.sigma]
 
 
 class _Experiment:
@@ -59,15 +68,9 @@ class _Experiment:
 
     def __init__(self, brief: Brief, measurement: Measurement) -> None:
         self._brief, problem, own = brief, brief.model.problem, brief.region
-        simulator = brief.probes.simulator
-        doubts = [_Doubt(None, "scale", measurement.scale)]
-        for material in simulator.materials:
-            doubts.append(_Doubt(material, "index", measurement.index))
-            if permittivity(material, simulator.wavelength_nm).imag.any():
-                doubts.append(_Doubt(material, "loss", measurement.loss))
-        self.doubts = [doubt for doubt in doubts if doubt.sigma]
+        self.doubts = _doubts(brief.probes.simulator, measurement)
         self.size, ones = len(problem.parameters), np.ones(len(self.doubts))
-        extra = [Parameter(name=str(doubt), unit="", low=-1, high=1) for doubt in self.doubts]
+        extra = [Parameter(name=doubt.name, unit="", low=-1, high=1) for doubt in self.doubts]
         self.region = Region([*problem.parameters, *extra], problem.constraints).narrowed(
             np.append(own.low, -ones), np.append(own.high, ones), np.append(own.grid, 0 * ones)
         )
@@ -76,12 +79,12 @@ class _Experiment:
         return PRIOR_REACH * points[..., self.size :] * [doubt.sigma for doubt in self.doubts]
 
     def spectra(self, points: Floats) -> Floats:
-        flat, own = points.reshape(-1, points.shape[-1]), self._brief.region
-        designs = own.physical(flat[:, : self.size])  # A probe may pass a bound.
+        flat = points.reshape(-1, points.shape[-1])
+        designs = self._designs(flat[:, : self.size])
         gains, groups = np.ones((len(flat), 1)), defaultdict(list)
         for row, values in enumerate(self.shifts(flat).tolist()):
             shifts: dict[Material, Shift] = {}
-            for (material, kind, _), value in zip(self.doubts, values, strict=True):
+            for (_, material, kind, _), value in zip(self.doubts, values, strict=True):
                 if material is None:
                     gains[row] += value
                 else:
@@ -95,6 +98,15 @@ class _Experiment:
             )
             spectra[rows] = simulator(designs[rows])
         return (gains * spectra).reshape(*points.shape[:-1], -1)
+
+    def _designs(self, points: Floats) -> Floats:
+        """A probe for a slope may pass a bound, but no ridge can be wider than its period."""
+        problem, designs = self._brief.model.problem, self._brief.region.physical(points)
+        if (grating := problem.simulator) and isinstance(grating.width_nm, str):
+            columns, period = dict(zip(problem.names, designs.T, strict=True)), grating.period_nm
+            width_nm = columns[grating.width_nm]
+            width_nm.clip(max=columns[period] if isinstance(period, str) else period, out=width_nm)
+        return designs
 
 
 def fit_measurement(
@@ -139,7 +151,7 @@ def fit_measurement(
 
     order = chi2.argsort()
     order = order[distinct(points[order, :size], separation=SAME_POINT)]
-    names, doubts = brief.model.problem.names, [str(doubt) for doubt in experiment.doubts]
+    names, doubts = brief.model.problem.names, [doubt.name for doubt in experiment.doubts]
     fits = [
         Fit(
             uncertainty=dict(zip(names, sigmas[row].tolist(), strict=True)),
