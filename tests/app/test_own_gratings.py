@@ -166,3 +166,8 @@ def test_a_measured_ridge_may_fill_its_period_and_each_material_has_its_shift(cl
     best = answer(client, "/v1/designs", **body, spectrum=film, measurement={})["candidates"][0]
     assert best["design"]["t"] == pytest.approx(80, abs=0.5)
     assert list(best["fit"]["shifts"]) == ["scale", "index of table", "index of table (2)"]
+
+
+def test_one_point_is_not_a_whole_spectrum_of_an_axis_in_no_order(client, ridges):
+    body = {"model": ridges, "spectrum": [0.1], "axis": [650], "refine": "none"}
+    assert "needs a whole spectrum" in refusal(client, "/v1/designs", **body)

@@ -137,7 +137,7 @@ def shared_goal(briefs: Sequence[Brief]) -> Goal:
 
 def _has_no_wide_gap(axis: Floats, own: Floats) -> bool:
     marks = np.sort(np.append(axis, [own.min(), own.max()]))
-    allowed = max(WIDEST_GAP_SHARE * np.ptp(own), np.abs(np.diff(own)).max(initial=0))
+    allowed = max(WIDEST_GAP_SHARE * np.ptp(own), np.diff(np.sort(own)).max(initial=0))
     return bool(len(axis) and np.diff(marks).max() <= allowed)
 
 
