@@ -4,11 +4,14 @@ import pytest
 from lightloom.domain.builtin import ABSORBER
 from lightloom.domain.datasets import Samples
 from lightloom.domain.errors import InvalidInputError
+from lightloom.models.files import read_shipped
 from lightloom.search.coverage import Coverage, empty_corners
 from lightloom.search.links import find_links
 from lightloom.search.region import Region
 from lightloom.workflows.generation import sample_designs
-from lightloom.workflows.learning.splits import split_samples
+from lightloom.workflows.learning.parents import seen_rows
+from lightloom.workflows.learning.splits import split_rows, split_samples
+from lightloom.workflows.networks.building import build_model
 
 
 def uniform(count, parameters, seed=0):
@@ -66,3 +69,25 @@ def test_rows_that_a_parent_has_seen_are_not_held_out():
     assert len(splits[0]) == 5
     assert splits[0].min() >= 50
     assert sorted(np.concatenate(splits)) == list(range(60))
+
+
+def test_new_rows_are_held_out_of_a_grid_whose_values_a_parent_has_seen():
+    designs = grid(np.linspace(330, 410, 9), [50, 80, 110], [200], [100], [100, 120])
+    samples = Samples(ABSORBER, designs, np.zeros((len(designs), 101)))
+    is_seen = ~np.isin(np.arange(len(designs)), split_rows(len(designs), 0)[0])
+    assert split_samples(samples, 0)[1]
+    (held_out, *_), values = split_samples(samples, 0, is_seen)
+    assert (is_seen[held_out].any(), values) == (False, {})
+
+
+def test_no_row_that_a_grandparent_trained_on_is_held_out():
+    card, weights = read_shipped("absorber")
+    parent, learnt = None, set[int]()
+    for count in (400, 500, 600):
+        samples = Samples(ABSORBER, sample_designs(ABSORBER, range(count), 0), np.zeros((count, 1)))
+        card = card.model_copy(update={"samples": count, "parent": parent and parent.card.id})
+        is_seen = seen_rows(card, samples, parent) if parent else None
+        (held_out, *others), _ = split_samples(samples, card.dataset_seed, is_seen)
+        assert learnt.isdisjoint(held_out)
+        learnt.update(*others)
+        parent = build_model(card, weights)

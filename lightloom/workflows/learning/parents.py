@@ -63,6 +63,8 @@ def seen_rows(card: ModelCard, samples: Samples, parent: Model) -> Flags:
     # One seed gives the same rows, and an extended dataset keeps its seed.
     if (card.problem.id, card.dataset_seed) != (known.problem.id, known.dataset_seed):
         return rows < 0
+    if known.parent or known.held_out_values:  # It may have held out other rows than the usual.
+        return rows < known.samples
     return (rows < known.samples) & ~np.isin(rows, split_rows(known.samples, known.dataset_seed)[0])
 
 

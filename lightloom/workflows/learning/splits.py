@@ -28,23 +28,20 @@ def split_samples(
     So would a row that a parent has seen.
     """
     splits = split_rows(len(samples), dataset_seed)
-    order, held = np.concatenate(splits), dict[int, list[float]]()
+    order, held = np.concatenate(splits), _whole_values(samples, dataset_seed)
+    is_held = np.isin(order, splits[0])
+    for name, values in held.items():
+        is_held = np.isin(samples.designs[order, samples.problem.names.index(name)], values)
     if (
         is_seen is not None
-        and is_seen[splits[0]].any()
+        and is_seen[order[is_held]].any()
         and (new := (~is_seen).sum() // 2) >= FEWEST_HELD_OUT
     ):
-        is_held = np.isin(order, order[~is_seen[order]][: min(new, len(splits[0]))])
-    elif held := _whole_values(samples, dataset_seed):
-        ((index, values),) = held.items()
-        is_held = np.isin(samples.designs[order, index], values)
-    else:
-        return splits, {}
-    names = {samples.problem.names[index]: values for index, values in held.items()}
-    return [order[is_held][:MOST_HELD_OUT], *np.split(order[~is_held], [len(splits[1])])], names
+        is_held, held = np.isin(order, order[~is_seen[order]][: min(new, len(splits[0]))]), {}
+    return [order[is_held][:MOST_HELD_OUT], *np.split(order[~is_held], [len(splits[1])])], held
 
 
-def _whole_values(samples: Samples, seed: int) -> dict[int, list[float]]:
+def _whole_values(samples: Samples, seed: int) -> dict[str, list[float]]:
     """Choose some inner values of the grid's parameter that has the most."""
     if samples.problem.family == "array" or len(samples.problem.parameters) == 1:
         return {}
@@ -56,4 +53,4 @@ def _whole_values(samples: Samples, seed: int) -> dict[int, list[float]]:
     inner, count = levels[index][1:-1], max(round(HELD_OUT_SHARE * len(levels[index])), 1)
     values = np.sort(np.random.default_rng(seed).permutation(inner)[:count])
     is_usable = 0 < np.isin(samples.designs[:, index], values).mean() <= 0.5
-    return {index: values.tolist()} if is_usable else {}
+    return {samples.problem.names[index]: values.tolist()} if is_usable else {}

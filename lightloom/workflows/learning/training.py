@@ -28,8 +28,8 @@ from lightloom.workflows.networks.building import Model, build_model
 from lightloom.workflows.networks.spectral import SpectralModel
 
 FLATTERED = (
-    "The parent has learnt from some of the held-out rows, so the scores flatter it and this "
-    "model. Compare on a dataset with a new seed or other runs."
+    "The parent may have learnt from some of the held-out rows, so the scores can flatter it and "
+    "this model. Compare on a dataset with a new seed or other runs."
 )
 
 
