@@ -16,9 +16,9 @@ from lightloom.domain.datasets import Samples
 from lightloom.domain.recipes import Recipe
 from lightloom.models.checkpoints import Run
 from lightloom.models.training import Rows
+from lightloom.search.matching import Forward
 from lightloom.search.sampling import covering_points
 from lightloom.workflows.learning.lessons import Lesson, Stage, Teacher
-from lightloom.workflows.learning.parents import Forward
 from lightloom.workflows.learning.spectral_lessons import (
     spectral_lesson,
     spectral_rows,

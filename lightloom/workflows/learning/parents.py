@@ -1,7 +1,5 @@
 """What fine-tuning takes from a parent: its weights where they fit, or else its spectra."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from lightloom.domain.cards import ModelCard, Scaling
@@ -11,13 +9,12 @@ from lightloom.domain.problems import ArrayProblem, Problem, SpectralProblem
 from lightloom.domain.units import NM_PER_UNIT, to_wavelength_nm
 from lightloom.domain.values import Flags, Floats
 from lightloom.search.goal import Interpolation
+from lightloom.search.matching import Forward
 from lightloom.search.region import Region
 from lightloom.workflows.learning.splits import split_rows
 from lightloom.workflows.networks.array import ArrayModel, check_array_fit
 from lightloom.workflows.networks.building import Model, build_model
 from lightloom.workflows.networks.spectral import SpectralModel
-
-Forward = Callable[[Floats], Floats]  # Maps points (rows, parameters) to spectra.
 
 
 def check_parent(parent: Model, problem: Problem) -> None:

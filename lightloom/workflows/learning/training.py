@@ -12,10 +12,11 @@ from lightloom.domain.datasets import Samples
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.recipes import Recipe, RecipeChanges, shared_between
 from lightloom.models.training import Rows
+from lightloom.search.matching import Forward
 from lightloom.workflows.learning.array_lessons import array_lesson, array_scaling
 from lightloom.workflows.learning.ensemble_lessons import ensemble_lesson
 from lightloom.workflows.learning.lessons import Teacher
-from lightloom.workflows.learning.parents import Forward, adapted, can_inherit, inherit, seen_rows
+from lightloom.workflows.learning.parents import adapted, can_inherit, inherit, seen_rows
 from lightloom.workflows.learning.spectral_lessons import (
     spectral_lesson,
     spectral_scaling,

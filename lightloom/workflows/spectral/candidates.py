@@ -27,7 +27,7 @@ class Found(NamedTuple):
     is_doubtful: Flags | None = None  # Where the solver has not converged.
 
 
-def refined(brief: Brief, goal: Goal, found: Found) -> Found:
+def check_convergence(brief: Brief, goal: Goal, found: Found) -> Found:
     """Find where the spectra are in doubt: by finer meshes, unless the search's own is proven."""
     grating = brief.model.problem.simulator
     if not grating or grating.is_mesh_proven or not len(found.spectra):

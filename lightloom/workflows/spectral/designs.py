@@ -11,7 +11,7 @@ from lightloom.physics.cores import core_count, map_on_cores
 from lightloom.workflows.batches import Plan, Progress
 from lightloom.workflows.catalog import Catalog
 from lightloom.workflows.spectral.briefs import Brief, read_brief, shared_goal
-from lightloom.workflows.spectral.candidates import Found, describe_candidates, refined
+from lightloom.workflows.spectral.candidates import Found, check_convergence, describe_candidates
 from lightloom.workflows.spectral.design_search import DesignSearch
 from lightloom.workflows.spectral.measurements import fit_measurement
 from lightloom.workflows.spectral.spectra import describe_axis, unconverged_warnings
@@ -62,9 +62,8 @@ def _propose(briefs: Sequence[Brief]) -> list[Proposal]:
         most += SPARE_FOR_YIELD
     found = Found(*search.run(most))
     if request.measurement and goal.curve:
-        fit = fit_measurement(first, request.measurement, goal.curve, found.trials, found.spectra)
-        found = Found(fit.trials, fit.spectra, fit.fits, fit.warnings)
-    found = refined(first, goal, found)
+        found = fit_measurement(first, request.measurement, goal.curve, found)
+    found = check_convergence(first, goal, found)
 
     axis, proposals = describe_axis(first.model.problem, request.axis_unit), []
     candidates = describe_candidates(first, goal, search.mixture, found)

@@ -21,7 +21,8 @@ from lightloom.search.descent import SAME_POINT, descend, distinct
 from lightloom.search.goal import Curve
 from lightloom.search.region import Region
 from lightloom.workflows.spectral.briefs import Brief
-from lightloom.workflows.spectral.design_search import CLEARLY_DIFFERENT, Trials
+from lightloom.workflows.spectral.candidates import Found
+from lightloom.workflows.spectral.design_search import CLEARLY_DIFFERENT
 from lightloom.workflows.spectral.simulators import SpectrumSimulator
 
 # Each step costs about ten solves, so only candidates near the best go on after the first few.
@@ -34,15 +35,6 @@ MOST_NOISE = 0.05  # A larger estimate is more likely a misfit.
 Z_90 = 1.645
 EQUALLY_GOOD_CHI2 = 6.0  # Odds of 20 to 1.
 POOR_FIT_SIGMAS = 5
-
-
-class Fitted(NamedTuple):
-    """The candidates, best first, with their spectra at the nominal constants."""
-
-    trials: Trials
-    spectra: Floats
-    fits: list[Fit]
-    warnings: list[str]
 
 
 class _Doubt(NamedTuple):
@@ -109,11 +101,9 @@ class _Experiment:
         return designs
 
 
-def fit_measurement(
-    brief: Brief, measurement: Measurement, curve: Curve, trials: Trials, spectra: Floats
-) -> Fitted:
-    """Refit the candidates of one target, which a search has found at the nominal constants."""
-    experiment, region = _Experiment(brief, measurement), brief.region
+def fit_measurement(brief: Brief, measurement: Measurement, curve: Curve, found: Found) -> Found:
+    """Refit the candidates of one target. Their own spectra stay those at the nominal constants."""
+    experiment, region, trials = _Experiment(brief, measurement), brief.region, found.trials
     size, in_order = experiment.size, brief.axis.argsort()
 
     def misfits(spectra: Floats) -> Floats:
@@ -125,7 +115,8 @@ def fit_measurement(
         return np.concatenate(terms, axis=-1)
 
     # At the nominal constants a sharp peak is displaced, so only the median is to be trusted.
-    rough_noise = max(measurement.noise or _noise(misfits(spectra)[0], robust=True), NOISE_FLOOR)
+    rough_noise = measurement.noise or _noise(misfits(found.spectra)[0], robust=True)
+    rough_noise = max(rough_noise, NOISE_FLOOR)
     starts = np.pad(trials.points, ((0, 0), (0, len(experiment.doubts))))
     fit = partial(descend, residuals, region=experiment.region, damping=FIRST_DAMPING)
     points, cost, curvature = fit(starts, steps=FIRST_STEPS)
@@ -169,7 +160,7 @@ def fit_measurement(
         warnings = [
             f"No geometry fits, unless the noise really is {noise:.2f}. If so, state that `noise`."
         ]
-    return Fitted(trials, brief.probes.simulator(designs[order]), fits, warnings)
+    return Found(trials, brief.probes.simulator(designs[order]), fits, warnings)
 
 
 def _noise(misfits: Floats, *, robust: bool = False) -> float:
