@@ -154,6 +154,8 @@ def test_bands_and_yield_name_their_response(client, model):
         ((made.min(1) > 0.6) & (made.max(1) < 0.8)).mean(), abs=0.08
     )
     assert (found["solved"], set(found["spread"]["p50"])) == (0, {"TE", "TM"})
+    body = {"model": model, "design": best["design"], "bands": bands, "errors": errors}
+    assert refusal(client, "/v1/yield", **body, engine="solver").startswith("engine: ")
 
 
 @pytest.mark.parametrize(("limit", "room"), [("min", -1e-3), ("max", 1e-3)])

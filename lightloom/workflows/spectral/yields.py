@@ -135,12 +135,14 @@ def plan_yield(catalog: Catalog, request: YieldRequest) -> Plan[YieldAnswer]:
     """Check one request, and choose how to answer it."""
     model = catalog.spectral_model(request.model)
     problem, probes = model.problem, Probes(model, request.axis_unit, request.bands)
+    if request.engine == "solver" and not problem.simulator:
+        raise InvalidInputError(f"{problem.id} has no solver. Use `auto`.", "engine")
     with located("errors"):
         problem.check_names(request.errors)
     with located("design"):
         design, seconds = np.array(problem.ordered(request.design)), 0.5
         violations = problem.violations(request.design)
-        if problem.simulator or request.engine == "solver":
+        if problem.simulator:
             solves = USUAL_SOLVES * (SOLVES_OUTSIDE_RATIO if violations else 1)
             seconds = probes.simulator.seconds(design)
             seconds *= request.draws if request.engine == "solver" else solves
