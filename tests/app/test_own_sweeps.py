@@ -119,6 +119,24 @@ def test_no_design_comes_from_where_the_sweep_never_went(client, model, refine):
     assert "No run" in answer(client, "/v1/spectra", model=model, design=inside_hull)["warnings"][0]
 
 
+def test_a_batch_may_name_its_responses_in_any_order_or_leave_some_out(client, model):
+    curves = {"TE": peak(110, 70).tolist(), "TM": (peak(110, 70) / 2).tolist()}
+    requests = [
+        {"model": model, "spectrum": {name: curves[name] for name in names}}
+        for names in (["TE", "TM"], ["TM", "TE"], ["TM"])
+    ]
+    results = answer(client, "/v1/designs/batch", requests=requests)["results"]
+    assert results == [answer(client, "/v1/designs", **each) for each in requests]
+
+
+@pytest.mark.parametrize("grid", [None, {"h": 1}])
+def test_bounds_that_barely_touch_the_sweep_still_give_designs(client, model, grid):
+    bounds = {"w": [165.3, 195], "h": [60, 79]}
+    body = {"model": model, "spectrum": {"TE": peak(215, 90).tolist()}, "bounds": bounds}
+    (first, *_) = answer(client, "/v1/designs", **body, grid=grid)["candidates"]
+    assert not answer(client, "/v1/spectra", model=model, design=first["design"])["warnings"]
+
+
 def test_bands_and_yield_name_their_response(client, model):
     bands = [{"start": 600, "end": 640, "min": 0.6, "response": "TE"}]
     bands.append({"start": 600, "end": 640, "max": 0.4, "response": "TM"})
@@ -136,6 +154,17 @@ def test_bands_and_yield_name_their_response(client, model):
         ((made.min(1) > 0.6) & (made.max(1) < 0.8)).mean(), abs=0.08
     )
     assert (found["solved"], set(found["spread"]["p50"])) == (0, {"TE", "TM"})
+    body = {"model": model, "design": best["design"], "bands": bands, "errors": errors}
+    assert refusal(client, "/v1/yield", **body, engine="solver").startswith("engine: ")
+
+
+@pytest.mark.parametrize(("limit", "room"), [("min", -1e-3), ("max", 1e-3)])
+def test_a_yield_beyond_the_sweep_allows_for_either_verdict(client, model, limit, room):
+    body = {"model": model, "design": {"w": 200, "h": 80}}
+    level = answer(client, "/v1/spectra", **body)["spectrum"]["TE"][14] + room
+    bands = [{"start": AXIS_NM[14], "end": AXIS_NM[14], limit: level, "response": "TE"}]
+    found = answer(client, "/v1/yield", **body, bands=bands, errors={"w": {"absolute": 1e-3}})
+    assert (found["share"], found["interval"]) == (1, [0, 1])
 
 
 @pytest.mark.parametrize(
@@ -183,6 +212,13 @@ def test_suggestions_extend_a_dataset(client, sweep, model):
     assert problem_of(client, wider)["parameters"][0]["high"] == 260
 
 
+@pytest.mark.parametrize("grid", [None, 10])
+def test_suggestions_are_as_many_as_asked_when_the_best_is_a_corner(client, model, grid):
+    bands = [{"start": 720, "end": 780, "max": 0.01, "response": "TM"}]
+    found = answer(client, "/v1/suggestions", model=model, bands=bands, grid=grid)
+    assert len({(each["design"]["w"], each["design"]["h"]) for each in found["designs"]}) == 20
+
+
 def test_a_table_of_suggestions_has_their_warnings_even_with_no_design(client, sweep, model):
     def table(w, h, **fields):
         body = {"model": model, "bounds": {"w": w, "h": [h, h]}, **fields}
@@ -218,6 +254,18 @@ def test_a_linked_ratio_is_never_divided_by_zero(client):
     assert "ratio follows" in refusal(client, "/v1/spectra", model=model, design={"w": 99, "h": 0})
     found = answer(client, "/v1/suggestions", model=model, bounds={"h": [0, 10]}, grid=10)
     assert {each["design"]["h"] for each in found["designs"]} == {10}
+
+
+def test_a_band_on_a_narrow_axis_holds_only_its_own_points(client):
+    w, h = l_shaped(20)
+    axis_nm = 1000 + 5e-4 * np.arange(21)
+    _, *rows = csv({"w": w, "h": h}, {"": peak(w, h)}).splitlines()
+    text = "\n".join(["w,h," + ",".join(f"{x:.4f} nm" for x in axis_nm), *rows])
+    dataset = upload(client, text, quantity="absorbance")
+    model = train(client, dataset, **QUICK | {"recipe": {"steps": 20}})["model"]
+    band = {"start": axis_nm[4], "end": axis_nm[4], "min": 0}
+    best = answer(client, "/v1/designs", model=model, bands=[band])["candidates"][0]
+    assert best["bands"][0]["margin"] == pytest.approx(best["spectrum"][4])
 
 
 def test_a_design_on_a_constraint_obeys_it_despite_round_off():
@@ -261,6 +309,8 @@ def test_a_grid_holds_out_whole_values_of_any_quantity(client):
     assert found["candidates"][0]["design"] == pytest.approx({"w": 120, "h": 70}, abs=4)
     beyond = answer(client, "/v1/designs", model=model, spectrum=(3e-14 * peak(210, 85)).tolist())
     assert all(sum(each["design"].values()) <= 250 for each in beyond["candidates"])
+    absurd = answer(client, "/v1/designs", model=model, spectrum=[1e30] * 21)
+    assert not absurd["candidates"][0]["met"]
 
 
 def test_runs_of_a_known_problem_are_converted_and_checked(client, spectra):

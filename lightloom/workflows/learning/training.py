@@ -12,10 +12,11 @@ from lightloom.domain.datasets import Samples
 from lightloom.domain.errors import InvalidInputError
 from lightloom.domain.recipes import Recipe, RecipeChanges, shared_between
 from lightloom.models.training import Rows
+from lightloom.search.matching import Forward
 from lightloom.workflows.learning.array_lessons import array_lesson, array_scaling
 from lightloom.workflows.learning.ensemble_lessons import ensemble_lesson
 from lightloom.workflows.learning.lessons import Teacher
-from lightloom.workflows.learning.parents import Forward, adapted, can_inherit, inherit, seen_rows
+from lightloom.workflows.learning.parents import adapted, can_inherit, inherit, seen_rows
 from lightloom.workflows.learning.spectral_lessons import (
     spectral_lesson,
     spectral_scaling,
@@ -28,8 +29,8 @@ from lightloom.workflows.networks.building import Model, build_model
 from lightloom.workflows.networks.spectral import SpectralModel
 
 FLATTERED = (
-    "The parent has learnt from some of the held-out rows, so the scores flatter it and this "
-    "model. Compare on a dataset with a new seed or other runs."
+    "The parent may have learnt from some of the held-out rows, so the scores can flatter it and "
+    "this model. Compare on a dataset with a new seed or other runs."
 )
 
 
