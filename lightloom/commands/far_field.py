@@ -16,7 +16,7 @@ from lightloom.client import Client, Comparison, FarField, RefusedError
 from lightloom.client.connection import BUSY_STATUSES
 from lightloom.commands import options, output, values
 from lightloom.commands.failures import UsageError
-from lightloom.commands.text import flag
+from lightloom.commands.text import flag, in_flags
 
 SHOWN_LOBES = 5
 _SETUP = {
@@ -46,17 +46,22 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     names = ("block", "model", "problem", "engine", "pattern", "polarization", *_SETUP)
-    request = options.request_fields(arguments, *names, resolve_beams=not arguments.compare)
+    request = options.request_fields(arguments, *names)
     if arguments.compare and "engine" in request:
         raise UsageError("--compare uses both engines; remove --engine")
     with options.connect(arguments) as client:
         request = {"geometry": client.read_geometry(arguments.file), **request}
-        answer = _compare(client, request) if arguments.compare else client.far_field(**request)
+        answer = _compare(client, request) if arguments.compare else _alone(client, request)
     output.show(arguments, answer, _show)
     if arguments.plot:
         from lightloom.commands.plots.far_fields import draw_far_fields
 
         draw_far_fields(arguments.plot, _fields(answer), in_db=arguments.db)
+
+
+def _alone(client: Client, request: dict[str, Any]) -> FarField:
+    """With no other engine's angles to keep to, the cut can be as fine as its beams need."""
+    return client.far_field(**{"resolve_beams": True} | request)
 
 
 def _compare(client: Client, request: dict[str, Any]) -> Comparison | FarField:
@@ -65,8 +70,9 @@ def _compare(client: Client, request: dict[str, Any]) -> Comparison | FarField:
     except RefusedError as refusal:
         if refusal.status_code in BUSY_STATUSES:
             raise
-        solved = client.far_field(**request, engine="solver")  # It refuses bad input in turn.
-        output.warn(f"There is nothing to compare with. {refusal}")
+        solved = _alone(client, request | {"engine": "solver"})  # It refuses bad input in turn.
+        cause = str(refusal).removesuffix(" Use the solver `engine`.")
+        output.warn(f"There is nothing to compare with. {in_flags(cause, _SETUP)}")
         return solved
 
 

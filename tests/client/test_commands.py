@@ -176,7 +176,7 @@ def test_serve_says_that_its_port_is_taken(lightloom, gate):
 
 
 def test_a_comparison_falls_back_on_the_solver(lightloom):
-    np.savetxt("free.csv", np.full((4, 5), 0.8))
-    ran = lightloom("far-field free.csv --compare")
-    assert "by solver" in ran.out
-    assert "nothing to compare with" in ran.err
+    np.savetxt("long.csv", np.full((2, 120), 0.8))  # Its beams are narrower than 1°.
+    ran = lightloom("far-field long.csv --compare")
+    assert ran.out == lightloom("far-field long.csv --engine solver").out != ""
+    assert re.fullmatch("warning: There is nothing to compare with.* not 2 × 120.\n", ran.err)
