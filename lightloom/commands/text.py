@@ -6,7 +6,13 @@ from collections.abc import Container
 from lightloom.domain.files import Answers
 from lightloom.domain.values import Floats
 
-_FIELDS_WITH_FLAGS = "|".join([*Answers.model_fields, "curve", "top_k", "block", "engine"])
+_FIELDS_WITH_FLAGS = "|".join(
+    [
+        *Answers.model_fields,
+        *("curve", "top_k", "bounds", "grid", "refine"),
+        *("block", "engine", "pattern", "angle_deg", "phi_deg", "pitch_um", "wavelength_um"),
+    ]
+)
 # In backticks, `reflectance` and `transmittance` are mostly values of `quantity`.
 _FIELD = re.compile(
     rf"(?:^|(?<=[.?] ))({_FIELDS_WITH_FLAGS})(?=:)|`(?!\w+ance`)({_FIELDS_WITH_FLAGS})`"

@@ -136,6 +136,7 @@ def test_a_cancelled_job_fails_the_wait(lightloom):
         ("design --min 530:550=0.7 --plot a.doc", 2, "must end in one of"),
         ("design --min 530:550=0.7 --gds missing/a.gds", 2, "a folder that exists"),
         ("design --min 530:550=0.7 --top-k 0", 1, "--top-k: "),
+        ("design --min 530:550=0.7 --bounds h2=62 --grid 5", 1, "Change --grid or --bounds."),
         ("design missing.csv", 1, "missing.csv: No such file"),
         ("spectrum p=360", 1, "'w' is missing"),
         ("spectrum p=nan", 2, "not a number"),
