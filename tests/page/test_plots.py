@@ -1,4 +1,12 @@
+from itertools import pairwise
+
 from playwright.sync_api import expect
+
+LOSS_LABELS = """async (job) => {
+  await (await import("/page/data/job-details.js")).showJob(job);
+  const labels = [...document.querySelectorAll("#losses .ytick text")];
+  return labels.map((it) => it.getBoundingClientRect().toJSON()).sort((a, b) => b.top - a.top);
+}"""
 
 
 def test_plotly_waits_for_its_views_and_gets_every_point_once_zoomed(tab):
@@ -19,3 +27,15 @@ def test_plotly_waits_for_its_views_and_gets_every_point_once_zoomed(tab):
     assert max(seen) == 0.9
     tab.drag("#preview-plot .nsewdrag", (0.4, 0.5), (0.6, 0.5))
     page.wait_for_function("() => document.querySelector('#preview-plot').data[0].y.length > 400")
+
+
+def test_the_labels_of_a_loss_axis_stay_apart(tab):
+    page = tab.open("data")
+    expect(page.locator("#model-card")).to_contain_text("absorber")
+    tab.settle()
+    for least in (0.25, 0.06, 0.03, 0.004, 1e-5):
+        curve = {"epoch": [1, 2, 3], "training": [0.4, 0.3, least], "validation": [0.4, 0.3, 0.3]}
+        job = {"id": str(least), "kind": "train", "losses": {"field": curve}, "warnings": []}
+        boxes = page.evaluate(LOSS_LABELS, job)
+        assert len(boxes) > 1
+        assert all(upper["bottom"] <= lower["top"] for lower, upper in pairwise(boxes)), least

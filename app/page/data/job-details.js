@@ -50,7 +50,7 @@ function drawLosses(area, network, { id, losses }) {
       type,
       tickformat: "~g",
       minorloglabels: "complete",
-      nticks: 5,
+      nticks: type === "log" ? 3 : 5, // With more, Plotly crowds all nine digits into a decade.
       automargin: true,
     }),
     uirevision: `${id} ${network} ${type}`,
