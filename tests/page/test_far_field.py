@@ -44,7 +44,9 @@ def test_a_layout_is_painted_uploaded_and_designed(tab):
     sizes = "0.5,0.6,\n0.7,0.8,"
     tab.exchange("/v1/far-fields", lambda: tab.choose_file("#layout-file", "a", sizes))
     expect(page.locator("#layout .warning")).to_contain_text("2 rows and 2 columns")
-    expect(page.locator("#comparison .warning")).to_contain_text("The surrogate declines")
+    expect(page.locator("#comparison .warning")).to_have_text(
+        "There is nothing to compare with. The surrogate only knows 50 × 50 elements, not 2 × 2."
+    )
 
     # Row 0 is the lowest, and the brush starts at the largest size.
     corner = (0.9, 0.1)

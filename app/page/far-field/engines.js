@@ -20,7 +20,8 @@ export async function askEngines(request, hasSolver) {
     return { solver, surrogate: await timed(request, "surrogate") };
   } catch (error) {
     if (!(error instanceof Refusal) || error.mayPass) throw error;
-    return { solver, declined: error.message };
+    // The page has no such field, and has already done what the remedy says.
+    return { solver, declined: error.message.replace(/^\w+: | Use the solver `engine`\.$/g, "") };
   }
 }
 
@@ -28,7 +29,7 @@ export function showComparison({ solver, surrogate, declined }) {
   const time = (answer, name) =>
     answer ? tile(`${number(answer.ms, 2)} ms`, `${name}, round trip`) : tile("–", `no ${name}`);
   const tiles = [time(surrogate, "surrogate"), time(solver, "solver")];
-  const warnings = declined ? [`The surrogate declines. ${declined}`] : surrogate.warnings;
+  const warnings = declined ? [`There is nothing to compare with. ${declined}`] : surrogate.warnings;
   showWarnings(byId("comparison"), warnings);
   byId("difference").hidden = !(solver && surrogate);
   if (byId("difference").hidden) return fill(byId("engines"), tiles);
