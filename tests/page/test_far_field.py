@@ -60,6 +60,6 @@ def test_a_layout_is_painted_uploaded_and_designed(tab):
     page.fill("#beam [name=steps]", "2")
     sent, _ = tab.exchange("/v1/far-fields", lambda: page.click("#beam .primary"))
     assert np.shape(sent["geometry"]) == (1, 6, 6)
-    expect(page.locator("#beam-result")).to_contain_text("θ = 30°")
+    expect(page.locator("#beam-result")).to_contain_text("θ = 30°, φ = 180°")
     assert tab.download("#layout-gds").startswith(GDS_HEADER)
     tab.check_narrow_window()

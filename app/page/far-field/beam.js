@@ -28,11 +28,11 @@ export async function designBeam(setup) {
 /** Null clears it, as when the layout has changed. */
 export function showBeam(result) {
   if (!result) return fill(byId("beam-result"));
-  const [{ amplitude_um, theta_deg }] = result.directions;
+  const [{ amplitude_um, theta_deg, phi_deg }] = result.directions;
   fill(
     byId("beam-result"),
     tile(`${number(result.gain)} ×`, "the best uniform array's intensity"),
-    tile(`${number(amplitude_um)} µm`, `|F| at θ = ${theta_deg}°`),
+    tile(`${number(amplitude_um)} µm`, `|F| at θ = ${theta_deg}°, φ = ${phi_deg}°`),
   );
 }
 
