@@ -1,10 +1,13 @@
+import io
 import threading
 
 import numpy as np
 import pytest
 import safetensors.numpy
+from matplotlib.image import imread
 
 from lightloom.domain.transfer import TransferStudyJob
+from lightloom.formats.figures import draw_figure
 from lightloom.search.learning_curves import CurveFit, confidence_interval, data_reduction
 from lightloom.worker.attempt import Attempt
 from tests.helpers import answer, download, make, mare, new_dataset, refusal, run_job, work
@@ -70,6 +73,12 @@ def test_a_transfer_study_compares_the_schemes(client, study):
     assert (ratio["extrapolated"], task["error_ratio"]["extrapolated"]) == (False, True)
     for link in study["result"]["figures"].values():
         assert client.get(link).content.startswith(b"\x89PNG")
+
+
+def test_the_legend_fits_a_figure_of_one_problem(study):
+    result = study["result"] | {"tasks": {"spheres-pec": study["result"]["tasks"]["spheres-pec"]}}
+    picture = imread(io.BytesIO(draw_figure("transfer-study", result, "fig4a")))
+    assert picture[:, :2].min() == 1  # Nothing runs off the left edge.
 
 
 def test_the_papers_protocol_survives_a_stop_and_a_diverging_rate(client):

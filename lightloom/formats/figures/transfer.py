@@ -31,7 +31,7 @@ def similarity_drawings(study: SimilarityStudy) -> Drawings:
 def _panels(study: TransferStudy, figure: "Figure") -> Iterator[tuple["Axes", TaskResult]]:
     columns = min(len(study.tasks), 5)
     rows = math.ceil(len(study.tasks) / columns)
-    figure.set_size_inches(1.5 + 2.4 * columns, 0.6 + 2.9 * rows)
+    figure.set_size_inches(max(1.5 + 2.4 * columns, 7.5), 0.6 + 2.9 * rows)  # The legend needs 7.
     for index, (name, task) in enumerate(study.tasks.items(), start=1):
         axes = figure.add_subplot(rows, columns, index, title=name, yscale="log")
         axes.grid(alpha=0.25)
