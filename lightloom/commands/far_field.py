@@ -61,7 +61,8 @@ def run(arguments: Namespace) -> None:
 
 def _alone(client: Client, request: dict[str, Any]) -> FarField:
     """With no other engine's angles to keep to, the cut can be as fine as its beams need."""
-    return client.far_field(**{"resolve_beams": True} | request)
+    request = {"resolve_beams": True, **request}
+    return client.far_field(**request)
 
 
 def _compare(client: Client, request: dict[str, Any]) -> Comparison | FarField:

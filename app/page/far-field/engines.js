@@ -29,7 +29,7 @@ export function showComparison({ solver, surrogate, declined }) {
   const time = (answer, name) =>
     answer ? tile(`${number(answer.ms, 2)} ms`, `${name}, round trip`) : tile("–", `no ${name}`);
   const tiles = [time(surrogate, "surrogate"), time(solver, "solver")];
-  const warnings = declined ? [`There is nothing to compare with. ${declined}`] : surrogate.warnings;
+  const warnings = surrogate?.warnings ?? [`There is nothing to compare with. ${declined}`];
   showWarnings(byId("comparison"), warnings);
   byId("difference").hidden = !(solver && surrogate);
   if (byId("difference").hidden) return fill(byId("engines"), tiles);
