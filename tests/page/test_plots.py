@@ -30,9 +30,9 @@ def test_plotly_waits_for_its_views_and_gets_every_point_once_zoomed(tab):
 
 
 def test_the_labels_of_a_loss_axis_stay_apart(tab):
+    tab.page.route("**/v1/jobs", lambda _: None)  # Unanswered, so no poll redraws the job.
     page = tab.open("data")
-    expect(page.locator("#model-card")).to_contain_text("absorber")
-    tab.settle()
+    expect(page.locator("#jobs")).to_be_visible()
     for least in (0.25, 0.06, 0.03, 0.004, 1e-5):
         curve = {"epoch": [1, 2, 3], "training": [0.4, 0.3, least], "validation": [0.4, 0.3, 0.3]}
         job = {"id": str(least), "kind": "train", "losses": {"field": curve}, "warnings": []}
