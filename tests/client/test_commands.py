@@ -136,6 +136,7 @@ def test_a_cancelled_job_fails_the_wait(lightloom):
         ("design --min 530:550=0.7 --plot a.doc", 2, "must end in one of"),
         ("design --min 530:550=0.7 --gds missing/a.gds", 2, "a folder that exists"),
         ("design --min 530:550=0.7 --top-k 0", 1, "--top-k: "),
+        ("design --min 530:550=0.7 --bounds h2=62 --grid 5", 1, "Change --grid or --bounds."),
         ("design missing.csv", 1, "missing.csv: No such file"),
         ("spectrum p=360", 1, "'w' is missing"),
         ("spectrum p=nan", 2, "not a number"),
@@ -176,7 +177,7 @@ def test_serve_says_that_its_port_is_taken(lightloom, gate):
 
 
 def test_a_comparison_falls_back_on_the_solver(lightloom):
-    np.savetxt("free.csv", np.full((4, 5), 0.8))
-    ran = lightloom("far-field free.csv --compare")
-    assert "by solver" in ran.out
-    assert "nothing to compare with" in ran.err
+    np.savetxt("long.csv", np.full((2, 120), 0.8))  # Its beams are narrower than 1°.
+    ran = lightloom("far-field long.csv --compare")
+    assert ran.out == lightloom("far-field long.csv --engine solver").out != ""
+    assert re.fullmatch("warning: There is nothing to compare with.* not 2 × 120.\n", ran.err)
