@@ -4,6 +4,7 @@ Layouts have shape (layouts, C, N, M), and are scaled so that their bounds are Â
 """
 
 from collections.abc import Callable, Mapping
+from statistics import NormalDist
 
 import numpy as np
 
@@ -13,9 +14,14 @@ TAIL = 7e-4  # The share of training layouts left outside each end of each range
 
 
 def typical_ranges(layouts: Floats) -> dict[str, tuple[float, float]]:
-    """Return the range of each statistic over the layouts."""
-    ranges = {name: np.quantile(of(layouts), [TAIL, 1 - TAIL]) for name, of in STATISTICS.items()}
-    return {name: (float(low), float(high)) for name, (low, high) in ranges.items()}
+    """Return the range of each statistic. Few layouts miss its tails, so theirs is stretched."""
+    reached = max(1 / (len(layouts) + 1), TAIL)
+    stretch = NormalDist().inv_cdf(TAIL) / NormalDist().inv_cdf(reached)
+    ranges = {}
+    for name, of in STATISTICS.items():
+        low, middle, high = np.quantile(of(layouts), [TAIL, 0.5, 1 - TAIL]).tolist()
+        ranges[name] = (middle + stretch * (low - middle), middle + stretch * (high - middle))
+    return ranges
 
 
 def unusual_statistics(layout: Floats, ranges: Mapping[str, tuple[float, float]]) -> list[str]:
