@@ -77,7 +77,8 @@ def test_a_forced_surrogate_warns_on_an_ordered_layout(client):
     ("geometry", "fields", "expected"),
     [
         (ELEMENTS, {"angle_deg": 20}, "angle_deg: The surrogate only knows"),
-        (ELEMENTS[:45], {}, "50 × 50 elements, not 45 × 50"),
+        (ELEMENTS[:45], {}, "50 × 50 elements, not 45 × 50."),
+        (ELEMENTS[::5, ::5], {}, "not 10 × 10, so it needs a `block` of 5."),
         (ELEMENTS + 0.01 * np.eye(50), {}, "blocks of 5 × 5"),
         (ELEMENTS - 0.1, {}, "radius of 0.45 to 1.1"),
     ],

@@ -331,8 +331,8 @@ def test_runs_of_a_known_problem_are_converted_and_checked(client, spectra):
 @pytest.mark.parametrize(
     ("w", "form", "expected"),
     [
-        ([80, 90, 100], {}, "3 distinct runs"),
-        ([80, 90, 100, 1e40], {}, "3 distinct runs"),
+        ([80, 90, 100], {}, "runs, and this has 3"),
+        ([80, 90, 100, 1e40], {}, "runs, and this has 3"),
         ([80, 90, 100, 110], {"quantity": None}, "quantity"),
         ([80, 90, 100, 110], {"bounds": '{"x": [1, 2]}'}, "bounds: 'x' is not a parameter"),
         ([80, 90, 100, 110], {"bounds": '{"w": [1, 2]}'}, "No run obeys"),

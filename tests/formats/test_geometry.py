@@ -28,6 +28,7 @@ def read_layout(path):
         ",1,2,3\nfirst,0.5,0.6,1.0\nsecond,0.7,0.0,0.9\n",
         "# wavelength in nm\n" + GRID,
         "# Radii, wavelength in nm\n" + GRID,
+        "Design wavelength in nm\n" + GRID,
         "Lens (final),,\n,,\n" + GRID,
         "# Radii in um, for 1550 nm\n# pitch (nm): 3000\n" + GRID,
         "row,a,b,c\nfirst,0.5,0.6,1.0\nsecond,0.7,0.0,0.9\n",

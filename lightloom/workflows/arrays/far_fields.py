@@ -139,6 +139,8 @@ def _block_sizes(problem: ArrayProblem, request: FarFieldRequest) -> Floats:
         raise InvalidInputError("the amplitude in one cut", field)
     if request.elements != problem.elements:
         shapes = "{} × {} elements, not {} × {}".format(*problem.elements, *request.elements)
+        if request.sizes.shape[1:] == problem.blocks:
+            shapes += f", so it needs a `block` of {problem.block}"
         raise InvalidInputError(shapes, "geometry")
     if (sizes := in_blocks(problem, request.sizes, request.block)) is None:
         side = problem.block

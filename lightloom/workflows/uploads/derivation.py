@@ -29,7 +29,7 @@ def derive_samples(
     _check_scales(sweep)
     if len(sweep.designs) < FEWEST_RUNS:
         raise InvalidInputError(
-            f"It has {len(sweep.designs)} distinct runs, and a dataset needs {FEWEST_RUNS}. "
+            f"A dataset needs {FEWEST_RUNS} distinct runs, and this has {len(sweep.designs)}. "
             "To design for one spectrum, send it to /v1/designs/file.",
             "file",
         )
