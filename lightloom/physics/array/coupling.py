@@ -16,6 +16,7 @@ from lightloom.physics.array.substrate import Ground, reflected_kernel
 from lightloom.physics.array.waves import component_orders, translation_terms
 
 PRECONDITIONER_PADDING = 1.25
+TAPER_POWER = 1.5  # Any from 1 keeps the array passive. More suits large arrays, and less small.
 LARGE_KERNEL_ENTRIES = 2**20
 
 
@@ -112,7 +113,7 @@ def _coupling(
     scales = torch.tensor(lattice.scales(sector), dtype=torch.float64)
     kernel = kernel.mul_(scales.outer(scales)[..., None, None]).transpose(0, 1)
     x, y = (_offsets(math.ceil(PRECONDITIONER_PADDING * side)) for side in sides)
-    taper = (1 - 2 * x.abs() / len(x))[:, None] * (1 - 2 * y.abs() / len(y))
+    taper = ((1 - 2 * x.abs() / len(x))[:, None] * (1 - 2 * y.abs() / len(y))) ** TAPER_POWER
     tapered = torch.fft.fft2(taper * kernel[..., x.long()[:, None], y.long()])
     exact = (torch.fft.fft2(each, norm="forward").to(device, dtype) for each in kernel)
     return Coupling(
