@@ -105,14 +105,14 @@ def _coupling(
     lattice: Lattice, sector: tuple[int, ...], dtype: torch.dtype, device: torch.device
 ) -> Coupling:
     sides = (lattice.columns, lattice.rows)
-    x, y = (lattice.pitch_radians * _offsets(2 * side - 1) for side in sides)
+    x, y = (lattice.pitch_radians * fft_offsets(2 * side - 1) for side in sides)
     kernel = vacuum_kernel(x[:, None], y, lattice.order, sector)
     if lattice.ground:
         reflected = reflected_kernel(lattice.ground, x[:, None].numpy(), y.numpy())
         kernel += torch.from_numpy(reflected)
     scales = torch.tensor(lattice.scales(sector), dtype=torch.float64)
     kernel = kernel.mul_(scales.outer(scales)[..., None, None]).transpose(0, 1)
-    x, y = (_offsets(math.ceil(PRECONDITIONER_PADDING * side)) for side in sides)
+    x, y = (fft_offsets(math.ceil(PRECONDITIONER_PADDING * side)) for side in sides)
     taper = ((1 - 2 * x.abs() / len(x))[:, None] * (1 - 2 * y.abs() / len(y))) ** TAPER_POWER
     tapered = torch.fft.fft2(taper * kernel[..., x.long()[:, None], y.long()])
     exact = (torch.fft.fft2(each, norm="forward").to(device, dtype) for each in kernel)
@@ -125,7 +125,7 @@ def _coupling(
 _small_coupling, _large_coupling = lru_cache(8)(_coupling), lru_cache(2)(_coupling)
 
 
-def _offsets(at_least: int) -> Tensor:
+def fft_offsets(at_least: int) -> Tensor:
     """Return 0, 1, …, −1 for the next length with no prime factor above 5."""
     length = next(n for n in count(at_least) if 30**20 % n == 0)
     offsets: Tensor = torch.fft.fftfreq(length, 1 / length, dtype=torch.float64).round()

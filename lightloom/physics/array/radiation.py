@@ -1,7 +1,8 @@
 """The plane wave that drives an array, and the far field that its multipoles radiate."""
 
 import math
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 import numpy as np
 import torch
@@ -10,7 +11,10 @@ from torch import Tensor
 from lightloom.domain.arrays import ArraySetup
 from lightloom.domain.values import Complexes, Floats
 from lightloom.physics.array.substrate import arriving_waves, ground_of
+from lightloom.physics.array.sums import PhasedSums
 from lightloom.physics.array.waves import plane_waves
+
+ALONG_X = 1e-12  # The ky that round-off leaves at φ = 180°.
 
 
 def incident_field(setup: ArraySetup, columns: int) -> Tensor:
@@ -61,36 +65,32 @@ class Radiation:
         factors = torch.from_numpy(waves) * (math.pi / setup.wavelength_um**2)  # k² / 4π
         self._factors = factors.to(device, dtype)
         self.wavevectors = torch.from_numpy(s * np.array([np.cos(phi), np.sin(phi)]))
-
-        def phases(count: int, wavenumbers: Tensor) -> Tensor:
-            path = positions_radians(setup, count)[:, None] * wavenumbers
-            return torch.complex(path.cos(), -path.sin()).to(device, dtype)
-
-        # Mirror images in y, and in vacuum those in z, share their sums along the rows.
-        kx, ky = self.wavevectors.numpy().round(12)
-        _, distinct, places = np.unique(kx + 1j * abs(ky), return_index=True, return_inverse=True)
-        self._places = torch.from_numpy(places + len(distinct) * (ky < 0)).to(device)
-        own = self.wavevectors[:, distinct]
-        self._column_phases = phases(elements[1], own[0])
-        self._row_phases = phases(elements[0], own[1].abs()) if ky.any() else None
+        kx, ky = self.wavevectors
+        self._sums: Callable[[Tensor], Tensor]
+        if ky.abs().max() > ALONG_X:
+            pitch_radians = 2 * math.pi * setup.pitch_um / setup.wavelength_um
+            self._sums = PhasedSums(elements, pitch_radians * kx, pitch_radians * ky, device, dtype)
+        else:
+            path = positions_radians(setup, elements[1]).outer(kx)
+            phases = torch.complex(path.cos(), -path.sin())
+            self._sums = partial(_row_sums, phases.to(device, dtype))
 
     def field(self, multipoles_um3: Tensor) -> Tensor:
         """Map multipoles (..., components, N, M) to (F_θ, F_φ) in µm: (..., 2, directions).
 
         In a cut along x all rows radiate in phase, so any sums of rows may stand in for them.
         """
-        if self._row_phases is None:
-            moments = multipoles_um3.sum(-2) @ self._column_phases
-        else:
-            rows, phases = multipoles_um3 @ self._column_phases, self._row_phases
-            moments = torch.cat([(rows * each).sum(-2) for each in (phases, phases.conj())], -1)
-        return (moments[..., None, :, self._places] * self._factors).sum(-2)
+        return (self._sums(multipoles_um3)[..., None, :, :] * self._factors).sum(-2)
 
     def __call__(self, multipoles_um3: Tensor) -> Tensor:
         """Return |F| in µm, with shape (..., directions)."""
         parts = torch.view_as_real(self.field(multipoles_um3).mT.contiguous()).flatten(-2)
         amplitude: Tensor = torch.linalg.vector_norm(parts, dim=-1)
         return amplitude
+
+
+def _row_sums(column_phases: Tensor, multipoles_um3: Tensor) -> Tensor:
+    return multipoles_um3.sum(-2) @ column_phases
 
 
 @lru_cache(maxsize=8)

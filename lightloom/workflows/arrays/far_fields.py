@@ -91,11 +91,11 @@ def plan_far_field(
         rings, more = pattern_rings(setup, request.elements, step_deg, allowance.directions)
         warnings += more
     cost = request.elements[0] * request.elements[1] * element_cost(setup)
-    directions = len(setup.theta_deg) + 8 * rings**2
+    radiating_seconds = 1e-7 * len(setup.theta_deg) * max(request.elements) + 2e-5 * rings**2
     fixed_seconds = 0.5 if setup.substrate else 2e-3  # A substrate's kernel is slow to build.
     return Plan(
         partial(_solve, setup, catalog.device, allowance.effort),
-        seconds=fixed_seconds + 4e-6 * cost + 1e-7 * directions * max(request.elements),
+        seconds=fixed_seconds + 4e-6 * cost + radiating_seconds,
         item=_Item(request, request.sizes, warnings, rings),
         group=(setup, request.elements, request.block),
         most_at_once=max(1, SOLVER_ELEMENTS_AT_ONCE // max(cost, len(setup.theta_deg))),

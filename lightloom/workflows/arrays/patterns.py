@@ -16,7 +16,7 @@ from lightloom.physics.array.validity import finest_step_deg
 from lightloom.physics.cores import map_on_cores
 
 FEWEST_RINGS = 30  # Steps of 3°.
-PRODUCTS_AT_ONCE = 2**21
+FEWEST_AT_ONCE = 8192  # Directions. Each part repeats an FFT, so a larger array takes more.
 KEPT_DIGITS = 7
 
 
@@ -41,9 +41,8 @@ def whole_pattern(
 ) -> Pattern:
     """Radiate one layout's multipoles, (components, N, M), into all directions."""
     theta_deg, phi_deg = np.linspace(0, 180, 2 * rings + 1), np.arange(4 * rings) * (90 / rings)
-    components, rows, columns = multipoles_um3.shape
-    products = len(theta_deg) * len(phi_deg) * max(components * rows, columns)
-    parts = min(math.ceil(products / PRODUCTS_AT_ONCE), rings)
+    rows, columns = multipoles_um3.shape[-2:]
+    parts = math.ceil(len(theta_deg) * len(phi_deg) / max(FEWEST_AT_ONCE, rows * columns // 2))
 
     def radiate(some_phi_deg: Floats) -> Tensor:
         on_step()
@@ -51,11 +50,8 @@ def whole_pattern(
         radiation = Radiation(setup, (rows, columns), theta, phi, str(multipoles_um3.device))
         return radiation.field(multipoles_um3)
 
-    order = np.abs(phi_deg - 180).argsort()  # Mirror images are cheaper together.
-    fields = torch.cat(map_on_cores(radiate, np.array_split(phi_deg[order], parts)), -1)
-    field = (
-        fields.view(2, len(phi_deg), -1)[:, order.argsort()].mT.to(torch.complex128).cpu().numpy()
-    )
+    fields = torch.cat(map_on_cores(radiate, np.array_split(phi_deg, parts)), -1)
+    field = fields.view(2, len(phi_deg), -1).mT.to(torch.complex128).cpu().numpy()
     # Single precision has no more digits than these, and short numbers halve the answer.
     digits = KEPT_DIGITS - math.floor(math.log10(np.abs(field).max() or 1))
     along_theta, along_phi = (
