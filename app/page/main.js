@@ -2,7 +2,7 @@
 import * as design from "./design/view.js";
 import { byId } from "./shared/dom.js";
 import { attempt } from "./shared/messages.js";
-import { anticipatePlotly, startPlotly } from "./shared/plotly.js";
+import { anticipatePlotly } from "./shared/plotly.js";
 
 // The other views load when first opened, so that they do not delay the first plot.
 const VIEWS = {
@@ -23,7 +23,6 @@ async function route() {
     const view = await VIEWS[name]();
     byId("unloaded").hidden = true;
     await view.open(model);
-    if (name === "data") startPlotly(); // Its lists come first, and its plots on a later click.
   });
 }
 

@@ -18,7 +18,7 @@ export function loadPlotly() {
 }
 
 /** A failure is left for the first plot to meet again and report. */
-export const startPlotly = () => void loadPlotly().catch(() => {});
+const startPlotly = () => void loadPlotly().catch(() => {});
 
 /** Downloads it when the browser is idle, and starts it once the user heads for this link. */
 export function anticipatePlotly(link) {
