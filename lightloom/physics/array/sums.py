@@ -51,7 +51,7 @@ class _Axis:
         self.length, beta = len(fft_offsets(2 * side)), SHARPNESS * width
         places = wavenumbers[:, None] * (self.length / (2 * math.pi))
         points = (places - width / 2).ceil() + torch.arange(width)
-        self.points = points.int() % self.length
+        self.points = (points % self.length).int()
         inside = (1 - ((points - places) * (2 / width)).square()).clamp(min=0)
         self.weights = torch.sinh(beta * inside.sqrt()) / math.sinh(beta)
 
