@@ -29,6 +29,7 @@ def read_layout(path):
         "# wavelength in nm\n" + GRID,
         "# Radii, wavelength in nm\n" + GRID,
         "Design wavelength in nm\n" + GRID,
+        "period 1 (nm),period 2 (nm),period 3 (nm)\n500,600,1000\n700,0,900\n",
         "Lens (final),,\n,,\n" + GRID,
         "# Radii in um, for 1550 nm\n# pitch (nm): 3000\n" + GRID,
         "row,a,b,c\nfirst,0.5,0.6,1.0\nsecond,0.7,0.0,0.9\n",

@@ -93,8 +93,9 @@ def _sizes_um(table: Table, warnings: list[str]) -> Floats:
 
 def _units_per_um(table: Table, warnings: list[str]) -> Floats:
     """A column with no unit has the one that the other columns or the lines above them state."""
-    is_prose = _OTHER_LENGTH.search(" ".join(table.headings))  # Its words only fit the columns.
-    units = ["" if is_prose else split_heading(each)[1] for each in table.headings]
+    units = [split_heading(each)[1] for each in table.headings]
+    if not all(units) and _OTHER_LENGTH.search(" ".join(table.headings)):
+        units = [""] * len(units)  # A title, whose words happen to fit the columns.
     if not any(table.headings[1:]) and not known_unit(units[0]):  # A title such as `Lens (final)`.
         units[0] = ""
     stated = ["um"]
