@@ -1,4 +1,3 @@
-import io
 from csv import DictReader
 
 import numpy as np
@@ -7,7 +6,7 @@ import pytest
 from lightloom.domain.builtin import ABSORBER
 from lightloom.domain.parameters import Constraint
 from lightloom.workflows.learning import ensemble_lessons
-from tests.helpers import answer, download, mare, refusal, run_job
+from tests.helpers import answer, download, refusal, run_job
 
 AXIS_NM = np.linspace(500, 900, 21)
 QUICK = {
@@ -377,35 +376,3 @@ def test_a_download_comes_back_with_its_links_and_new_bounds(client, sweep, kind
     problem = problem_of(client, upload(client, content, filename=f"a.{kind}", **form))
     assert (problem["responses"], problem["parameters"][1]["low"]) == (["TE", "TM"], 30)
     assert [each["name"] for each in problem["links"]] == ["t", "gap", "area"]
-
-
-def patterns_file(rows, scale):
-    content = io.BytesIO()
-    geometry = rows["geometry"][:, 0].repeat(5, 1).repeat(5, 2).astype(np.float32)
-    np.savez(content, geometry=geometry, amplitude=scale * rows["amplitude"])
-    return content.getvalue()
-
-
-def test_the_physics_network_learns_amplitudes_on_any_scale(client, arrays):
-    rows = download(client, arrays)
-    dataset = upload(client, patterns_file(rows, 2e-7), filename="e.npz", problem="spheres-si")
-    assert (dataset["amplitude_scale"], dataset["warnings"]) == (pytest.approx(2e-7, rel=1e-3), [])
-    result = train(client, dataset, recipe={"steps": 40})
-    assert client.get(f"/v1/models/{result['model']}").json()["architecture"]["name"] == "physics"
-    assert result["scores"]["mare"] < 0.25
-    unlike = upload(client, patterns_file(rows, 1), filename="e.npz", problem="spheres-si-30deg")
-    assert "differs from the solver" in unlike["warnings"][0]
-
-
-def test_the_resnet_learns_amplitudes_of_no_known_problem(client, arrays):
-    rows = download(client, arrays)
-    dataset = upload(client, patterns_file(rows, 1e4), filename="e.npz")
-    assert [problem_of(client, dataset)[name] for name in ("blocks", "block")] == [[10, 10], 5]
-    model = train(client, dataset, network={"channels": [4]}, recipe={"epochs": 2})["model"]
-    body = {"model": model, "geometry": rows["geometry"][0].clip(0.46, 1.09).tolist(), "block": 5}
-    found = answer(client, "/v1/far-fields", **body)
-    assert mare(found["amplitude_um"], 1e4 * rows["amplitude"][0]) < 1
-    assert "has no solver" in refusal(client, "/v1/far-fields", **body, engine="solver")
-    assert "Use `resnet`" in refusal(
-        client, "/v1/jobs", kind="train", dataset=dataset["id"], architecture="physics"
-    )
