@@ -1,10 +1,10 @@
 """Print the bytes that a short training adds to a new process, and those that were foreseen."""
 
-import re
-from pathlib import Path
+import os
 
 import numpy as np
 
+from benchmarks.processes import resident_mb
 from lightloom.domain.builtin import PROBLEMS
 from lightloom.domain.cards import ModelCard
 from lightloom.domain.datasets import Samples
@@ -17,7 +17,7 @@ ROWS, BATCH = 120_000, 1024
 
 
 def peak_bytes():
-    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+    return round(1024_000 * resident_mb(os.getpid(), peak=True))
 
 
 if __name__ == "__main__":

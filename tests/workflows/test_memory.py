@@ -37,8 +37,9 @@ def test_the_limit_counts_the_weights_that_a_model_has(monkeypatch, problem_id, 
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The peak is read from /proc.")
-def test_the_estimate_is_a_little_above_a_measured_peak():
-    output = subprocess.check_output([sys.executable, peak_memory.__file__], timeout=120)
+def test_the_estimate_is_a_little_above_a_measured_peak(pytestconfig):
+    command = [sys.executable, "-m", peak_memory.__name__]
+    output = subprocess.check_output(command, cwd=pytestconfig.rootpath, timeout=120)
     measured, foreseen = map(int, output.split())
     assert measured < foreseen < 2 * measured
 
