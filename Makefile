@@ -26,7 +26,7 @@ models: .venv/installed
 	done
 
 crosses: .venv/installed
-	$(BIN)/python -m lightloom.physics.elements.crosses
+	$(BIN)/python -m lightloom.arrays.elements.crosses
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
 from pydantic import BaseModel
 
-from lightloom.domain.errors import (
+from lightloom.problems.errors import (
     BusyError,
     ConflictError,
     LightloomError,
@@ -16,7 +16,7 @@ from lightloom.domain.errors import (
     StorageFullError,
     UnavailableError,
 )
-from lightloom.domain.values import as_refusal
+from lightloom.problems.values import as_refusal
 
 MOST_FAULTS = 5
 _STATUS: dict[type[LightloomError], int] = {

@@ -12,11 +12,11 @@ from fastapi import Depends, HTTPException, Request, UploadFile
 
 from lightloom.app.lanes import Lane
 from lightloom.app.services import Services
-from lightloom.domain.errors import located, without_index
-from lightloom.domain.requests import Batch
-from lightloom.domain.values import Value
-from lightloom.workflows.batches import Plan, carry_out, plan_all
-from lightloom.workflows.catalog import Catalog
+from lightloom.catalog.lookup import Catalog
+from lightloom.compute.plans import Plan, carry_out, plan_all
+from lightloom.problems.errors import located, without_index
+from lightloom.problems.requests import Batch
+from lightloom.problems.values import Value
 
 Body = TypeVar("Body", bound=Value)
 Answer = TypeVar("Answer")

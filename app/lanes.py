@@ -5,8 +5,8 @@ import math
 from collections.abc import Callable
 from typing import TypeVar
 
-from lightloom.domain.errors import BusyError
-from lightloom.physics.cores import single_core_threads
+from lightloom.compute.cores import single_core_threads
+from lightloom.problems.errors import BusyError
 
 Result = TypeVar("Result")
 

@@ -31,14 +31,14 @@ from lightloom.app.routes import (
     spectra,
 )
 from lightloom.app.services import Services
-from lightloom.domain.designs import DesignRequest
-from lightloom.domain.far_fields import FarFieldRequest
+from lightloom.arrays.contract.far_fields import FarFieldRequest
+from lightloom.arrays.far_fields import plan_far_field
+from lightloom.catalog.lookup import Catalog
+from lightloom.compute.chores import every
+from lightloom.compute.plans import carry_out
+from lightloom.design.contract.designs import DesignRequest
+from lightloom.design.designs import plan_design
 from lightloom.settings import Settings
-from lightloom.workflows.arrays.far_fields import plan_far_field
-from lightloom.workflows.batches import carry_out
-from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.periodic import every
-from lightloom.workflows.spectral.designs import plan_design
 
 CHORE_SECONDS = 1
 DESCRIPTION = """

@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from lightloom.app.lanes import Lanes
-from lightloom.broker import Broker
-from lightloom.domain.errors import UnavailableError
-from lightloom.physics.devices import choose_device
+from lightloom.catalog.lookup import Catalog
+from lightloom.compute.devices import choose_device
+from lightloom.jobs.broker import Broker
+from lightloom.problems.errors import UnavailableError
 from lightloom.settings import Settings
 from lightloom.storage.store import Store
-from lightloom.workflows.catalog import Catalog
 
 
 class Services:

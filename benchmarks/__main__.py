@@ -5,7 +5,7 @@ import importlib
 import re
 from pathlib import Path
 
-from lightloom.physics.cores import on_one_core
+from lightloom.compute.cores import on_one_core
 
 DOCS = Path(__file__).parents[1] / "docs"
 

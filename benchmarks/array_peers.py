@@ -6,7 +6,7 @@ import treams
 from numpy.typing import NDArray
 from scipy.sparse.linalg import LinearOperator, gmres
 
-from lightloom.domain.values import Floats
+from lightloom.problems.values import Floats
 
 Complex = NDArray[np.complex128]
 

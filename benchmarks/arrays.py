@@ -9,11 +9,11 @@ import torch
 
 from benchmarks.array_peers import ScipyBaseline, treams_far_field
 from benchmarks.report import Row, mare, median_ms
-from lightloom.domain.builtin import SPHERES_SI
-from lightloom.domain.values import Floats
-from lightloom.physics.array.radiation import cut_of
-from lightloom.physics.elements.polarizability import polarizability_um3
-from lightloom.workflows.arrays.solving import scatter
+from lightloom.arrays.dipoles.radiation import cut_of
+from lightloom.arrays.elements.polarizability import polarizability_um3
+from lightloom.arrays.solving import scatter
+from lightloom.problems.builtin import SPHERES_SI
+from lightloom.problems.values import Floats
 
 SETUP = SPHERES_SI.setup
 ROUNDS, BATCH = 5, 64

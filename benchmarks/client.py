@@ -28,9 +28,9 @@ from benchmarks.inputs import (
 )
 from benchmarks.report import Row
 from benchmarks.service import COMMAND, fresh_service
-from lightloom.cli import main
+from lightloom.cli.main import main
 from lightloom.client import Client
-from lightloom.domain.values import Floats
+from lightloom.problems.values import Floats
 
 SECONDS_PER_CELL = 0.3
 # Points in a spectrum, runs in a sweep, elements along a side, and items in a list.

@@ -5,8 +5,8 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from lightloom import cli
 from lightloom.app import main
+from lightloom.cli import main as cli
 from lightloom.settings import Settings
 
 create_app = main.create_app

@@ -8,15 +8,15 @@ import numpy as np
 
 from benchmarks.report import Row
 from benchmarks.targets import cut_bands, empty_catalog, measure
-from lightloom.domain.builtin import ABSORBER
-from lightloom.domain.designs import DesignRequest
-from lightloom.domain.measurements import Measurement
-from lightloom.domain.yields import FabricationError, YieldAnswer, YieldRequest
-from lightloom.workflows.batches import carry_out
-from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.generation import sample_designs
-from lightloom.workflows.spectral.designs import plan_design
-from lightloom.workflows.spectral.yields import plan_yield
+from lightloom.catalog.lookup import Catalog
+from lightloom.compute.plans import carry_out
+from lightloom.design.contract.designs import DesignRequest
+from lightloom.design.contract.measurements import Measurement
+from lightloom.design.contract.yields import FabricationError, YieldAnswer, YieldRequest
+from lightloom.design.designs import plan_design
+from lightloom.design.yields import plan_yield
+from lightloom.learning.generation import sample_designs
+from lightloom.problems.builtin import ABSORBER
 
 MEASUREMENTS, YIELDS = 100, 8
 SEED = 79

@@ -19,8 +19,8 @@ RUNS_AT_ONCE = 50
 READ = """
 import sys, time
 import charset_normalizer, pandas
-from lightloom.domain.files import Answers
-from lightloom.formats.readers import read_upload
+from lightloom.importing.contract.files import Answers
+from lightloom.importing.readers import read_upload
 
 def peak_bytes():
     with open("/proc/self/status") as status:

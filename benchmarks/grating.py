@@ -9,12 +9,12 @@ import numpy as np
 import torch
 
 from benchmarks.report import Row, median_ms
-from lightloom.domain.builtin import ABSORBER
-from lightloom.domain.values import Floats
-from lightloom.physics.cores import core_count
-from lightloom.physics.materials import permittivity
-from lightloom.workflows.generation import sample_designs
-from lightloom.workflows.spectral.simulators import simulator_for
+from lightloom.compute.cores import core_count
+from lightloom.learning.generation import sample_designs
+from lightloom.periodic.simulators import simulator_for
+from lightloom.problems.builtin import ABSORBER
+from lightloom.problems.permittivity import permittivity
+from lightloom.problems.values import Floats
 
 DESIGN = np.array([360.0, 108, 220, 90, 120])  # Its ridge is 3 cells of a raster of 10.
 HARMONICS = 161

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lightloom.domain.values import Floats
+from lightloom.problems.values import Floats
 
 SWEEP_NM = (500, 900)
 ELEMENT_FORM: dict[str, Any] = {

@@ -17,14 +17,14 @@ from benchmarks.report import Row
 from benchmarks.servers import postgres_server, redis_server
 from benchmarks.service import connect, service, submit, wait_for_job, wait_for_workers, worker
 from lightloom.app.examples import DESIGN
-from lightloom.domain.jobs import Json
-from lightloom.physics.cores import core_count, on_one_core
+from lightloom.catalog.lookup import Catalog
+from lightloom.compute.cores import core_count, on_one_core
+from lightloom.compute.monitor import Monitor
+from lightloom.jobs.context import Context
+from lightloom.jobs.contract.status import Json
+from lightloom.jobs.kinds import REQUEST, plan_job, run_task
 from lightloom.settings import Settings
 from lightloom.storage.store import Store
-from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.jobs.context import Context
-from lightloom.workflows.jobs.kinds import REQUEST, plan_job, run_task
-from lightloom.workflows.monitor import Monitor
 
 SMALL, LARGE, SHARED_SAMPLES = 30, 300, 1024
 QUICK_JOB = {"kind": "solve", "name": "spectra", "body": {"design": DESIGN, "engine": "surrogate"}}

@@ -15,8 +15,8 @@ from benchmarks import empty_route
 from benchmarks.processes import Process, resident_mb
 from benchmarks.report import Row, median_ms
 from benchmarks.service import connect, service, wait_for_workers
-from lightloom.domain.builtin import ABSORBER
-from lightloom.workflows.generation import generate
+from lightloom.learning.generation import generate
+from lightloom.problems.builtin import ABSORBER
 
 Body = dict[str, Any]
 

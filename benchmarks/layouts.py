@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lightloom.domain.values import Floats
+from lightloom.problems.values import Floats
 
 LOW_UM, HIGH_UM = 0.45, 1.1
 

@@ -22,26 +22,26 @@ from benchmarks.inputs import (
 from benchmarks.report import Row, median_ms
 from benchmarks.service import connect, result_of, service, submit, upload
 from lightloom.app.examples import GOLD_GRATING
-from lightloom.domain.definitions import GratingDefinition
-from lightloom.domain.element_files import ElementForm
-from lightloom.domain.files import Answers
-from lightloom.domain.uploads import DatasetForm
-from lightloom.formats.figures import draw_figure
-from lightloom.formats.model_file import write_model_file
-from lightloom.formats.readers import read_geometry, read_optical_constants
-from lightloom.physics.material_pages import search_materials
+from lightloom.catalog.datasets import read_shards
+from lightloom.catalog.definitions import plan_definition
+from lightloom.catalog.lookup import Catalog
+from lightloom.catalog.model_file import write_model_file
+from lightloom.catalog.models import upload_model
+from lightloom.compute.plans import carry_out
+from lightloom.design.designs import plan_design
+from lightloom.exporting.figures import draw_figure
+from lightloom.importing.contract.element_files import ElementForm
+from lightloom.importing.contract.files import Answers
+from lightloom.importing.contract.uploads import DatasetForm
+from lightloom.importing.elements import upload_elements
+from lightloom.importing.previews import preview_file, request_from_file
+from lightloom.importing.readers import read_geometry, read_optical_constants
+from lightloom.importing.touchstone import Upload
+from lightloom.importing.uploads import upload_dataset
+from lightloom.problems.definitions import GratingDefinition
+from lightloom.problems.material_pages import search_materials
 from lightloom.settings import Settings
 from lightloom.storage.store import Store
-from lightloom.workflows.batches import carry_out
-from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.datasets import read_shards
-from lightloom.workflows.definitions import plan_definition
-from lightloom.workflows.model_files import upload_model
-from lightloom.workflows.spectral.designs import plan_design
-from lightloom.workflows.uploads.datasets import upload_dataset
-from lightloom.workflows.uploads.elements import upload_elements
-from lightloom.workflows.uploads.previews import preview_file, request_from_file
-from lightloom.workflows.uploads.touchstone import Upload
 
 REPEATS, SWEEP_POINTS = 4, 100
 

@@ -8,16 +8,16 @@ import numpy as np
 from benchmarks.layouts import ordered_layouts
 from benchmarks.report import Row, mare
 from benchmarks.targets import empty_catalog
-from lightloom.domain.builtin import ABSORBER, TARGET_TASKS
-from lightloom.domain.designs import DesignRequest
-from lightloom.domain.far_fields import FarFieldRequest
-from lightloom.domain.values import Floats
-from lightloom.workflows.arrays.far_fields import plan_far_field
-from lightloom.workflows.batches import carry_out
-from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.generation import sample_designs
-from lightloom.workflows.spectral.designs import plan_design
-from lightloom.workflows.spectral.simulators import simulator_for
+from lightloom.arrays.contract.far_fields import FarFieldRequest
+from lightloom.arrays.far_fields import plan_far_field
+from lightloom.catalog.lookup import Catalog
+from lightloom.compute.plans import carry_out
+from lightloom.design.contract.designs import DesignRequest
+from lightloom.design.designs import plan_design
+from lightloom.learning.generation import sample_designs
+from lightloom.periodic.simulators import simulator_for
+from lightloom.problems.builtin import ABSORBER, TARGET_TASKS
+from lightloom.problems.values import Floats
 
 TARGETS, RANDOM_LAYOUTS, ORDERED_LAYOUTS = 300, 2000, 100
 TASK_LAYOUTS = 500

@@ -14,22 +14,22 @@ from benchmarks.report import Row, median_ms
 from benchmarks.service import service
 from benchmarks.targets import FINE_NM, cut_bands, empty_catalog
 from lightloom.app.examples import ERRORS
-from lightloom.domain.builtin import ABSORBER, SPHERES_SI
-from lightloom.domain.designs import DesignRequest
-from lightloom.domain.layouts import LayoutRequest
-from lightloom.domain.suggestions import SuggestionRequest
-from lightloom.domain.yields import YieldRequest
-from lightloom.physics.array.radiation import cut_of
-from lightloom.workflows.arrays.patterns import whole_pattern
-from lightloom.workflows.arrays.solving import scatter
-from lightloom.workflows.batches import carry_out
-from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.generation import sample_designs
-from lightloom.workflows.layouts import plan_layout
-from lightloom.workflows.spectral.designs import plan_design
-from lightloom.workflows.spectral.simulators import SpectrumSimulator, simulator_for
-from lightloom.workflows.spectral.suggestions import plan_suggestions
-from lightloom.workflows.spectral.yields import plan_yield
+from lightloom.arrays.dipoles.radiation import cut_of
+from lightloom.arrays.patterns import whole_pattern
+from lightloom.arrays.solving import scatter
+from lightloom.catalog.lookup import Catalog
+from lightloom.compute.plans import carry_out
+from lightloom.design.contract.designs import DesignRequest
+from lightloom.design.contract.suggestions import SuggestionRequest
+from lightloom.design.contract.yields import YieldRequest
+from lightloom.design.designs import plan_design
+from lightloom.design.suggestions import plan_suggestions
+from lightloom.design.yields import plan_yield
+from lightloom.exporting.contract import LayoutRequest
+from lightloom.exporting.masks import plan_layout
+from lightloom.learning.generation import sample_designs
+from lightloom.periodic.simulators import SpectrumSimulator, simulator_for
+from lightloom.problems.builtin import ABSORBER, SPHERES_SI
 
 REPEATS, SEED = 6, 77
 

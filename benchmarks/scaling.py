@@ -12,10 +12,10 @@ import torch
 
 from benchmarks.processes import resident_mb
 from benchmarks.report import Row
-from lightloom.domain.builtin import SPHERES_SI
-from lightloom.physics.array.solver import Effort
-from lightloom.physics.cores import on_one_core
-from lightloom.workflows.arrays.solving import scatter
+from lightloom.arrays.dipoles.solver import Effort
+from lightloom.arrays.solving import scatter
+from lightloom.compute.cores import on_one_core
+from lightloom.problems.builtin import SPHERES_SI
 
 CASES: dict[str, tuple[int, dict[str, Any]]] = {
     **{f"{side} × {side}": (side, {}) for side in (50, 100, 200, 350, 500)},

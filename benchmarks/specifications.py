@@ -9,13 +9,13 @@ from scipy.optimize import LinearConstraint, OptimizeResult, differential_evolut
 
 from benchmarks.report import Row
 from benchmarks.targets import cut_bands, empty_catalog
-from lightloom.domain.builtin import ABSORBER
-from lightloom.domain.designs import Candidate, DesignRequest
-from lightloom.domain.values import Floats
-from lightloom.workflows.batches import carry_out
-from lightloom.workflows.generation import sample_designs
-from lightloom.workflows.spectral.designs import plan_design
-from lightloom.workflows.spectral.simulators import SpectrumSimulator, simulator_for
+from lightloom.compute.plans import carry_out
+from lightloom.design.contract.designs import Candidate, DesignRequest
+from lightloom.design.designs import plan_design
+from lightloom.learning.generation import sample_designs
+from lightloom.periodic.simulators import SpectrumSimulator, simulator_for
+from lightloom.problems.builtin import ABSORBER
+from lightloom.problems.values import Floats
 
 CASES, EVOLVED = 100, 3
 SEED = 78

@@ -13,9 +13,9 @@ from benchmarks.service import (
     submit,
     wait_for_job,
 )
-from lightloom.domain.builtin import SPHERES_SI
-from lightloom.physics.array.radiation import cut_of
-from lightloom.workflows.arrays.solving import scatter
+from lightloom.arrays.dipoles.radiation import cut_of
+from lightloom.arrays.solving import scatter
+from lightloom.problems.builtin import SPHERES_SI
 
 DIRECTIONS_DEG = ((30, 180), (50, 180), (40, 120))
 PHASES = 24

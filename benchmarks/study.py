@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.report import Row
 from benchmarks.service import fresh_service, result_of, submit
-from lightloom.domain.studies import ComponentStudy
+from lightloom.studies.contract.components import ComponentStudy
 
 FIGURES = Path(__file__).parents[1] / "docs" / "figures"
 SHOWN = ("fig5", "fig9", "fig11")

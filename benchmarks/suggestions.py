@@ -7,10 +7,10 @@ import numpy as np
 
 from benchmarks.report import Row
 from benchmarks.service import fresh_service, result_of, submit, upload
-from lightloom.domain.builtin import ABSORBER
-from lightloom.domain.values import Floats
-from lightloom.formats.samples_csv import csv_chunks
-from lightloom.workflows.generation import sample_designs, simulate
+from lightloom.exporting.samples_csv import csv_chunks
+from lightloom.learning.generation import sample_designs, simulate
+from lightloom.problems.builtin import ABSORBER
+from lightloom.problems.values import Floats
 
 TARGETS, RUNS = 20, 100
 RUN_SEED, TARGET_SEED = 11, 12

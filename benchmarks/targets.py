@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from lightloom.domain.bands import Band
-from lightloom.domain.builtin import ABSORBER
-from lightloom.domain.values import Floats
-from lightloom.physics.materials import Shift
+from lightloom.catalog.lookup import Catalog
+from lightloom.design.contract.bands import Band
+from lightloom.periodic.simulators import SpectrumSimulator
+from lightloom.problems.builtin import ABSORBER
+from lightloom.problems.permittivity import Shift
+from lightloom.problems.values import Floats
 from lightloom.settings import Settings
 from lightloom.storage.store import Store
-from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.spectral.simulators import SpectrumSimulator
 
 FINE_NM = np.arange(400.0, 701.0)
 SLACK = 0.03

@@ -12,8 +12,8 @@ import httpx
 
 from benchmarks.report import Row
 from benchmarks.service import connect, result_of, service
-from lightloom.domain.similarity import SimilarityStudy
-from lightloom.domain.transfer import Estimate, TransferStudy
+from lightloom.studies.contract.similarity import SimilarityStudy
+from lightloom.studies.contract.transfer import Estimate, TransferStudy
 
 ROOT = Path(__file__).parents[1]
 FOLDER, FIGURES = ROOT / ".benchmarks", ROOT / "docs" / "figures"

@@ -10,7 +10,7 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from lightloom.domain.recipes import PhysicsArchitecture
+from lightloom.models.recipes import PhysicsArchitecture
 
 COMPONENTS = 6
 DARK = 1e-7  # Of the largest amplitude. Less is round-off, as behind a metal.

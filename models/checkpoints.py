@@ -8,8 +8,8 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from lightloom.domain.errors import InvalidInputError
 from lightloom.models.soap import Soap
+from lightloom.problems.errors import InvalidInputError
 
 FORMAT = 1
 

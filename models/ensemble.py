@@ -9,7 +9,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from lightloom.domain.recipes import SpectralArchitecture
+from lightloom.models.recipes import SpectralArchitecture
 from lightloom.models.spectral import power_fraction
 
 FIRST_GAIN, GAIN = 0.7, 1.4

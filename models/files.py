@@ -8,8 +8,8 @@ from pathlib import Path
 import safetensors.torch
 from torch import Tensor
 
-from lightloom.domain.cards import ModelCard
-from lightloom.domain.values import read_stored
+from lightloom.models.cards import ModelCard
+from lightloom.problems.values import read_stored
 
 SHIPPED = files("lightloom.models") / "pretrained"
 

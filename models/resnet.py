@@ -6,7 +6,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from lightloom.domain.recipes import ResNetArchitecture
+from lightloom.models.recipes import ResNetArchitecture
 
 OUTPUT_GAIN = 4  # Over the root of the features, so that one learning rate suits every layer.
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.distributions import Categorical, Independent, MixtureSameFamily, Normal
 
-from lightloom.domain.recipes import Growth, SpectralArchitecture
+from lightloom.models.recipes import Growth, SpectralArchitecture
 
 MIN_SIGMA = 1e-3  # Stops a component collapsing onto one sample.
 PAPER_GUARD = 1e-5

@@ -8,10 +8,10 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from lightloom.domain.errors import NotConvergedError
-from lightloom.domain.recipes import Recipe
 from lightloom.models.checkpoints import Checkpoints, Epoch, Run
+from lightloom.models.recipes import Recipe
 from lightloom.models.soap import Soap
+from lightloom.problems.errors import NotConvergedError
 
 WARM_UP_SHARE = 0.02
 MAX_GRADIENT_NORM = 1.0

@@ -8,15 +8,15 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from lightloom.domain.errors import LightloomError, UnavailableError
-from lightloom.domain.jobs import LossCurve
+from lightloom.catalog.lookup import Catalog
+from lightloom.compute.chores import every
+from lightloom.compute.monitor import Monitor
+from lightloom.jobs.context import Context, Outcome
+from lightloom.jobs.contract.status import LossCurve
+from lightloom.jobs.kinds import REQUEST, run_task
+from lightloom.problems.errors import LightloomError, UnavailableError
 from lightloom.storage.leases import Lease, LeaseLostError
 from lightloom.storage.store import Store
-from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.jobs.context import Context, Outcome
-from lightloom.workflows.jobs.kinds import REQUEST, run_task
-from lightloom.workflows.monitor import Monitor
-from lightloom.workflows.periodic import every
 
 HEARTBEAT_SECONDS = 0.5
 RETRY_SECONDS = 0.5

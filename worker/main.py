@@ -10,16 +10,16 @@ from contextlib import suppress
 
 from celery.signals import worker_shutting_down
 
-from lightloom.broker import TASK, Broker
-from lightloom.domain.errors import UnavailableError
-from lightloom.physics.cores import core_count
-from lightloom.physics.devices import choose_device
+from lightloom.compute.chores import every
+from lightloom.compute.cores import core_count
+from lightloom.compute.devices import choose_device
+from lightloom.jobs.broker import TASK, Broker
+from lightloom.learning.memory import worker_bytes
+from lightloom.problems.errors import UnavailableError
 from lightloom.settings import Settings
 from lightloom.storage.store import Store
 from lightloom.worker.attempt import Attempt
 from lightloom.worker.supervisor import worker_id
-from lightloom.workflows.learning.memory import worker_bytes
-from lightloom.workflows.periodic import every
 
 CHORE_SECONDS, PRUNE_SECONDS, SIGN_IN_SECONDS = 0.5, 60, 2
 # While any worker is idle the queue is empty, so a job that still waits has lost its message.

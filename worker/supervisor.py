@@ -7,9 +7,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from lightloom.domain.errors import UnavailableError
+from lightloom.compute.chores import every
+from lightloom.problems.errors import UnavailableError
 from lightloom.storage.leases import Leases
-from lightloom.workflows.periodic import every
 
 CHECK_SECONDS, START_SECONDS, STOP_SECONDS = 0.5, 30, 15
 
@@ -30,7 +30,15 @@ def supervised_workers(leases: Leases, count: int, cores: int) -> Iterator[None]
 
     def start(index: int) -> subprocess.Popen[bytes]:
         share = max(1, (cores + index) // count)
-        command = ["-P", "-m", "lightloom.cli", "worker", "--supervised", "--cores", str(share)]
+        command = [
+            "-P",
+            "-m",
+            "lightloom.cli.main",
+            "worker",
+            "--supervised",
+            "--cores",
+            str(share),
+        ]
         process = subprocess.Popen(
             [sys.executable, *command],
             stdin=subprocess.PIPE,

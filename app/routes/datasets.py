@@ -10,14 +10,14 @@ from lightloom.app.downloads import CSV, ZIP, answers_with, attachment
 from lightloom.app.inference import InferenceDep
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset
 from lightloom.app.services import ServicesDep
-from lightloom.domain.datasets import Dataset
-from lightloom.domain.requests import Page
-from lightloom.domain.uploads import DatasetForm
-from lightloom.domain.values import read_stored
-from lightloom.formats.samples_csv import csv_chunks
-from lightloom.formats.samples_npz import export_chunks
-from lightloom.workflows.datasets import read_shards
-from lightloom.workflows.uploads.datasets import upload_dataset
+from lightloom.catalog.datasets import read_shards
+from lightloom.exporting.samples_csv import csv_chunks
+from lightloom.exporting.samples_npz import export_chunks
+from lightloom.importing.contract.uploads import DatasetForm
+from lightloom.importing.uploads import upload_dataset
+from lightloom.problems.datasets import Dataset
+from lightloom.problems.requests import Page
+from lightloom.problems.values import read_stored
 
 router = APIRouter(prefix="/v1/datasets", tags=["Datasets"])
 

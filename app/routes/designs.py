@@ -8,13 +8,13 @@ from lightloom.app.downloads import CSV, answers_with, csv_file
 from lightloom.app.examples import DESIGNS, SUGGESTIONS, as_batch
 from lightloom.app.inference import InferenceDep
 from lightloom.app.json_route import JsonRoute
-from lightloom.domain.designs import DesignRequest, Proposal
-from lightloom.domain.requests import Batch, Results
-from lightloom.domain.suggestions import SuggestionRequest, Suggestions
-from lightloom.formats.candidates_csv import candidates_csv, suggestions_csv
-from lightloom.workflows.catalog import Catalog
-from lightloom.workflows.spectral.designs import plan_design
-from lightloom.workflows.spectral.suggestions import plan_suggestions
+from lightloom.catalog.lookup import Catalog
+from lightloom.design.contract.designs import DesignRequest, Proposal
+from lightloom.design.contract.suggestions import SuggestionRequest, Suggestions
+from lightloom.design.designs import plan_design
+from lightloom.design.suggestions import plan_suggestions
+from lightloom.exporting.candidates_csv import candidates_csv, suggestions_csv
+from lightloom.problems.requests import Batch, Results
 
 router = APIRouter(prefix="/v1", tags=["Spectrum to designs"], route_class=JsonRoute)
 

@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Form, UploadFile
 
 from lightloom.app.inference import InferenceDep
-from lightloom.domain.element_files import ElementForm, ElementProblem
-from lightloom.workflows.uploads.elements import upload_elements
-from lightloom.workflows.uploads.touchstone import Upload
+from lightloom.importing.contract.element_files import ElementForm, ElementProblem
+from lightloom.importing.elements import upload_elements
+from lightloom.importing.touchstone import Upload
 
 router = APIRouter(prefix="/v1/elements", tags=["Problems"])
 

@@ -8,10 +8,10 @@ from lightloom.app.downloads import BINARY, answers_with, gds_file
 from lightloom.app.examples import LAYOUTS, YIELDS
 from lightloom.app.inference import InferenceDep
 from lightloom.app.json_route import JsonRoute
-from lightloom.domain.layouts import LayoutRequest
-from lightloom.domain.yields import YieldAnswer, YieldRequest
-from lightloom.workflows.layouts import plan_layout
-from lightloom.workflows.spectral.yields import plan_yield
+from lightloom.design.contract.yields import YieldAnswer, YieldRequest
+from lightloom.design.yields import plan_yield
+from lightloom.exporting.contract import LayoutRequest
+from lightloom.exporting.masks import plan_layout
 
 router = APIRouter(prefix="/v1", tags=["Fabrication"], route_class=JsonRoute)
 

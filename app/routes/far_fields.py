@@ -7,9 +7,9 @@ from fastapi import APIRouter, Body
 from lightloom.app.examples import FAR_FIELDS, as_batch
 from lightloom.app.inference import InferenceDep
 from lightloom.app.json_route import JsonRoute
-from lightloom.domain.far_fields import FarFieldAnswer, FarFieldRequest
-from lightloom.domain.requests import Batch, Results
-from lightloom.workflows.arrays.far_fields import plan_far_field
+from lightloom.arrays.contract.far_fields import FarFieldAnswer, FarFieldRequest
+from lightloom.arrays.far_fields import plan_far_field
+from lightloom.problems.requests import Batch, Results
 
 router = APIRouter(prefix="/v1/far-fields", tags=["Geometry to far field"], route_class=JsonRoute)
 

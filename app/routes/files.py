@@ -9,11 +9,11 @@ from pydantic import Field
 from lightloom.app.downloads import CSV, answers_with
 from lightloom.app.inference import InferenceDep
 from lightloom.app.routes.designs import proposal_file
-from lightloom.domain.designs import Proposal
-from lightloom.domain.files import Answers, GeometryFile, Preview
-from lightloom.formats.readers import read_geometry
-from lightloom.workflows.spectral.designs import plan_design
-from lightloom.workflows.uploads.previews import preview_file, request_from_file
+from lightloom.design.contract.designs import Proposal
+from lightloom.design.designs import plan_design
+from lightloom.importing.contract.files import Answers, GeometryFile, Preview
+from lightloom.importing.previews import preview_file, request_from_file
+from lightloom.importing.readers import read_geometry
 
 router = APIRouter(prefix="/v1", tags=["Files"])
 

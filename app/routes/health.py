@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from lightloom.app.services import ServicesDep
-from lightloom.domain.values import Value
+from lightloom.problems.values import Value
 
 router = APIRouter(tags=["Service"])
 

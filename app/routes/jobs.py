@@ -11,11 +11,11 @@ from lightloom.app.inference import InferenceDep
 from lightloom.app.json_route import JsonRoute
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset
 from lightloom.app.services import ServicesDep
-from lightloom.domain.job_requests import JobRequest
-from lightloom.domain.jobs import Job, JobState, JobSummary
-from lightloom.domain.requests import Page
-from lightloom.workflows.jobs.drawings import plan_figure, plan_mask
-from lightloom.workflows.jobs.kinds import submit
+from lightloom.jobs.contract.requests import JobRequest
+from lightloom.jobs.contract.status import Job, JobState, JobSummary
+from lightloom.jobs.drawings import plan_figure, plan_mask
+from lightloom.jobs.kinds import submit
+from lightloom.problems.requests import Page
 
 router = APIRouter(prefix="/v1/jobs", tags=["Jobs"], route_class=JsonRoute)
 

@@ -8,14 +8,14 @@ from pydantic import Field
 
 from lightloom.app.inference import InferenceDep
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset
-from lightloom.domain.definitions import MaterialPage
-from lightloom.domain.errors import located
-from lightloom.domain.requests import Page
-from lightloom.domain.structures import MaterialTable
-from lightloom.domain.units import AxisUnit
-from lightloom.domain.values import Value, parse
-from lightloom.formats.readers import read_optical_constants
-from lightloom.physics.material_pages import search_materials
+from lightloom.importing.readers import read_optical_constants
+from lightloom.problems.definitions import MaterialPage
+from lightloom.problems.errors import located
+from lightloom.problems.material_pages import search_materials
+from lightloom.problems.requests import Page
+from lightloom.problems.structures import MaterialTable
+from lightloom.problems.units import AxisUnit
+from lightloom.problems.values import Value, parse
 
 router = APIRouter(prefix="/v1/materials", tags=["Problems"])
 

@@ -6,10 +6,10 @@ from lightloom.app.downloads import BINARY, answers_with, attachment
 from lightloom.app.inference import InferenceDep
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset
 from lightloom.app.services import ServicesDep
-from lightloom.domain.cards import ModelCard
-from lightloom.domain.requests import Page
-from lightloom.formats.model_file import write_model_file
-from lightloom.workflows import model_files
+from lightloom.catalog import models as model_files
+from lightloom.catalog.model_file import write_model_file
+from lightloom.models.cards import ModelCard
+from lightloom.problems.requests import Page
 
 router = APIRouter(prefix="/v1/models", tags=["Models"])
 

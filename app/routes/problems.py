@@ -9,11 +9,11 @@ from lightloom.app.inference import InferenceDep
 from lightloom.app.json_route import JsonRoute
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset
 from lightloom.app.services import ServicesDep
-from lightloom.domain.definitions import ArrayDefinition, Definition, GratingDefinition
-from lightloom.domain.problems import Problem
-from lightloom.domain.requests import Page
-from lightloom.workflows import problems
-from lightloom.workflows.definitions import plan_definition
+from lightloom.catalog import problems
+from lightloom.catalog.definitions import plan_definition
+from lightloom.problems.definitions import ArrayDefinition, Definition, GratingDefinition
+from lightloom.problems.problems import Problem
+from lightloom.problems.requests import Page
 
 router = APIRouter(prefix="/v1/problems", tags=["Problems"], route_class=JsonRoute)
 

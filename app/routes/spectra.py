@@ -7,9 +7,9 @@ from fastapi import APIRouter, Body
 from lightloom.app.examples import SPECTRA, as_batch
 from lightloom.app.inference import InferenceDep
 from lightloom.app.json_route import JsonRoute
-from lightloom.domain.requests import Batch, Results
-from lightloom.domain.spectra import SpectrumAnswer, SpectrumRequest
-from lightloom.workflows.spectral.spectra import plan_spectrum
+from lightloom.design.contract.spectra import SpectrumAnswer, SpectrumRequest
+from lightloom.design.spectra import plan_spectrum
+from lightloom.problems.requests import Batch, Results
 
 router = APIRouter(prefix="/v1/spectra", tags=["Design to spectrum"], route_class=JsonRoute)
 

@@ -14,8 +14,8 @@ from lightloom.client.answers import (
 from lightloom.client.api import Client
 from lightloom.client.errors import JobFailedError, RefusedError, ServiceWarning, UnreachableError
 from lightloom.client.jobs import JobHandle
-from lightloom.domain.bands import Band
-from lightloom.domain.errors import LightloomError
+from lightloom.design.contract.bands import Band
+from lightloom.problems.errors import LightloomError
 
 __all__ = [
     "ArrayLayout",

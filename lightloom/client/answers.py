@@ -8,16 +8,11 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field, PlainSerializer, PlainValidator
 
-from lightloom.domain import (
-    array_designs,
-    designs,
-    far_fields,
-    files,
-    measurements,
-    spectra,
-    yields,
-)
-from lightloom.domain.values import Complexes, Floats, Value
+from lightloom.arrays.contract import designs as array_designs
+from lightloom.arrays.contract import far_fields
+from lightloom.design.contract import designs, measurements, spectra, yields
+from lightloom.importing.contract import files
+from lightloom.problems.values import Complexes, Floats, Value
 
 
 def _to_arrays(values: Any) -> Any:

@@ -17,13 +17,13 @@ from lightloom.client.answers import (
 )
 from lightloom.client.encoding import FilePath, Source, given
 from lightloom.client.library import Library
-from lightloom.domain.bands import Band
-from lightloom.domain.designs import Target
-from lightloom.domain.files import Answers
-from lightloom.domain.problems import SpectralProblem
-from lightloom.domain.requests import Results
-from lightloom.domain.suggestions import Suggestions
-from lightloom.formats.candidates_csv import candidates_csv, suggestions_csv
+from lightloom.design.contract.bands import Band
+from lightloom.design.contract.designs import Target
+from lightloom.design.contract.suggestions import Suggestions
+from lightloom.exporting.candidates_csv import candidates_csv, suggestions_csv
+from lightloom.importing.contract.files import Answers
+from lightloom.problems.problems import SpectralProblem
+from lightloom.problems.requests import Results
 
 Bands = Sequence[Band | Mapping[str, Any]]
 Design = Mapping[str, float]

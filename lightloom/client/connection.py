@@ -16,7 +16,7 @@ from pydantic_core import from_json
 
 from lightloom.client.encoding import FilePath, Source, as_form, as_json, given, opened
 from lightloom.client.errors import RefusedError, UnreachableError
-from lightloom.domain.errors import InvalidInputError
+from lightloom.problems.errors import InvalidInputError
 
 Answer = TypeVar("Answer", bound=BaseModel)
 

@@ -3,7 +3,7 @@
 import inspect
 import warnings
 
-from lightloom.domain.errors import LightloomError
+from lightloom.problems.errors import LightloomError
 
 
 class RefusedError(LightloomError):

@@ -11,8 +11,8 @@ from tqdm import tqdm
 from lightloom.client.connection import BUSY_STATUSES, Connection
 from lightloom.client.errors import JobFailedError, RefusedError, UnreachableError
 from lightloom.client.stored import item_path, read_pages
-from lightloom.domain.jobs import LIVE_STATES, Job, JobState, JobSummary, Json
-from lightloom.domain.requests import Page
+from lightloom.jobs.contract.status import LIVE_STATES, Job, JobState, JobSummary, Json
+from lightloom.problems.requests import Page
 
 Result = TypeVar("Result")
 

@@ -20,18 +20,18 @@ from lightloom.client.encoding import FilePath, Source
 from lightloom.client.errors import warn_caller
 from lightloom.client.jobs import JobHandle, Jobs, start_job
 from lightloom.client.stored import Datasets, Models, Problems, read_pages
-from lightloom.domain.datasets import Dataset
-from lightloom.domain.definitions import (
+from lightloom.importing.contract.element_files import ElementProblem
+from lightloom.importing.contract.files import GeometryFile
+from lightloom.problems.datasets import Dataset
+from lightloom.problems.definitions import (
     ArrayDefinition,
     Definition,
     GratingDefinition,
     MaterialPage,
 )
-from lightloom.domain.element_files import ElementProblem
-from lightloom.domain.files import GeometryFile
-from lightloom.domain.requests import Page
-from lightloom.domain.structures import MaterialTable
-from lightloom.domain.values import Floats
+from lightloom.problems.requests import Page
+from lightloom.problems.structures import MaterialTable
+from lightloom.problems.values import Floats
 
 _read_trained = partial(Trained.model_validate, extra="ignore")
 

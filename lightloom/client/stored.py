@@ -11,11 +11,11 @@ from pydantic import ConfigDict, RootModel
 
 from lightloom.client.connection import Connection
 from lightloom.client.encoding import FilePath, Source, given
-from lightloom.domain.cards import ModelCard
-from lightloom.domain.datasets import Dataset
-from lightloom.domain.errors import InvalidInputError
-from lightloom.domain.problems import Problem
-from lightloom.domain.requests import MAX_PAGE, Item, Page
+from lightloom.models.cards import ModelCard
+from lightloom.problems.datasets import Dataset
+from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.problems import Problem
+from lightloom.problems.requests import MAX_PAGE, Item, Page
 
 
 class _Bare(RootModel[Item], Generic[Item]):

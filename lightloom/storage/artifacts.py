@@ -9,8 +9,8 @@ from typing import Literal
 
 from sqlalchemy import Connection, delete, func, insert, select
 
-from lightloom.domain.errors import ConflictError, NotFoundError
-from lightloom.domain.jobs import LIVE_STATES, Json
+from lightloom.jobs.contract.status import LIVE_STATES, Json
+from lightloom.problems.errors import ConflictError, NotFoundError
 from lightloom.storage.database import Database
 from lightloom.storage.files import Files
 from lightloom.storage.tables import artifacts, jobs, needs, sweeps

@@ -12,7 +12,7 @@ from sqlalchemy import URL, Connection, Double, create_engine, event, literal_co
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from lightloom.domain.errors import InvalidInputError, UnavailableError
+from lightloom.problems.errors import InvalidInputError, UnavailableError
 
 BUSY_SECONDS = 30
 MIGRATION_LOCK = 0x6C6C6F6F6D  # Any number that other programs do not use.

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from lightloom.domain.errors import InvalidInputError, StorageFullError, UnavailableError
+from lightloom.problems.errors import InvalidInputError, StorageFullError, UnavailableError
 
 # The database may share the disk, and needs room to record a failure or a deletion.
 RESERVE_BYTES = 16 * 2**20

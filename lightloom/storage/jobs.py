@@ -19,8 +19,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import IntegrityError
 
-from lightloom.domain.errors import BusyError, ConflictError
-from lightloom.domain.jobs import LIVE_STATES, Job, JobState, JobSummary, Json
+from lightloom.jobs.contract.status import LIVE_STATES, Job, JobState, JobSummary, Json
+from lightloom.problems.errors import BusyError, ConflictError
 from lightloom.storage.artifacts import Artifacts, check_id, new_id, not_found
 from lightloom.storage.database import Database
 from lightloom.storage.tables import jobs, needs, tasks, workers

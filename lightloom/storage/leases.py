@@ -11,7 +11,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, update
 
-from lightloom.domain.jobs import LIVE_STATES, Json
+from lightloom.jobs.contract.status import LIVE_STATES, Json
 from lightloom.storage.artifacts import Artifact, Artifacts
 from lightloom.storage.database import Database
 from lightloom.storage.jobs import Jobs

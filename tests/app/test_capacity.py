@@ -10,10 +10,10 @@ from lightloom.app import capacity
 from lightloom.app.examples import BANDS, DESIGN, ERRORS, SPECTRUM
 from lightloom.app.main import create_app
 from lightloom.app.routes import designs
-from lightloom.domain.designs import DesignRequest
-from lightloom.physics.cores import map_on_cores
+from lightloom.compute.cores import map_on_cores
+from lightloom.compute.plans import carry_out, plan_alone
+from lightloom.design.contract.designs import DesignRequest
 from lightloom.settings import Settings
-from lightloom.workflows.batches import carry_out, plan_alone
 
 QUICK, SLOW = {"design": DESIGN}, {"spectrum": SPECTRUM}
 
@@ -160,7 +160,7 @@ def test_small_bodies_of_unstated_length_take_little_room(app, slow_work):
 
 
 def test_a_caller_never_waits_behind_the_solver_tasks_of_another(monkeypatch):
-    monkeypatch.setattr("lightloom.physics.cores.core_count", lambda: 2)
+    monkeypatch.setattr("lightloom.compute.cores.core_count", lambda: 2)
     all_busy, may_end = threading.Barrier(3), threading.Event()
     other = threading.Thread(
         target=map_on_cores, args=(lambda _: (all_busy.wait(60), may_end.wait(60)), range(2))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lightloom.domain.builtin import ABSORBER
+from lightloom.problems.builtin import ABSORBER
 from tests.helpers import answer, reference_cases, refusal
 
 CASES = reference_cases("absorbers")[2:]  # The first two lie on a bound or an anomaly.

@@ -4,10 +4,11 @@ import gdstk
 import numpy as np
 import pytest
 
-from lightloom.domain.elements import Library
-from lightloom.physics.elements.library import damped, damping_per_um3, tensors_of
-from lightloom.physics.elements.retrieval import lattice_constants_per_um3
+from lightloom.arrays.elements.library import damped, damping_per_um3, tensors_of
+from lightloom.arrays.elements.retrieval import lattice_constants_per_um3
+from lightloom.problems.elements import Library
 from lightloom.settings import Settings
+from tests.arrays.test_elements import bars, diagonals
 from tests.helpers import (
     answer,
     as_complex,
@@ -18,7 +19,6 @@ from tests.helpers import (
     refusal,
     run_job,
 )
-from tests.physics.test_elements import bars, diagonals
 
 CASES = {case["name"]: case for case in reference_cases("retrieval")}
 RADII_UM = np.linspace(0.45, 1.1, 8)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from lightloom.app.examples import BANDS, DESIGN, ERRORS
-from lightloom.domain.layouts import MAX_SIZE_UM
+from lightloom.exporting.contract import MAX_SIZE_UM
 from tests.helpers import answer, refusal
 
 

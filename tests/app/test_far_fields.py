@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from benchmarks.layouts import ordered_layouts
-from lightloom.domain.builtin import TARGET_TASKS
-from lightloom.physics.array import gmres
+from lightloom.arrays.dipoles import gmres
+from lightloom.problems.builtin import TARGET_TASKS
 from tests.helpers import answer, mare, reference_cases, refusal, run_job
 
 RANDOM = np.random.default_rng(8).uniform(0.45, 1.1, (200, 10, 10))

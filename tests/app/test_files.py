@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from lightloom.app.examples import DESIGN
-from tests.formats.helpers import npz
 from tests.helpers import answer, download, new_dataset
+from tests.importing.helpers import npz
 
 PREVIEW, DESIGNS = "/v1/files/preview", "/v1/designs/file"
 SWEEP = "w (nm),p,400,500,600\n80,350,0.1,0.2,0.3\n90,350,0.4,,0.6\n100,350,0.7,0.8,0.9\n"

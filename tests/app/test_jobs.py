@@ -13,13 +13,13 @@ import pytest
 
 from benchmarks.processes import wait_until
 from lightloom.app.examples import BLOCKS, DESIGN, SPECTRUM
-from lightloom.domain.errors import UnavailableError
+from lightloom.jobs import shards
 from lightloom.models import training
+from lightloom.problems.errors import UnavailableError
 from lightloom.settings import Settings
 from lightloom.storage import tables
 from lightloom.storage.jobs import MAX_LIVE_JOBS
 from lightloom.worker.attempt import Attempt
-from lightloom.workflows.jobs import shards
 from tests.helpers import (
     SMALL,
     answer,

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from lightloom.domain.builtin import PROBLEMS
-from lightloom.domain.problems import SpectralProblem
+from lightloom.problems.builtin import PROBLEMS
+from lightloom.problems.problems import SpectralProblem
 from tests.helpers import answer, make, new_dataset, refusal, run_job
 
 MIRROR = SpectralProblem(

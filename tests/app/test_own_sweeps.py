@@ -3,9 +3,9 @@ from csv import DictReader
 import numpy as np
 import pytest
 
-from lightloom.domain.builtin import ABSORBER
-from lightloom.domain.parameters import Constraint
-from lightloom.workflows.learning import ensemble_lessons
+from lightloom.learning import ensemble_lessons
+from lightloom.problems.builtin import ABSORBER
+from lightloom.problems.parameters import Constraint
 from tests.helpers import answer, download, refusal, run_job
 
 AXIS_NM = np.linspace(500, 900, 21)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from benchmarks.targets import cut_bands, measure
-from lightloom.domain.builtin import ABSORBER
-from lightloom.workflows.spectral.simulators import SpectrumSimulator
+from lightloom.periodic.simulators import SpectrumSimulator
+from lightloom.problems.builtin import ABSORBER
 from tests.helpers import answer, reference_cases, refusal
 
 CASE = reference_cases("absorbers")[4]

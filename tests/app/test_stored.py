@@ -9,7 +9,7 @@ import safetensors.torch
 import torch
 
 from lightloom.app.examples import SPECTRUM
-from lightloom.formats import samples_npz
+from lightloom.exporting import samples_npz
 from lightloom.settings import Settings
 from tests.helpers import (
     answer,

@@ -6,9 +6,9 @@ import pytest
 import safetensors.numpy
 from matplotlib.image import imread
 
-from lightloom.domain.transfer import TransferStudyJob
-from lightloom.formats.figures import draw_figure
-from lightloom.search.learning_curves import CurveFit, confidence_interval, data_reduction
+from lightloom.exporting.figures import draw_figure
+from lightloom.studies.contract.transfer import TransferStudyJob
+from lightloom.studies.learning_curves import CurveFit, confidence_interval, data_reduction
 from lightloom.worker.attempt import Attempt
 from tests.helpers import answer, download, make, mare, new_dataset, refusal, run_job, work
 

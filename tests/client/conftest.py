@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from lightloom.cli import main
+from lightloom.cli.main import main
 from lightloom.client import Client
 from tests.client.service import TINY, threaded_service
 

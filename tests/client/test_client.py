@@ -14,11 +14,11 @@ from tests.client.conftest import BLOCKS_UM, DESIGN, EXAMPLES, ODD_NAME, peak
 
 def test_help_loads_not_even_numpy_and_a_command_only_what_it_needs():
     code = """
-import contextlib, sys, lightloom.cli
+import contextlib, sys, lightloom.cli.main
 with contextlib.suppress(SystemExit):
-    lightloom.cli.main(["--help"])
+    lightloom.cli.main.main(["--help"])
 early = {"numpy", "pydantic", "httpx"} & sys.modules.keys()
-lightloom.cli.main()
+lightloom.cli.main.main()
 print(early, {"torch", "fastapi", "matplotlib"} & sys.modules.keys())
 """
     words = ["far-field", EXAMPLES / "blocks.csv", "--block", "5", "--compare", "--json"]

@@ -8,7 +8,7 @@ import matplotlib as mpl
 import numpy as np
 import pytest
 
-from lightloom.cli import COMMANDS
+from lightloom.cli.main import COMMANDS
 from lightloom.client import JobHandle
 from tests.client.conftest import AXIS_NM, DESIGN, EXAMPLES, ODD_NAME, peak
 from tests.client.service import TINY

@@ -4,11 +4,11 @@ import pytest
 import torch
 from torch import nn
 
-from lightloom.domain.errors import NotConvergedError
-from lightloom.domain.recipes import Recipe, SpectralArchitecture
 from lightloom.models.array import dipole_loss
+from lightloom.models.recipes import Recipe, SpectralArchitecture
 from lightloom.models.spectral import PAPER_GUARD, MixtureNetwork, SpectralNetworks, mixture_loss
 from lightloom.models.training import fit, mean_over
+from lightloom.problems.errors import NotConvergedError
 
 
 def recipe(**changes):

@@ -5,7 +5,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from lightloom.domain.errors import ConflictError, InvalidInputError, NotFoundError
+from lightloom.problems.errors import ConflictError, InvalidInputError, NotFoundError
 from lightloom.settings import Settings
 from lightloom.storage.artifacts import Artifact, new_id
 from lightloom.storage.leases import MAX_CRASHES, LeaseLostError

@@ -7,9 +7,9 @@ import pytest
 from benchmarks.faults import survive_faults
 from benchmarks.processes import wait_until
 from benchmarks.service import connect, service, submit, wait_for_job
+from lightloom.learning.memory import API_BYTES, worker_bytes
 from lightloom.settings import Settings
 from lightloom.storage.store import Store
-from lightloom.workflows.learning.memory import API_BYTES, worker_bytes
 from tests.helpers import open_service
 
 

@@ -1,0 +1,1 @@
+"""Finite arrays: elements, the dipole solver, far fields and layout design."""

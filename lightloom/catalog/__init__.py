@@ -1,0 +1,1 @@
+"""The problems, datasets and models that requests name, shipped or stored."""

@@ -1,0 +1,1 @@
+"""The `lightloom` command."""

@@ -1,0 +1,21 @@
+"""Simulate a dataset of a problem that has a solver.
+
+lightloom generate spheres-si-30deg 200 --seed 1
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from lightloom.cli import options, values
+from lightloom.cli.following import add_job_options, follow
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("problem", help="such as absorber or spheres-si")
+    parser.add_argument("samples", type=values.whole(1), help="how many designs to simulate")
+    add_job_options(parser, is_training=False)
+
+
+def run(arguments: Namespace) -> None:
+    request = options.request_fields(arguments, "problem", "samples", "seed")
+    with options.connect(arguments) as client:
+        follow(client.generate(**request), arguments)

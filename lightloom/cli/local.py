@@ -1,0 +1,32 @@
+"""What the subcommands share that do their work in this process, not through a service."""
+
+import logging
+import os
+from argparse import ArgumentParser
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.values import as_refusal
+from lightloom.settings import Settings
+
+
+def add_data_dir(parser: ArgumentParser) -> None:
+    parser.add_argument("--data-dir", help="the folder of the database and the files")
+
+
+def local_settings(data_dir: str | None = None) -> Settings:
+    """Start the log, and read the environment."""
+    if data_dir:
+        if Path(data_dir).expanduser().is_file():
+            raise InvalidInputError(f"{data_dir} is a file. Give a folder.", "--data-dir")
+        os.environ["LIGHTLOOM_DATA_DIR"] = data_dir  # Child workers inherit it.
+    logging.basicConfig(format="%(levelname)-9s %(message)s")
+    logging.getLogger("lightloom").setLevel(logging.INFO)
+    try:
+        return Settings()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = f"LIGHTLOOM_{str(fault['loc'][0]).upper()}"
+        raise InvalidInputError(str(as_refusal(fault)), name) from None

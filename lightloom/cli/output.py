@@ -1,0 +1,50 @@
+"""Answers go to stdout, as tables or as JSON. All else goes to stderr."""
+
+import shutil
+import sys
+import textwrap
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from pydantic_core import to_json
+from tqdm import tqdm
+
+from lightloom.cli.text import cell, printable
+
+Answer = TypeVar("Answer")
+
+GAP = "  "
+
+
+def show(arguments: Namespace, answer: Answer, as_text: Callable[[Answer], object]) -> None:
+    """Print the answer as JSON if that was asked for, and else as text."""
+    if arguments.json:
+        print(to_json(answer, ensure_ascii=True).decode())
+    else:
+        as_text(answer)
+
+
+def print_table(headings: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    head, *body = ([cell(each) for each in row] for row in (headings, *rows))
+    widths = [max(map(len, column)) for column in zip(head, *body, strict=True)]
+    lines = (head, ["-" * width for width in widths], *body)
+    print("\n".join(GAP.join(map(str.ljust, line, widths)).rstrip() for line in lines))
+
+
+def print_facts(facts: Mapping[str, object]) -> None:
+    """Print names beside their values, but none whose value is empty. A terminal's lines wrap."""
+    shown = {cell(name): cell(value) for name, value in facts.items() if value not in (None, "")}
+    indent = max(map(len, shown)) + len(GAP)
+    room = shutil.get_terminal_size().columns - indent if sys.stdout.isatty() else sys.maxsize
+    for name, text in shown.items():
+        lines = textwrap.wrap(text, max(room, 20), break_on_hyphens=False)
+        print(name.ljust(indent) + ("\n" + " " * indent).join(lines))
+
+
+def note(message: str) -> None:
+    tqdm.write(printable(message), sys.stderr)  # It keeps a progress bar whole.
+
+
+def warn(message: str) -> None:
+    note(f"warning: {message}")

@@ -1,0 +1,56 @@
+"""Run the API, its web page and its workers."""
+
+import logging
+import signal
+import socket
+import sys
+from argparse import ArgumentParser, Namespace
+
+from lightloom.cli import values
+from lightloom.cli.local import add_data_dir, local_settings
+from lightloom.problems.errors import InvalidInputError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="any other needs LIGHTLOOM_API_KEY")
+    parser.add_argument("--port", type=values.whole(1, 65535), default=8000)
+    parser.add_argument("--workers", type=values.whole(0), default=1, help="0 runs the API alone")
+    add_data_dir(parser)
+
+
+def run(arguments: Namespace) -> None:
+    import uvicorn
+
+    from lightloom.app.guard import is_loopback
+
+    settings = local_settings(arguments.data_dir)
+    if not is_loopback(arguments.host) and settings.api_key is None:
+        raise InvalidInputError(f"Others can reach {arguments.host}. Set LIGHTLOOM_API_KEY first.")
+    _check_address(arguments.host, arguments.port)
+
+    from lightloom.app.main import create_app
+    from lightloom.compute.cores import core_count
+    from lightloom.learning.memory import share_memory
+    from lightloom.worker.supervisor import supervised_workers
+
+    if arguments.workers:
+        share_memory(arguments.workers)
+    app = create_app(settings)
+    if not (settings.database_url and settings.files_url):
+        logging.getLogger("lightloom").info("Data is in %s", settings.data_dir)
+    # Uvicorn raises the signal again after its own shutdown. The workers have yet to stop then.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with supervised_workers(app.state.services.store.leases, arguments.workers, core_count()):
+        uvicorn.run(app, host=arguments.host, port=arguments.port)
+
+
+def _check_address(host: str, port: int) -> None:
+    """Uvicorn would find out only after the models have loaded and the workers have started."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise InvalidInputError(
+            f"Cannot listen on {host}:{port}: {cause}. Choose another --port or --host."
+        ) from None

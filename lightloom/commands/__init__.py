@@ -1,1 +1,0 @@
-"""The subcommands, and what they share. Each has `add_arguments`, `run` and its help as its doc."""

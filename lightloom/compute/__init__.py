@@ -1,0 +1,1 @@
+"""How work is planned, spread over the cores, watched and cancelled."""

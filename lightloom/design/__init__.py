@@ -1,0 +1,1 @@
+"""Targets, search, yield, fit and suggestions, on any evaluator."""

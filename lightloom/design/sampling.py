@@ -1,0 +1,37 @@
+"""Sobol samples of a region."""
+
+import numpy as np
+import torch
+from torch.quasirandom import SobolEngine
+
+from lightloom.design.region import Region
+from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.values import Floats
+
+DRAW = 4096
+MAX_EMPTY_DRAWS = 100
+
+
+def sobol_designs(region: Region, rows: range, seed: int) -> Floats:
+    """Return the given rows of the endless sequence of feasible designs that `seed` defines."""
+    engine = SobolEngine(len(region.low), scramble=True, seed=seed)
+    kept: list[Floats] = []
+    passed = 0
+    while passed < rows.stop:
+        points = 2 * engine.draw(DRAW, dtype=torch.float64).numpy() - 1
+        points = points[region.obeys_constraints(points)]
+        kept.append(points[max(rows.start - passed, 0) : rows.stop - passed].copy())
+        passed += len(points)
+        if passed == 0 and len(kept) == MAX_EMPTY_DRAWS:
+            raise InvalidInputError(
+                "The constraints leave no room inside the bounds. Loosen one.", "constraints"
+            )
+    return region.unscale(np.concatenate(kept))
+
+
+def covering_points(region: Region, count: int, seed: int) -> Floats:
+    """Return scaled points spread over a region, however small a part of its box that is."""
+    shares = SobolEngine(len(region.low), scramble=True, seed=seed).draw(4 * count).double().numpy()
+    points = region.floor + shares * (region.ceiling - region.floor)
+    allowed_first = np.argsort(~region.allows(points), kind="stable")
+    return region.project(points[allowed_first[:count]])

@@ -1,1 +1,0 @@
-"""Frozen values and errors. No torch and no I/O."""

@@ -1,0 +1,1 @@
+"""CSV, NPZ, GDS and every matplotlib figure."""

@@ -1,0 +1,1 @@
+"""Users' files to datasets, targets, materials and elements."""

@@ -1,0 +1,1 @@
+"""Requests and answers. The client imports them, so they use no torch."""

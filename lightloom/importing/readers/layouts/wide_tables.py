@@ -1,0 +1,171 @@
+"""Tables with a row for each run, and a column for each point of the axis."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from lightloom.importing.readers.curves import Curves, Findings, Named, not_a_spectrum
+from lightloom.importing.readers.layouts.masks import bad_places, is_mask, masked
+from lightloom.importing.readers.limits import listed
+from lightloom.importing.readers.spelling.headings import (
+    MAX_HEADING_CHARACTERS,
+    assignments,
+    axis_heading,
+    is_index,
+    split_heading,
+)
+from lightloom.importing.readers.spelling.meanings import bare_label, read_meaning
+from lightloom.importing.readers.spelling.numbers import NUMBER, plain, read_number
+from lightloom.importing.readers.spelling.units import LENGTHS, axis_unit, folded
+from lightloom.importing.readers.tables.blocks import Table
+from lightloom.problems.errors import InvalidInputError
+
+# 400, 400 nm, TE 400 nm, A_400, R(400 nm), 400nm TE and 400 (%).
+_POINT = re.compile(
+    rf"(?P<before>.*?)(?:[ _@(\[]|at )*(?<![\d.,])(?P<place>{NUMBER.removeprefix('[-+]?')})"
+    r"[ _]?[(\[]?(?P<unit>cm-1|1/cm|[^\W\d_]*)[)\]]?(?P<after>[ _]\D*|)",
+    re.I,
+)
+
+
+_STRAY_POINT = re.compile(r"nan|inf|n/a|#.+|(.* )?\d{3,}([.,]\d+)?( \w+)?", re.I)
+
+
+class Point(NamedTuple):
+    """A column's place on the axis. A numbered one, such as `y1`, only gives its order."""
+
+    label: str
+    place: float
+    unit: str
+    parameters: tuple[tuple[Named, float], ...] = ()
+    is_numbered: bool = False
+
+
+def find_points(table: Table) -> dict[int, Point]:
+    """Return the columns that are points. `h1 (nm)` and `h2 (nm)` only look like them."""
+    by_label: dict[str, dict[int, Point]] = defaultdict(dict)
+    for column, heading in enumerate(table.headings):
+        if point := _read_point(heading):
+            by_label[folded(point.label)][column] = point
+    series = [
+        {column: point._replace(is_numbered=is_numbered) for column, point in points.items()}
+        for points in by_label.values()
+        for is_numbered in [_is_numbered(list(points.values()))]
+        if len(_places(points.values())) > 1 + is_numbered or "=" in table.headings[min(points)]
+    ]
+
+    def rank(points: dict[int, Point]) -> tuple[bool, bool]:
+        first = points[min(points)]
+        is_told = first.unit or not first.label or read_meaning(first.label).polarization
+        return not first.is_numbered, bool(is_told and not first.is_numbered)
+
+    best = max(series, key=lambda points: (rank(points), len(points)), default={})
+    axis = _places(best.values())
+
+    def belongs(points: dict[int, Point]) -> bool:
+        meaning = read_meaning(points[min(points)].label)
+        is_response = (meaning.quantity or meaning.polarization) and rank(points)[0]
+        return bool(is_response) or _places(points.values()) == axis
+
+    return dict(sorted(item for each in series if belongs(each) for item in each.items()))
+
+
+def _places(points: Iterable[Point]) -> list[float]:
+    return sorted({point.place for point in points})
+
+
+def _is_numbered(points: list[Point]) -> bool:
+    first, places = points[0], _places(points)
+    meaning, unit = read_meaning(first.label), axis_unit(first.unit)
+    is_response = (
+        not first.label or meaning.polarization or (len(first.label) > 1 and meaning.quantity)
+    )
+    if first.parameters or (unit and (is_response or unit[0] not in LENGTHS)):
+        return False
+    is_counting = places[0] <= 1 and places == [places[0] + step for step in range(len(places))]
+    return places[0].is_integer() and (is_counting or (not is_response and places[-1] < 10))
+
+
+def _read_point(heading: str) -> Point | None:
+    values, rest = assignments(heading[:MAX_HEADING_CHARACTERS])
+    for (name, unit), place in values.items():
+        if axis_heading(f"{name} ({unit})") is not None:
+            others = tuple(item for item in values.items() if item[0] != (name, unit))
+            return Point(bare_label(rest), place, unit, others)
+    text = re.sub(r"(?<=\d)[ ,](?=\d{3}\.|\d{3},)|(?<=\d) (?=\d{3}\b)", "", plain(rest))
+    if values or not (match := _POINT.fullmatch(text)):
+        return None
+    unit, after = match["unit"], match["after"]
+    if unit and not axis_unit(unit):
+        unit, after = "", text[match.end("place") :]
+    before = match["before"]
+    if (own := axis_heading(before)) is not None:
+        before, unit = "", unit or own
+    number = read_number(match["place"], ".") if "," not in match["place"] else None
+    place = number.value.real if number else float(match["place"].replace(",", "."))
+    label = bare_label(f"{before} {after.strip(' _')}")
+    return Point(label, place, unit) if before or not after or unit or "%" in after else None
+
+
+def read_wide(table: Table, points: dict[int, Point], findings: Findings) -> list[Curves]:
+    others = [column for column in range(len(table.columns)) if column not in points]
+    names = {folded(split_heading(table.headings[column])[0]) for column in others}
+    is_solution = any("@" in table.headings[column] for column in points)
+    if is_solution and names & {"x", "r"} and len(table.columns[0]) > 1:
+        raise not_a_spectrum("it is a field, with a row for each place in space")
+    if len({point.place for point in points.values()}) < 2:
+        raise not_a_spectrum("it has only one wavelength or frequency")
+
+    for column in others[1:] if others[:1] == [0] else others:
+        if _STRAY_POINT.fullmatch(heading := table.headings[column]) or not heading:
+            raise InvalidInputError(
+                f"Column {column + 1} is headed {listed([heading])}, which names neither a "
+                "parameter nor a point like the others. Correct the heading, or remove the column."
+            )
+
+    masks = [each for each in others if is_mask(table.headings[each], table.columns[each])]
+    indices = [each for each in others if is_index(table.headings[each])]
+    if named := [table.headings[each] for each in indices if table.headings[each]]:
+        findings.warn(f"Columns that only number the runs are left out: {listed(named)}.")
+    kept = sorted(set(others) - {*masks, *indices})
+    parameters = tuple(split_heading(table.headings[column]) for column in kept)
+    designs = np.array([table.columns[each].real for each in kept]).T
+    designs = designs.reshape(len(table.columns[0]), len(kept))
+
+    curves = []
+    for (label, unit, shared), columns in _series(table, points).items():
+        axis = np.array([points[column].place for column in columns])
+        if points[columns[0]].is_numbered:
+            axis = findings.missing_axis(len(axis))
+        elif len(set(axis)) < len(axis):
+            raise InvalidInputError(
+                "Several columns stand for the same point. "
+                "Name each response in its headings, as in `TE 400 nm` and `TM 400 nm`."
+            )
+        values = np.stack([table.columns[column] for column in columns], axis=1)
+        each = Curves(label, axis, unit, values, parameters, designs)
+        for mask in masks:
+            bad = bad_places(table.headings[mask], table.columns[mask], findings)
+            each = masked(each, bad[:, None])
+        curves.append(each.with_parameters(dict(shared)))
+    return curves
+
+
+_Series = tuple[str, str, tuple[tuple[Named, float], ...]]
+
+
+def _series(table: Table, points: dict[int, Point]) -> dict[_Series, list[int]]:
+    series: dict[_Series, list[int]] = defaultdict(list)
+    group = ""
+    for column, point in points.items():
+        group = (table.groups and table.groups[column]) or group
+        meaning = read_meaning(bare_label(group))
+        says_more = not meaning.detail and (meaning.quantity or meaning.polarization)
+        label = f"{group} {point.label}".strip() if says_more else point.label
+        series[label, point.unit, point.parameters].append(column)
+    if len({(label, shared) for label, _, shared in series}) < len(series):
+        raise InvalidInputError("The headings of its points mix units. Write them in one.")
+    return series

@@ -1,0 +1,196 @@
+"""Gather the rows of one table, and settle its header once they are all known."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lightloom.importing.readers.limits import MAX_COLUMNS, MAX_VALUES, check_count, listed
+from lightloom.importing.readers.numerics import is_monotonic
+from lightloom.importing.readers.spelling.headings import split_heading
+from lightloom.importing.readers.spelling.numbers import read_number
+from lightloom.importing.readers.tables.dialects import Dialect
+from lightloom.importing.readers.tables.headers import Header, find_header
+from lightloom.importing.readers.tables.rows import POLARIZATIONS, Row, Rows, read_rows
+from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.values import Flags, Floats
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of floats, or of complex numbers, with NaN for an empty or failed cell.
+
+    `headings` are as written, or "" without a header. They gain a unit that stands in a second
+    row or in the cells. `notes` are the lines above, and `groups` the cells above the headings.
+    `polarizations` marks the rows that say TE or TM. `skipped` has the text between the rows.
+    """
+
+    headings: tuple[str, ...]
+    columns: list[NDArray[Any]]
+    notes: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    polarizations: dict[str, Flags] = field(default_factory=dict)
+    skipped: tuple[str, ...] = ()
+
+    def check_unbroken(self) -> None:
+        """Text between the rows may be a damaged row, or the title of another table."""
+        if self.skipped:
+            first = listed(self.skipped[:1])
+            raise InvalidInputError(f"{first} stands between its rows. Remove it.")
+
+    def with_columns(self, kept: Sequence[int]) -> Self:
+        return replace(
+            self,
+            headings=tuple(self.headings[place] for place in kept),
+            columns=[self.columns[place] for place in kept],
+            groups=tuple(self.groups[place] for place in kept) if self.groups else (),
+        )
+
+
+class Block:
+    """The rows of one table. Its first line may prove to be a header such as `w,p,400,403`."""
+
+    def __init__(self, first: Row, notes: list[str], dialect: Dialect) -> None:
+        self.first, self.notes, self._dialect = first, notes, dialect
+        self.skipped: list[str] = []
+        self.rows = self.width = 0
+        self._has_names = False  # In its first column.
+        self._parts: list[Rows] = []
+        self._loose: list[Row] = []
+
+    def add_row(self, row: Row) -> None:
+        self._has_names |= not self.rows and 0 in row.words
+        if self._loose and (len(self._loose) > 99 or len(self._loose[0].cells) != len(row.cells)):
+            self._gather()
+        self._loose.append(row)
+        self._grow(1, len(row.cells))
+
+    def add_lines(self, text: str) -> bool:
+        """Take many lines at once, if they are all rows."""
+        if (part := read_rows(text, self._dialect, has_names=self._has_names)) is None:
+            return False
+        self._gather()
+        self._parts.append(part)
+        # An empty last cell is not among the values, but may have a heading.
+        cells = self._dialect.split(text[: text.index("\n")])
+        self._grow(len(part.values), max(part.values.shape[1], len(cells)))
+        return True
+
+    def _grow(self, rows: int, width: int) -> None:
+        self.rows, self.width = self.rows + rows, max(self.width, width)
+        check_count(self.width, MAX_COLUMNS, "columns")
+        check_count(self.rows * self.width, MAX_VALUES, "values")
+
+    def _gather(self) -> None:
+        if self._loose:
+            self._parts.append(Rows.of(self._loose))
+            self._loose = []
+
+    def header(self, width: int) -> Header | None:
+        return find_header(self.notes, self._dialect, width, width)
+
+    def is_headed_again(self, row: Row) -> bool:
+        """Say whether a header such as `w,400,403` has come a second time."""
+        is_alike = row.numbers > 1 and row.words.get(0, "") == self.first.words.get(0)
+        return is_alike and self.rows > 0 and not self._has_names
+
+    def is_cut_short(self, row: Row) -> bool:
+        """Say whether a file's last row lacks cells, other than an empty last one."""
+        first = self.first.cells
+        is_last_needed = len(first) == self.width and bool(first[-1].strip())
+        return len(row.cells) < min(self.width, len(first) - 1) + is_last_needed
+
+    @property
+    def is_note(self) -> bool:
+        """Say whether this is only text with numbers in it, such as `Range,400,700`."""
+        if 0 in self.first.words and (self._has_names or not self.rows) and self.rows < 20:
+            header = self.header(len(self.first.cells))
+            return not header or any(read_number(each) for each in header.headings)
+        return not self.rows and not self.header(len(self.first.cells))
+
+    def _starts_with_header(self) -> bool:
+        above = self.header(self.width)
+        if above and len(set(above.headings) - {""}) == self.width:
+            return False
+        if not self._parts:
+            return bool(self.first.words) and not self.header(len(self.first.cells))
+        if self.first.words:
+            filled = (np.isfinite(part.values[:9]).any(0) for part in self._parts[:9])
+            numeric = {place for each in filled for place in np.flatnonzero(each).tolist()}
+            return any(place >= self.width or place in numeric for place in self.first.words)
+        is_axis = len(self.first.values) > 3 and is_monotonic(np.real(self.first.values[1:]))
+        return is_axis and not self.first.cells[0].strip() and not above
+
+    def close(self) -> Table:
+        self._gather()
+        notes = self.notes
+        if self._starts_with_header():
+            notes = [*notes, self.first.line]
+        else:
+            self._parts.insert(0, Rows.of([self.first]))
+            self._grow(1, len(self.first.cells))
+        narrowest = min((part.values.shape[1] for part in self._parts), default=0)
+        units, polarizations = self._units(), self._polarizations()
+        columns, is_used = self._columns()
+        fewest = int(np.flatnonzero(is_used).max(initial=-1)) + 1
+        header = find_header(notes, self._dialect, fewest, self.width)
+        if not header and 1 < narrowest < fewest and self.header(narrowest):
+            row = int(np.isfinite(columns[fewest - 1]).argmax()) + 1
+            raise InvalidInputError(
+                f"Row {row} of its numbers has more cells than the header. "
+                "Remove the extra separator, or give each column a heading."
+            )
+        names, groups = header or Header([""] * self.width, [])
+        headings = tuple(
+            _with_unit(name, units[place], place) if place in units else name
+            for place, name in enumerate(names)
+        )
+        skipped = tuple(self.skipped)
+        table = Table(headings, columns, tuple(notes), tuple(groups), polarizations, skipped)
+        return table.with_columns([at for at in range(self.width) if names[at] or is_used[at]])
+
+    def _units(self) -> dict[int, set[str]]:
+        units = defaultdict(set)
+        for place, unit in {each for part in self._parts for each in part.units}:
+            units[place].add(split_heading(f"x ({unit})")[1])
+        return units
+
+    def _polarizations(self) -> dict[str, Flags]:
+        if not any(part.polarizations.any() for part in self._parts):
+            return {}
+        marks = np.concatenate([part.polarizations for part in self._parts])
+        rows = {name: marks == mark for mark, name in enumerate(POLARIZATIONS, 1) if mark in marks}
+        return dict(sorted(rows.items(), key=lambda item: int(item[1].argmax())))
+
+    def _columns(self) -> tuple[list[NDArray[Any]], Flags]:
+        """Return the columns, and which have a number. Each part is freed once it is copied."""
+        real, is_used = np.empty((self.width, self.rows)), np.zeros(self.width, bool)
+        imaginary: dict[int, Floats] = defaultdict(lambda: np.zeros(self.rows))
+        stop = self.rows
+        while self._parts:
+            part = self._parts.pop().values.T
+            rows, stop = slice(stop - part.shape[1], stop), stop - part.shape[1]
+            is_finite = np.isfinite(part)
+            real[: len(part), rows] = np.where(is_finite, part.real, np.nan)
+            real[len(part) :, rows] = np.nan
+            is_used[: len(part)] |= is_finite.any(1)
+            for place in np.flatnonzero(part.imag.any(1)).tolist() if np.iscomplexobj(part) else ():
+                imaginary[place][rows] = np.nan_to_num(part.imag[place])
+        columns = [
+            column + 1j * imaginary[place] if place in imaginary else column
+            for place, column in enumerate(real)
+        ]
+        return columns, is_used
+
+
+def _with_unit(heading: str, in_cells: set[str], place: int) -> str:
+    own = split_heading(heading)[1]
+    units = sorted((in_cells | {own}) - {""})
+    if len(units) > 1:
+        raise InvalidInputError(
+            f"Column {place + 1} mixes the units {' and '.join(units)}. Write it in one."
+        )
+    return heading if own else f"{heading} ({units[0]})".strip()

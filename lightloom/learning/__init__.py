@@ -1,0 +1,1 @@
+"""Data generation, training and fine-tuning, and models as evaluators."""

@@ -1,0 +1,1 @@
+"""The solver of films, gratings and cells."""

@@ -1,1 +1,0 @@
-"""One-dimensional gratings at normal incidence, by polynomial modes."""

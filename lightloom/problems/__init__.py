@@ -1,0 +1,1 @@
+"""What varies and what is observed: plain values and errors, with no torch."""

@@ -1,0 +1,204 @@
+"""What varies and what is observed. Built-in problems are data of the same kind as a user's."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Literal, Self, TypeVar, cast
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from lightloom.problems.array_setup import ArraySetup, PolarAnglesDeg
+from lightloom.problems.elements import Library
+from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.parameters import Constraint, Link, Parameter
+from lightloom.problems.structures import Grating
+from lightloom.problems.sweeps import Quantity
+from lightloom.problems.units import AxisUnit
+from lightloom.problems.values import Count, Floats, Indices, Positive, Stored, Value
+
+MAX_PARAMETERS, MAX_VALUES = 64, 4096  # The values of one spectrum, over all its responses.
+
+SpectrumValues = list[float] | dict[str, list[float]]
+
+
+class _Problem(Value):
+    id: str
+    description: str = Field("", max_length=1000)
+    parameters: tuple[Parameter, ...] = Field(min_length=1, max_length=MAX_PARAMETERS)
+
+    @model_validator(mode="after")
+    def _check_repeats(self) -> Self:
+        if len(set(self.names)) < len(self.names):
+            raise ValueError("Two parameters have the same name. Rename one.")
+        return self
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(parameter.name for parameter in self.parameters)
+
+    def check_names(self, names: Iterable[str]) -> None:
+        """Refuse a name that is not a parameter's."""
+        for name in names:
+            if name not in self.names:
+                raise InvalidInputError(
+                    f"{name!r} is not a parameter. Use {', '.join(self.names)}."
+                )
+
+
+class SpectralProblem(_Problem):
+    """A few parameters give a spectrum."""
+
+    family: Literal["spectral"] = "spectral"
+    constraints: tuple[Constraint, ...] = Field((), max_length=MAX_PARAMETERS)
+    links: tuple[Link, ...] = Field((), description="Values that are fixed, or follow parameters.")
+    axis: tuple[Positive, ...] = Field(min_length=1)
+    axis_unit: AxisUnit
+    quantity: Quantity
+    responses: tuple[str, ...] = Field((), description="Their names, if there are several.")
+    simulator: Grating | None = None
+
+    @model_validator(mode="after")
+    def _check_parts(self) -> Self:
+        rules: tuple[Constraint | Link, ...] = (*self.constraints, *self.links)
+        for rule in rules:
+            if unknown := sorted(rule.weights.keys() - self.names):
+                raise ValueError(f"{rule} names {unknown[0]!r}. Use {', '.join(self.names)}.")
+        if len(self.axis) * max(len(self.responses), 1) > MAX_VALUES:
+            raise ValueError(f"A spectrum can have {MAX_VALUES:,} values. Shorten the axis.")
+        if len(set(self.axis)) < len(self.axis):
+            raise ValueError("The axis has a point twice. Remove one.")
+        return self
+
+    @property
+    def units(self) -> dict[str, str]:
+        """Of each parameter, and then of each link."""
+        return {each.name: each.unit for each in self.parameters} | {
+            each.name: each.unit for each in self.links
+        }
+
+    @property
+    def places(self) -> Floats:
+        """The axis once for each response, shifted so that they follow each other on one line."""
+        return self.placed(
+            np.array(self.axis), np.arange(len(self.responses) or 1)[:, None]
+        ).ravel()
+
+    def placed(self, axis: Floats, response: int | Indices) -> Floats:
+        return np.asarray(axis + 2 * max(self.axis) * response) if self.responses else axis
+
+    def by_response(self, spectrum: Floats) -> SpectrumValues:
+        """Return the values on the problem's own axis, as answers give them."""
+        rows = spectrum[: len(self.axis) * (len(self.responses) or 1)].reshape(-1, len(self.axis))
+        lists: list[list[float]] = rows.tolist()
+        return dict(zip(self.responses, lists, strict=True)) if self.responses else lists[0]
+
+    def response_index(self, name: str | None) -> int:
+        if (name or "") not in (self.responses or [""]):
+            names = " or ".join(self.responses)
+            raise InvalidInputError(f"Name {names}." if names else "There is only one. Name none.")
+        return self.responses.index(name) if name else 0
+
+    def check_names(self, names: Iterable[str]) -> None:
+        for link in self.links:
+            if link.name in names:
+                raise InvalidInputError(f"In this sweep {link}, so it is not free. Leave it out.")
+        super().check_names(names)
+
+    def whole_table(self, designs: Floats) -> Floats:
+        """Add each link's column to designs, (rows, parameters)."""
+        named = dict(zip(self.names, designs.T, strict=True))
+        linked = (np.broadcast_to(link.value(named), len(designs)) for link in self.links)
+        return np.column_stack([designs, *linked])
+
+    def whole_designs(self, designs: Floats) -> list[dict[str, float]]:
+        """Return all that there is to build: the parameters, and the values that follow."""
+        names = list(self.units)
+        return [dict(zip(names, row, strict=True)) for row in self.whole_table(designs).tolist()]
+
+    def ordered(self, design: Mapping[str, float]) -> list[float]:
+        """Return a design's values in the order of the parameters."""
+        self.check_names(design.keys() - {link.name for link in self.links})
+        for name in self.names:
+            if name not in design:
+                raise InvalidInputError(f"{name!r} is missing. Give {', '.join(self.names)}.")
+        for link in self.links:
+            expected = link.value(design)
+            if link.name in design and not link.agrees(design[link.name], expected):
+                raise InvalidInputError(
+                    f"In this sweep {link}, so it must be {expected:g}. Leave it out.", link.name
+                )
+        return [design[name] for name in self.names]
+
+    def violations(self, design: Mapping[str, float]) -> list[str]:
+        """Describe each bound and constraint that a design breaks."""
+        outside = [
+            f"{parameter.name} = {design[parameter.name]:g} is outside {parameter.range_text}"
+            for parameter in self.parameters
+            if not parameter.low <= design[parameter.name] <= parameter.high
+        ]
+        return outside + [
+            f"{constraint} does not hold"
+            for constraint in self.constraints
+            for terms in [[weight * design[name] for name, weight in constraint.weights.items()]]
+            # The allowance is for round-off: 0.3 − 0.1 − 0.2 is 0.
+            if sum(terms) < constraint.minimum - 1e-12 * max(map(abs, terms))
+        ]
+
+
+class ArrayProblem(_Problem):
+    """A C × N × M grid of element sizes gives a far field. Designs hold one entry per block."""
+
+    family: Literal["array"] = "array"
+    blocks: tuple[Count, Count] = Field(description="Rows and columns of blocks.")
+    block: Count = Field(description="Equal elements along each side of a block.")
+    simulator: ArraySetup | None = None
+    theta_deg: PolarAnglesDeg | None = Field(None, description="Of a problem with no simulator.")
+
+    @model_validator(mode="after")
+    def _check_simulator(self) -> Self:
+        if (self.simulator is None) == (self.theta_deg is None):
+            raise ValueError("Give either `simulator` or `theta_deg`.")
+        elements = self.simulator and self.simulator.elements
+        count = len(elements.sizes) if isinstance(elements, Library) else 1
+        if elements and len(self.parameters) != count:
+            raise ValueError(f"These elements have {count} sizes. Give a parameter for each.")
+        return self
+
+    @property
+    def setup(self) -> ArraySetup:
+        if self.simulator is None:
+            raise InvalidInputError(f"{self.id} has no solver. Use a model's surrogate.")
+        return self.simulator
+
+    @property
+    def angles_deg(self) -> tuple[float, ...]:
+        return self.theta_deg or self.setup.theta_deg
+
+    @property
+    def elements(self) -> tuple[int, int]:
+        return self.blocks[0] * self.block, self.blocks[1] * self.block
+
+    def at_order(self, multipole_order: int | None) -> Self:
+        """Return the same problem, solved to another multipole order."""
+        if multipole_order is None:
+            return self
+        setup = self.setup.changed(multipole_order=multipole_order)
+        return self.model_copy(update={"simulator": setup})
+
+
+Problem = Annotated[SpectralProblem | ArrayProblem, Field(discriminator="family")]
+AnyProblem = TypeVar("AnyProblem", bound=SpectralProblem | ArrayProblem)
+
+
+class StoredProblem(Stored):
+    """A user's problem."""
+
+    problem: Problem
+
+
+def named_by_content(problem: AnyProblem) -> AnyProblem:
+    """Return a user's problem with the id that it has on every instance."""
+    digest = hashlib.sha256(
+        problem.model_dump_json(exclude={"id"}, exclude_defaults=True).encode()
+    ).hexdigest()
+    return cast(AnyProblem, problem.model_copy(update={"id": f"problem-{digest[:12]}"}))

@@ -1,1 +1,0 @@
-"""Sampling, optimisation and statistics over a forward function that is passed in."""

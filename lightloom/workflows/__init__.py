@@ -1,1 +1,0 @@
-"""What users ask for. No HTTP and no Celery."""

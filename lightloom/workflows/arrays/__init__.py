@@ -1,1 +1,0 @@
-"""Far fields, and the design of layouts."""

@@ -1,1 +1,0 @@
-"""Accept jobs, and do the work of each kind."""

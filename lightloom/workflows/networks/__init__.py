@@ -1,1 +1,0 @@
-"""Networks joined to their problem, so that they take and give physical values."""

@@ -1,1 +1,0 @@
-"""Spectra, designs, measurements and yield."""

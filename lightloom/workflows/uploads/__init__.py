@@ -1,1 +1,0 @@
-"""From users' files to previews, datasets and problems."""

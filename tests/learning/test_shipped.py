@@ -1,0 +1,35 @@
+import json
+
+import pytest
+import safetensors.torch
+
+from lightloom.cli.main import main
+from lightloom.learning import array_lessons, shipped
+from lightloom.learning.building import build_model
+from lightloom.learning.drafts import choose_architecture
+from lightloom.models.cards import ModelCard
+from lightloom.models.files import SHIPPED, read_shipped, shipped_ids
+from lightloom.problems.builtin import PROBLEMS
+
+
+@pytest.mark.parametrize("model_id", PROBLEMS)
+def test_each_shipped_card_is_of_todays_problem_and_defaults(model_id):
+    card, _ = read_shipped(model_id)
+    assert card.problem == PROBLEMS[model_id]
+    assert card.architecture == choose_architecture(card.problem, card.samples, None, {})
+    assert (card.samples, card.dataset_seed) == (shipped.SAMPLES[model_id], shipped.SEED)
+
+
+def test_the_shipped_models_are_small():
+    assert set(shipped_ids()) == set(PROBLEMS)
+    assert sum(len(file.read_bytes()) for file in SHIPPED.iterdir()) < 15e6
+
+
+def test_the_rebuild_command_writes_a_model_that_loads(tmp_path, monkeypatch):
+    monkeypatch.setitem(shipped.SAMPLES, "spheres-pec", 24)
+    monkeypatch.setattr(array_lessons, "FEWEST_STEPS", 1)
+    main(["rebuild", "spheres-pec", "--out", str(tmp_path)])
+    card = ModelCard(**json.loads((tmp_path / "spheres-pec.json").read_bytes()))
+    model = build_model(card, safetensors.torch.load_file(tmp_path / "spheres-pec.safetensors"))
+    assert model.card.parent == "spheres-si"
+    assert model.card.scores["mare"] < 0.2
