@@ -1,9 +1,12 @@
 """A model's card: everything about it except the weights."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from pydantic import Field
 
 from lightloom.models.recipes import Architecture, Recipe
-from lightloom.problems.problems import Problem
+from lightloom.problems.problems import Problem, upgraded_problem
 from lightloom.problems.values import Stored, Value
 
 
@@ -35,3 +38,7 @@ class ModelCard(Stored):
     typical_layouts: dict[str, tuple[float, float]] = Field(
         {}, description="For an array, the range of each statistic over the training layouts."
     )
+
+    @classmethod
+    def from_version_1(cls, fields: Mapping[str, Any]) -> Mapping[str, Any]:
+        return {**fields, "problem": upgraded_problem(fields.get("problem"))}

@@ -12,8 +12,8 @@ from lightloom.importing.readers import read_optical_constants
 from lightloom.problems.definitions import MaterialPage
 from lightloom.problems.errors import located
 from lightloom.problems.material_pages import search_materials
+from lightloom.problems.materials import MaterialTable
 from lightloom.problems.requests import Page
-from lightloom.problems.structures import MaterialTable
 from lightloom.problems.units import AxisUnit
 from lightloom.problems.values import Value, parse
 

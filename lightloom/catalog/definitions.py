@@ -41,11 +41,7 @@ def _define(
         each.model_copy(update={"unit": "nm"}) for each in definition.parameters
     ]
     fields["constraints"] = (*definition.constraints, *_ridge_within_period(definition))
-    unchecked = {"mesh_level": 0, "is_mesh_proven": False, "unconverged": ()}
-    fields["simulator"] = grating = definition.simulator.model_copy(update=unchecked)
-    level, unconverged = _check_mesh(SpectralProblem(**fields), progress)
-    checked = {"mesh_level": level, "unconverged": tuple(unconverged.tolist())}
-    fields["simulator"] = grating.model_copy(update=checked)
+    _, unconverged = _check_mesh(SpectralProblem(**fields), progress)
     problem = add_problem(catalog.store, SpectralProblem(**fields))
     return GratingDefinition(
         **dict(problem), warnings=unconverged_warnings(problem, unconverged, None)

@@ -50,7 +50,8 @@ def as_defined(problem: Problem) -> Problem:
     if problem.family == "array" and problem.simulator and problem.simulator.has_multipoles:
         variants += map(problem.at_order, range(1, MAX_ORDER + 1))  # A dataset can have its own.
     for each in variants:
-        if each == (PROBLEMS.get(each.id) or named_by_content(each)):
+        name = (each.family == "spectral" and each.same_as) or each.id
+        if each == PROBLEMS[each.id] if each.id in PROBLEMS else named_by_content(each).id == name:
             return each
     raise InvalidInputError(f"Its problem has been changed, and is no longer {problem.id[:100]}.")
 

@@ -29,8 +29,8 @@ from lightloom.problems.definitions import (
     GratingDefinition,
     MaterialPage,
 )
+from lightloom.problems.materials import MaterialTable
 from lightloom.problems.requests import Page
-from lightloom.problems.structures import MaterialTable
 from lightloom.problems.values import Floats
 
 _read_trained = partial(Trained.model_validate, extra="ignore")

@@ -20,9 +20,9 @@ from lightloom.design.goal import Curve
 from lightloom.design.region import Region
 from lightloom.periodic.simulators import SpectrumSimulator
 from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.materials import Material
 from lightloom.problems.parameters import Parameter
 from lightloom.problems.permittivity import Shift, permittivity
-from lightloom.problems.structures import Material
 from lightloom.problems.values import Floats, Indices
 
 # Each step costs about ten solves, so only candidates near the best go on after the first few.

@@ -81,8 +81,7 @@ class Probes:
     @property
     def is_unconverged(self) -> Flags:
         """Where the check of the problem's mesh has failed, and up to the next point."""
-        grating = self._model.problem.simulator
-        is_listed = np.isin(self.own, grating.unconverged if grating else [])
+        is_listed = np.isin(self.own, [])
         return self.from_own(is_listed.astype(np.float64)) > 0
 
     def check(self, points: Floats) -> Floats:

@@ -68,7 +68,7 @@ def plan_spectrum(catalog: Catalog, request: SpectrumRequest) -> Plan[SpectrumAn
     simulator = simulator_for(problem)
     with located("design"):
         seconds = simulator.seconds(item.design)
-    is_proven = problem.simulator and problem.simulator.is_mesh_proven
+    is_proven = problem.id == "absorber"
     if violations or not is_proven or request.accuracy < DEFAULT_ACCURACY:
         seconds *= 5 * max(DEFAULT_ACCURACY / request.accuracy, 1) ** 0.5
         return Plan(

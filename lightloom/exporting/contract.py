@@ -6,8 +6,7 @@ from pydantic import Field, model_validator
 
 from lightloom.arrays.contract.far_fields import MAX_SIDE, Geometry
 from lightloom.problems.requests import SourcedRequest
-from lightloom.problems.structures import LengthUm
-from lightloom.problems.values import Count, Number
+from lightloom.problems.values import Count, LengthUm, Number
 
 MAX_SIZE_UM = 2000  # What 32-bit coordinates reach on a grid of 1 pm.
 

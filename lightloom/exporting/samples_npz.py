@@ -16,7 +16,7 @@ from lightloom.importing.readers.containers.zips import open_zip
 from lightloom.importing.readers.limits import refusing_damage
 from lightloom.problems.datasets import Dataset, Samples
 from lightloom.problems.errors import InvalidInputError
-from lightloom.problems.problems import Problem, SpectralProblem
+from lightloom.problems.problems import Problem, SpectralProblem, upgraded_problem
 from lightloom.problems.values import Value, parse, read_stored
 
 MAX_EXPANDED_BYTES = 3 * 2**30
@@ -97,6 +97,8 @@ def read_export(file: IO[bytes]) -> tuple[Dataset, Problem]:
     """Return what a file from `export_chunks` is a dataset of, and refuse any other file."""
     with open_zip(file, MAX_EXPANDED_BYTES, "dataset") as archive:
         dataset, definition = _fields(archive, "dataset"), _fields(archive, "definition")
+        if dataset.get("format_version") == 1:
+            definition = {**definition, "problem": upgraded_problem(definition.get("problem"))}
         return read_stored(Dataset, dataset), parse(_Definition, definition).problem
 
 

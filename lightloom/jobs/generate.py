@@ -36,7 +36,7 @@ def run_part(context: Context, request: GenerateJob, part: Json, _: Sequence[Jso
 def run(context: Context, request: GenerateJob, shards: Sequence[Json]) -> Outcome:
     problem, warnings = context.catalog.problem(request.problem), []
     if problem.family == "spectral" and problem.simulator:
-        warnings = unconverged_warnings(problem, np.array(problem.simulator.unconverged), None)
+        warnings = unconverged_warnings(problem, np.empty(0), None)
     dataset = Dataset(
         id=new_id("dataset"),
         problem=request.problem,

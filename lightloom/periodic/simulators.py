@@ -7,9 +7,9 @@ import numpy as np
 
 from lightloom.periodic.solver import MAX_LEVEL, QUANTITIES, Dimensions, GratingSolver
 from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.materials import AIR, Material
 from lightloom.problems.permittivity import Shift
 from lightloom.problems.problems import SpectralProblem
-from lightloom.problems.structures import Material
 from lightloom.problems.units import to_wavelength_nm
 from lightloom.problems.values import Flags, Floats
 
@@ -27,7 +27,7 @@ class SpectrumSimulator:
             raise InvalidInputError(f"{problem.id} has no solver. Use a model's surrogate.")
         axis = np.array(problem.axis) if axis is None else axis
         self.wavelength_nm = to_wavelength_nm(axis, problem.axis_unit)
-        self.materials = problem.simulator.materials
+        self.materials = [m for m in problem.simulator.media if m != AIR]
         light = problem.simulator.polarization
         self._solvers = [
             GratingSolver(
@@ -37,7 +37,7 @@ class SpectrumSimulator:
             )
             for each in (("TE", "TM") if light == "unpolarized" else (light,))
         ]
-        self._names, self._level = problem.names, problem.simulator.mesh_level
+        self._names, self._level = problem.names, 0
         self._column = QUANTITIES.index(problem.quantity)
 
     def __call__(self, designs: Floats, finer_by: int = 0) -> Floats:

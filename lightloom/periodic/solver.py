@@ -16,8 +16,9 @@ from lightloom.periodic.basis import Region, build_basis
 from lightloom.periodic.mesh import FieldScales, choose_mesh
 from lightloom.periodic.stack import Layer, Stack, solve_stack
 from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.materials import AIR, Material
+from lightloom.problems.periodic_setup import PeriodicSetup
 from lightloom.problems.permittivity import Shift, permittivity
-from lightloom.problems.structures import AIR, Grating, LengthNm, Material
 from lightloom.problems.values import Flags, Floats
 
 QUANTITIES = ("absorbance", "reflectance", "transmittance")  # The last axis of every result.
@@ -58,13 +59,13 @@ class GratingSolver:
 
     def __init__(
         self,
-        grating: Grating,
+        grating: PeriodicSetup,
         wavelength_nm: Floats,
         shifts: Mapping[Material, Shift] | None = None,
         device: str = "cpu",
     ) -> None:
         self.grating = grating
-        materials = [AIR, *grating.materials]
+        materials = grating.media
         eps = np.stack([permittivity(material, wavelength_nm) for material in materials])
         k_per_nm = 2 * math.pi / wavelength_nm
         self._scales = FieldScales(
@@ -89,7 +90,7 @@ class GratingSolver:
     def dimensions(self, parameters_nm: Mapping[str, float]) -> Dimensions:
         """Return the grating that the parameters describe, or refuse one that cannot be solved."""
 
-        def length(source: LengthNm, what: str, low_nm: float, high_nm: float) -> float:
+        def length(source: str | float, what: str, low_nm: float, high_nm: float) -> float:
             value = parameters_nm[source] if isinstance(source, str) else source
             if not low_nm <= value <= high_nm:
                 raise InvalidInputError(

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from lightloom.problems.elements import Elements, Spheres
-from lightloom.problems.structures import LengthUm, Material
-from lightloom.problems.values import Count, Number, Polarization, Value, parse
+from lightloom.problems.materials import Material
+from lightloom.problems.values import Count, LengthUm, Number, Polarization, Value
 
 MAX_ANGLES, MAX_ORDER = 18_001, 3
 AngleDeg = Annotated[Number, Field(gt=-90, lt=90)]
@@ -56,9 +56,6 @@ class ArraySetup(Value):
     def is_along_x(self) -> bool:
         """Whether the observed half-plane is the plane of incidence."""
         return self.phi_deg % 180 == 0
-
-    def changed(self, **changes: Any) -> Self:
-        return parse(type(self), dict(self) | changes) if changes else self
 
 
 class SetupChanges(Value):

@@ -4,9 +4,11 @@ import math
 
 from lightloom.problems.array_setup import ArraySetup
 from lightloom.problems.elements import PERFECT_CONDUCTOR, Crosses, Spheres
+from lightloom.problems.materials import ConstantMaterial
 from lightloom.problems.parameters import Constraint, Parameter
+from lightloom.problems.periodic_setup import PeriodicSetup
 from lightloom.problems.problems import ArrayProblem, Problem, SpectralProblem
-from lightloom.problems.structures import ConstantMaterial, Grating, GratingLayer
+from lightloom.problems.structures import Layer
 
 _ALUMINIUM, _SILICA = "main/Al/Rakic", "main/SiO2/Malitson"
 
@@ -24,18 +26,17 @@ ABSORBER = SpectralProblem(
     axis=tuple(range(400, 701, 3)),
     axis_unit="nm",
     quantity="absorbance",
-    simulator=Grating(
+    simulator=PeriodicSetup(
         period_nm="p",
         width_nm="w",
         layers=(
-            GratingLayer(shape="ridge", material=_ALUMINIUM, thickness_nm=20),
-            GratingLayer(shape="ridge", material=_SILICA, thickness_nm="h1"),
-            GratingLayer(shape="ridge", material=_ALUMINIUM, thickness_nm="h2"),
-            GratingLayer(shape="film", material=_SILICA, thickness_nm="h3"),
+            Layer(shape="ridge", material=_ALUMINIUM, thickness_nm=20),
+            Layer(shape="ridge", material=_SILICA, thickness_nm="h1"),
+            Layer(shape="ridge", material=_ALUMINIUM, thickness_nm="h2"),
+            Layer(shape="film", material=_SILICA, thickness_nm="h3"),
         ),
         substrate=_ALUMINIUM,
         polarization="TM",
-        is_mesh_proven=True,
     ),
 )
 

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from lightloom.problems.array_setup import ArraySetup
+from lightloom.problems.periodic_setup import PeriodicSetup
 from lightloom.problems.problems import ArrayProblem, SpectralProblem
-from lightloom.problems.structures import Grating
 from lightloom.problems.values import Count, Positive, Value
 
 MAX_SOLVED_POINTS = 1001
@@ -28,7 +28,7 @@ class GratingDefinition(SpectralProblem):
     axis: tuple[Positive, ...] = Field(
         min_length=1, max_length=MAX_SOLVED_POINTS, description="Or `{start, stop, points}`."
     )
-    simulator: Grating
+    simulator: PeriodicSetup
     warnings: list[str] = Field([], description="In the answer: what the check of the mesh found.")
 
     @field_validator("axis", mode="before", json_schema_input_type=list[float] | AxisRange)

@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from lightloom.problems.structures import LengthUm, Material
-from lightloom.problems.values import Floats, Value
+from lightloom.problems.materials import Material
+from lightloom.problems.values import Floats, LengthUm, Value
 
 PERFECT_CONDUCTOR = "pec"
 MAX_ELEMENT_PARAMETERS, MAX_LIBRARY_ELEMENTS = 4, 4096

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lightloom.problems.errors import InvalidInputError
-from lightloom.problems.structures import ConstantMaterial, Material, MaterialTable
+from lightloom.problems.materials import ConstantMaterial, Material, MaterialTable
 from lightloom.problems.values import Floats
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Literal, Self, TypeVar, cast
+from typing import Annotated, Any, Literal, Self, TypeVar, cast
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -11,10 +11,19 @@ from lightloom.problems.array_setup import ArraySetup, PolarAnglesDeg
 from lightloom.problems.elements import Library
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.parameters import Constraint, Link, Parameter
-from lightloom.problems.structures import Grating
-from lightloom.problems.sweeps import Quantity
-from lightloom.problems.units import AxisUnit
-from lightloom.problems.values import Count, Floats, Indices, Positive, Stored, Value
+from lightloom.problems.periodic_setup import PeriodicSetup
+from lightloom.problems.responses import Quantity, Response
+from lightloom.problems.units import AxisUnit, to_wavelength_nm
+from lightloom.problems.values import (
+    Bounded,
+    Count,
+    Floats,
+    Indices,
+    Stored,
+    Value,
+    optional,
+    parse,
+)
 
 MAX_PARAMETERS, MAX_VALUES = 64, 4096  # The values of one spectrum, over all its responses.
 
@@ -24,7 +33,7 @@ SpectrumValues = list[float] | dict[str, list[float]]
 class _Problem(Value):
     id: str
     description: str = Field("", max_length=1000)
-    parameters: tuple[Parameter, ...] = Field(min_length=1, max_length=MAX_PARAMETERS)
+    parameters: tuple[Parameter, ...] = Field((), max_length=MAX_PARAMETERS)
 
     @model_validator(mode="after")
     def _check_repeats(self) -> Self:
@@ -40,9 +49,8 @@ class _Problem(Value):
         """Refuse a name that is not a parameter's."""
         for name in names:
             if name not in self.names:
-                raise InvalidInputError(
-                    f"{name!r} is not a parameter. Use {', '.join(self.names)}."
-                )
+                remedy = f"Use {', '.join(self.names)}" if self.names else "The problem has none"
+                raise InvalidInputError(f"{name!r} is not a parameter. {remedy}.")
 
 
 class SpectralProblem(_Problem):
@@ -51,11 +59,15 @@ class SpectralProblem(_Problem):
     family: Literal["spectral"] = "spectral"
     constraints: tuple[Constraint, ...] = Field((), max_length=MAX_PARAMETERS)
     links: tuple[Link, ...] = Field((), description="Values that are fixed, or follow parameters.")
-    axis: tuple[Positive, ...] = Field(min_length=1)
+    axis: tuple[Bounded, ...] = Field(min_length=1)
     axis_unit: AxisUnit
     quantity: Quantity
     responses: tuple[str, ...] = Field((), description="Their names, if there are several.")
-    simulator: Grating | None = None
+    simulator: PeriodicSetup | None = None
+    quantities: tuple[Quantity, ...] | None = optional(
+        "That of each response, if they differ. `quantity` is then `other`."
+    )
+    same_as: str | None = optional("The id that a problem of an earlier release gets today.")
 
     @model_validator(mode="after")
     def _check_parts(self) -> Self:
@@ -63,11 +75,23 @@ class SpectralProblem(_Problem):
         for rule in rules:
             if unknown := sorted(rule.weights.keys() - self.names):
                 raise ValueError(f"{rule} names {unknown[0]!r}. Use {', '.join(self.names)}.")
-        if len(self.axis) * max(len(self.responses), 1) > MAX_VALUES:
+        if self.axis_unit != "deg" and min(self.axis) <= 0:
+            raise ValueError(f"The axis has the point {min(self.axis):g}. Give points above 0.")
+        if self.quantities and len(self.quantities) != len(self.responses):
+            raise ValueError("Give one of the `quantities` for each of the `responses`.")
+        if not self.simulator and len(self.axis) * len(self.observed) > MAX_VALUES:
             raise ValueError(f"A spectrum can have {MAX_VALUES:,} values. Shorten the axis.")
         if len(set(self.axis)) < len(self.axis):
             raise ValueError("The axis has a point twice. Remove one.")
         return self
+
+    @property
+    def observed(self) -> tuple[Response, ...]:
+        """What is known at each point of the axis. A problem's only response may have no name."""
+        names = self.responses or ("",)
+        if self.simulator:
+            return tuple(self.simulator.response(name, self.quantity) for name in names)
+        return tuple(map(Response, names, self.quantities or [self.quantity] * len(names)))
 
     @property
     def units(self) -> dict[str, str]:
@@ -158,6 +182,8 @@ class ArrayProblem(_Problem):
     def _check_simulator(self) -> Self:
         if (self.simulator is None) == (self.theta_deg is None):
             raise ValueError("Give either `simulator` or `theta_deg`.")
+        if not self.parameters:
+            raise ValueError("Give a parameter for each size of the elements.")
         elements = self.simulator and self.simulator.elements
         count = len(elements.sizes) if isinstance(elements, Library) else 1
         if elements and len(self.parameters) != count:
@@ -195,10 +221,33 @@ class StoredProblem(Stored):
 
     problem: Problem
 
+    @classmethod
+    def from_version_1(cls, fields: Mapping[str, Any]) -> Mapping[str, Any]:
+        return {**fields, "problem": upgraded_problem(fields.get("problem"))}
+
+
+def upgraded_problem(fields: Any) -> Any:
+    """Return a problem that format version 1 stored as today's fields. It keeps its id."""
+    if not isinstance(fields, dict) or fields.get("family") != "spectral":
+        return fields
+    problem = parse(SpectralProblem, fields)
+    if setup := problem.simulator:
+        # Every film was coherent then, and the problem has to agree with its own data.
+        wavelength_nm = to_wavelength_nm(np.array(problem.axis), problem.axis_unit)
+        layers = [
+            layer if layer.is_coherent(wavelength_nm) else layer.changed(coherent=True)
+            for layer in setup.stack
+        ]
+        problem = problem.changed(simulator=setup.changed(layers=layers))
+        # The mesh was a part of the id.
+        if problem.id.startswith("problem-") and named_by_content(problem).id != problem.id:
+            problem = problem.changed(same_as=named_by_content(problem).id)
+    return problem.model_dump(mode="json")
+
 
 def named_by_content(problem: AnyProblem) -> AnyProblem:
     """Return a user's problem with the id that it has on every instance."""
     digest = hashlib.sha256(
-        problem.model_dump_json(exclude={"id"}, exclude_defaults=True).encode()
+        problem.model_dump_json(exclude={"id", "same_as"}, exclude_defaults=True).encode()
     ).hexdigest()
     return cast(AnyProblem, problem.model_copy(update={"id": f"problem-{digest[:12]}"}))

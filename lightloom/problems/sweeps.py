@@ -1,14 +1,14 @@
 """What users' own simulations hold, once their files have been read."""
 
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import Field
 
+from lightloom.problems.responses import Quantity
 from lightloom.problems.units import AxisUnit
 from lightloom.problems.values import Floats, Indices, Value
 
-Quantity = Literal["absorbance", "reflectance", "transmittance", "other"]
 RUNS_NAMED = 20
 
 

@@ -1,10 +1,11 @@
-"""The units of a spectral axis."""
+"""The units of an axis: a wavelength, a frequency, an energy or the angle of incidence."""
 
 from typing import Literal
 
+from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.values import Floats
 
-AxisUnit = Literal["nm", "um", "mm", "m", "Hz", "GHz", "THz", "eV"]
+AxisUnit = Literal["nm", "um", "mm", "m", "Hz", "GHz", "THz", "eV", "deg"]
 
 NM_PER_UNIT: dict[str, float] = {"nm": 1.0, "um": 1e3, "mm": 1e6, "m": 1e9}
 # Wavelength in nm times the frequency or energy: c, or hc, from the exact SI constants.
@@ -25,6 +26,8 @@ def convert_axis(axis: Floats, unit: AxisUnit, new_unit: AxisUnit) -> Floats:
     """Return the same points, in the same order, in another unit."""
     if new_unit == unit:
         return axis
+    if "deg" in (unit, new_unit):
+        raise InvalidInputError(f"An axis in {unit} cannot be given in {new_unit}.", "axis_unit")
     wavelength_nm = to_wavelength_nm(axis, unit)
     if new_unit in NM_PER_UNIT:
         return wavelength_nm / NM_PER_UNIT[new_unit]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 from types import UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, TypeVar, Union, get_args, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,14 +12,17 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Discriminator,
     Field,
     GetCoreSchemaHandler,
+    Tag,
     ValidationError,
     model_validator,
 )
 from pydantic_core import CoreSchema
 
 from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.expressions import MAX_EXPRESSION_LENGTH
 
 MAX_FIELDS = 100
 
@@ -41,19 +44,40 @@ def _whole(number: Any) -> Any:
 def _usual_case(text: Any) -> Any:
     if not isinstance(text, str):
         return text
-    return "unpolarized" if text.lower().replace("s", "z") == "unpolarized" else text.upper()
+    return text.upper() if len(text) == 2 else text.lower().replace("ised", "ized")
 
 
 Polarization = Annotated[Literal["TE", "TM"], BeforeValidator(_usual_case)]
-LightPolarization = Annotated[Literal["TE", "TM", "unpolarized"], BeforeValidator(_usual_case)]
+PurePolarization = Annotated[Literal["TE", "TM", "left", "right"], BeforeValidator(_usual_case)]
+LightPolarization = Annotated[
+    Literal["TE", "TM", "left", "right", "unpolarized"], BeforeValidator(_usual_case)
+]
 # Strict, so that `true` is not read as 1.
 Number = Annotated[float, Field(strict=True)]
 Positive = Annotated[Number, Field(ge=1e-30, le=1e30)]
 NonNegative = Annotated[Number, Field(ge=0, le=1e30)]
 Bounded = Annotated[Number, Field(ge=-1e30, le=1e30)]
 Count = Annotated[int, Field(strict=True, ge=1), BeforeValidator(_whole)]
+Whole = Annotated[int, Field(strict=True, ge=-1000, le=1000), BeforeValidator(_whole)]
+LengthUm = Annotated[Number, Field(ge=1e-3, le=1e6)]
+# A number, a parameter's name, or arithmetic of those.
+Expression = Annotated[
+    Annotated[Bounded, Tag("[number]")]
+    | Annotated[str, Field(min_length=1, max_length=MAX_EXPRESSION_LENGTH), Tag("[text]")],
+    Discriminator(lambda value: "[text]" if isinstance(value, str) else "[number]"),
+]
 SEED_LIMIT = 2**32
 Seed = Annotated[int, Field(strict=True, ge=0, lt=SEED_LIMIT), BeforeValidator(_whole)]
+
+
+def optional(description: str | None = None, **limits: Any) -> Any:
+    """Return a field that is None by default, and is then left out of answers."""
+    return Field(None, description=description, exclude_if=lambda value: value is None, **limits)
+
+
+def one_or_several(value: Any) -> str:
+    """Choose the branch of a union, so that a fault is described for that branch alone."""
+    return "[several]" if isinstance(value, list | tuple) else "[one]"
 
 
 def _stop_at_first_fault(schema: Any) -> None:
@@ -70,6 +94,11 @@ class Value(BaseModel):
     """Immutable, finite and closed to unknown fields."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def changed(self, **changes: Any) -> Self:
+        """Return a copy with some other fields, or refuse it."""
+        given = {name: getattr(self, name) for name in self.model_fields_set}
+        return parse(type(self), given | changes) if changes else self
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
@@ -113,14 +142,19 @@ def _list_fields(kind: type[Value]) -> dict[str, tuple[type, ...]]:
     return {
         name: (int, float, str) if dict in own else (int, float, str, dict)
         for name, own in taken.items()
-        if list in own or tuple in own
+        if (list in own or tuple in own) and not {int, float, str} & set(own)
     }
 
 
 class Stored(Value):
     """A value that outlives the release which wrote it. Its version covers its files too."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
+
+    @classmethod
+    def from_version_1(cls, fields: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Return what version 1 stored as today's fields."""
+        return fields
 
 
 AnyValue = TypeVar("AnyValue", bound=Value)
@@ -155,9 +189,11 @@ def parse(kind: type[AnyValue], fields: Any) -> AnyValue:
 def read_stored(kind: type[AnyStored], fields: Mapping[str, Any]) -> AnyStored:
     """Return a stored value, or refuse a format version that this release does not know."""
     known, version = kind.model_fields["format_version"].default, fields.get("format_version")
-    if version != known:
+    if version == 1:
+        fields = {**kind.from_version_1(fields), "format_version": known}
+    elif version != known:
         raise InvalidInputError(
-            f"This has format version {version}, but this lightloom reads version {known}. "
+            f"This has format version {version}, but this lightloom reads up to {known}. "
             "Upgrade lightloom."
         )
     return parse(kind, fields)

@@ -124,8 +124,8 @@ def test_a_download_extends_a_dataset_exactly_as_it_is(client, arrays):
         (lambda a: npz(a | {"spectra": a["spectra"] * 100}), "outside 0 to 1"),
         (lambda a: npz(a | {"designs": a["designs"] / 1000}), "outside 305 to 415"),
         (
-            lambda a: npz(a | {"dataset": str(a["dataset"]).replace('n":1', 'n":2')}),
-            "format version 2",
+            lambda a: npz(a | {"dataset": str(a["dataset"]).replace('n":2', 'n":3')}),
+            "format version 3",
         ),
         (
             lambda a: npz(a | {"definition": str(a["definition"]).replace('"TM"', '"TE"')}),

@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 from lightloom.periodic.secular import secular_roots
 from lightloom.periodic.solver import Dimensions, GratingSolver
 from lightloom.problems.builtin import ABSORBER
+from lightloom.problems.materials import ConstantMaterial
+from lightloom.problems.periodic_setup import PeriodicSetup
 from lightloom.problems.permittivity import permittivity
-from lightloom.problems.structures import ConstantMaterial, Grating, GratingLayer
+from lightloom.problems.structures import Layer
 from tests.helpers import reference_cases
 
 VISIBLE_NM = np.array(ABSORBER.axis)
@@ -18,13 +20,12 @@ ABSORBER_SOLVER = GratingSolver(ABSORBER.simulator, VISIBLE_NM)
 
 
 def solver_for(layers, substrate, wavelength_nm, polarization="TM"):
-    grating = Grating(
+    grating = PeriodicSetup(
         period_nm="p",
         width_nm="w",
-        layers=[GratingLayer(shape=s, material=m, thickness_nm="t") for s, m in layers],
+        layers=[Layer(shape=s, material=m, thickness_nm="t") for s, m in layers],
         substrate=substrate,
         polarization=polarization,
-        mesh_level=0,
     )
     return GratingSolver(grating, np.array(wavelength_nm, dtype=float))
 

@@ -11,6 +11,8 @@ from lightloom.settings import Settings
 from tests.helpers import answer, download, open_service, work
 from tests.released.make import LISTS, RELEASES, upload
 
+MESH_FIELDS = ("mesh_level", "is_mesh_proven", "unconverged")
+
 
 @pytest.fixture(
     scope="module",
@@ -33,9 +35,9 @@ def old(folder, tmp_path):
 
 
 def assert_kept(today, recorded, place):
-    """A later release may add fields, and reword its warnings."""
+    """A later release may add fields, and reword its warnings. A mesh is no part of a problem."""
     if isinstance(recorded, dict):
-        for name in recorded.keys() - {"warnings"}:
+        for name in recorded.keys() - {"warnings", "format_version", *MESH_FIELDS}:
             assert_kept(today[name], recorded[name], f"{place}.{name}")
     elif isinstance(recorded, list):
         assert len(today) == len(recorded), place

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from lightloom.problems.problems import SpectrumValues
 from lightloom.problems.requests import ForwardRequest
-from lightloom.problems.sweeps import Quantity
+from lightloom.problems.responses import Quantity
 from lightloom.problems.units import AxisUnit
 from lightloom.problems.values import LightPolarization, Number, Value
 

@@ -4,7 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from lightloom.problems.sweeps import Dropped, Quantity
+from lightloom.problems.responses import Quantity
+from lightloom.problems.sweeps import Dropped
 from lightloom.problems.units import AxisUnit
 from lightloom.problems.values import Value
 

@@ -24,7 +24,8 @@ from lightloom.importing.readers.layouts.tables import table_curves
 from lightloom.importing.readers.sweeps.building import build_sweep
 from lightloom.importing.readers.tables.scanner import read_tables
 from lightloom.problems.errors import InvalidInputError
-from lightloom.problems.sweeps import Patterns, Quantity, Sweep
+from lightloom.problems.responses import Quantity
+from lightloom.problems.sweeps import Patterns, Sweep
 
 MAX_SAMPLES_APART = 200
 _UNREAD = {

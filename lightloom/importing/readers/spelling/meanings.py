@@ -8,7 +8,7 @@ from lightloom.importing.contract.files import Scale
 from lightloom.importing.readers.spelling.headings import MAX_HEADING_CHARACTERS, split_heading
 from lightloom.importing.readers.spelling.numbers import plain
 from lightloom.importing.readers.spelling.units import folded
-from lightloom.problems.sweeps import Quantity
+from lightloom.problems.responses import Quantity
 
 _WORDS: dict[Quantity, re.Pattern[str]] = {
     "absorbance": re.compile(r"absor[bp](t?ance|tion|tivity)s?|abs|od"),

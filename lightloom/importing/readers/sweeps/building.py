@@ -14,7 +14,8 @@ from lightloom.importing.readers.sweeps.axes import ascending, common_axis, resa
 from lightloom.importing.readers.sweeps.responses import Plan, as_written, plan_responses
 from lightloom.importing.readers.sweeps.runs import Runs, match_runs
 from lightloom.importing.readers.sweeps.scales import TO_POWER, find_scale
-from lightloom.problems.sweeps import Quantity, Sweep
+from lightloom.problems.responses import Quantity
+from lightloom.problems.sweeps import Sweep
 from lightloom.problems.values import Flags, Floats
 
 _NO_PARAMETER = "One of its parameters is missing or not a number."

@@ -10,7 +10,7 @@ from lightloom.importing.readers.spelling.headings import find_named, unknown_na
 from lightloom.importing.readers.spelling.meanings import Meaning, bare_label, read_meaning
 from lightloom.importing.readers.spelling.units import folded
 from lightloom.problems.errors import InvalidInputError
-from lightloom.problems.sweeps import Quantity
+from lightloom.problems.responses import Quantity
 
 POWERS: tuple[Quantity, ...] = ("absorbance", "reflectance", "transmittance")
 _Channels = dict[str, list[Meaning]]
