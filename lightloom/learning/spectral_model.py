@@ -1,13 +1,14 @@
 """The networks of a spectral problem, joined to it so that they take and give physical values."""
 
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from lightloom.design.coverage import Coverage, empty_corners
+from lightloom.design.evaluators import Estimate, Forward
 from lightloom.design.goal import Interpolation
 from lightloom.design.region import Region
 from lightloom.design.sampling import covering_points
@@ -24,6 +25,17 @@ MOST_SKETCH_POINTS, DOUBTED_POINTS = 128, 40
 VALUES_AT_ONCE = 2048  # Of the ensemble, so that its layers stay in a core's cache.
 SPREADS_PER_SPAN = 4
 FARTHEST_SPREADS = 1e6  # A target from further off could overflow single precision.
+SECONDS_PER_ENSEMBLE_VALUE, SURROGATE_SECONDS = 1e-5, 1e-4
+
+
+class _Surrogate(Forward):
+    def __init__(self, model: "SpectralModel", axis: Floats) -> None:
+        self._model = model
+        self._at_axis = Interpolation.between(np.array(model.problem.axis), axis)
+
+    def __call__(self, designs: Floats) -> Floats:
+        flat = self._model.predict(self._model.region.scale(designs))
+        return self._at_axis(self._model.by_response(flat))
 
 
 class SpectralModel:
@@ -92,6 +104,45 @@ class SpectralModel:
         """A large change of the response, which tolerances are shares of."""
         return 1.0 if self.is_fraction else SPREADS_PER_SPAN * self.card.scaling.spread
 
+    @property
+    def has_ensemble(self) -> bool:
+        return bool(self.architecture.members)
+
+    @property
+    def spans(self) -> Floats:
+        return np.full(len(self.problem.observed), self.span)
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.card.warnings
+
+    def by_response(self, flat: Floats) -> Floats:
+        return flat.reshape(len(flat), len(self.problem.responses) or 1, len(self.problem.axis))
+
+    def on(self, axis: Floats) -> Forward:
+        return _Surrogate(self, axis)
+
+    def estimate(self, designs: Floats, axis: Floats | None = None) -> Any:
+        if axis is None:
+            return self._estimate(designs)
+        values, doubt = self._estimate(self.region.scale(designs))
+        scores = self.card.scores
+        if doubt is None:
+            doubt = np.full_like(values, scores["surrogate_mse"] ** 0.5)
+        doubt = np.maximum(doubt, scores.get("surrogate_mae", 0))
+        at_axis = Interpolation.between(np.array(self.problem.axis), axis)
+        return Estimate(at_axis(self.by_response(values)), at_axis(self.by_response(doubt)))
+
+    def seconds(self, design: Floats, axis: Floats) -> float:
+        return SECONDS_PER_ENSEMBLE_VALUE * len(axis) if self.has_ensemble else SURROGATE_SECONDS
+
+    def rms_uncertainty(self, designs: Floats) -> Floats:
+        return self.doubt(self.region.scale(designs))
+
+    @cached_property
+    def screened(self) -> tuple[Floats, Floats]:
+        return self.screen[0], self.by_response(self.screen[1])
+
     def features(self, sketches: Tensor) -> Tensor:
         """Return what the mixture network reads."""
         features: Tensor = self.network.autoencoder[0](self.standardise(sketches))
@@ -133,7 +184,7 @@ class SpectralModel:
         return self._unsketch(sketches.numpy().astype(np.float64))
 
     @torch.inference_mode()
-    def estimate(self, points: Floats) -> tuple[Floats, Floats | None]:
+    def _estimate(self, points: Floats) -> tuple[Floats, Floats | None]:
         """Map points (rows, parameters) to the best spectra, and any standard uncertainty."""
         if self.ensemble is None or not len(points):
             return self.predict(points), None
@@ -154,7 +205,9 @@ class SpectralModel:
     def components(self, spectra: Floats) -> tuple[Floats, Floats, Floats]:
         """Return Π, (targets, K), and μ and σ, (targets, K, parameters), heaviest first."""
         mean, reach = self.card.scaling.mean, FARTHEST_SPREADS * self.card.scaling.spread
-        sketches = spectra[:, self.sketched].clip(mean - reach, mean + reach)
+        sketches = spectra.reshape(len(spectra), -1)[:, self.sketched].clip(
+            mean - reach, mean + reach
+        )
         inputs = self.features(torch.from_numpy(sketches).float())
         outputs = self.network.mixture.components(inputs)
         logits, mu, sigma = (each.numpy().astype(np.float64) for each in outputs)

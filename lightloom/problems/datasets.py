@@ -53,6 +53,22 @@ class Samples:
         return len(self.designs)
 
     @classmethod
+    def from_table(
+        cls,
+        problem: Problem,
+        designs: Floats,
+        table: NDArray[np.float32],
+        dipoles_um3: NDArray[np.complex64] | None = None,
+    ) -> Self:
+        """Return the samples whose `table` this is."""
+        return cls(problem, designs, table, dipoles_um3)
+
+    @property
+    def table(self) -> NDArray[np.float32]:
+        """The responses as files hold them: each row runs through one response after another."""
+        return self.responses.reshape(len(self), -1)
+
+    @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         """Return the rows of all the parts, in order."""
         known = next((part.dipoles_um3 for part in parts if part.dipoles_um3 is not None), None)
