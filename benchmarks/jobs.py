@@ -12,10 +12,7 @@ import httpx
 import torch
 
 from benchmarks.latency import request_ms, usual_requests
-from benchmarks.processes import resident_mb, wait_until
 from benchmarks.report import Row
-from benchmarks.servers import postgres_server, redis_server
-from benchmarks.service import connect, service, submit, wait_for_job, wait_for_workers, worker
 from lightloom.app.examples import DESIGN
 from lightloom.catalog.lookup import Catalog
 from lightloom.compute.cores import core_count, on_one_core
@@ -25,6 +22,9 @@ from lightloom.jobs.contract.status import Json
 from lightloom.jobs.kinds import REQUEST, plan_job, run_task
 from lightloom.settings import Settings
 from lightloom.storage.store import Store
+from tests.harness.processes import resident_mb, wait_until
+from tests.harness.servers import postgres_server, redis_server
+from tests.harness.service import connect, service, submit, wait_for_job, wait_for_workers, worker
 
 SMALL, LARGE, SHARED_SAMPLES = 30, 300, 1024
 QUICK_JOB = {"kind": "solve", "name": "spectra", "body": {"design": DESIGN, "engine": "surrogate"}}

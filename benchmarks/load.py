@@ -15,10 +15,10 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.latency import usual_requests
-from benchmarks.processes import Process, resident_mb, wait_until
 from benchmarks.report import Row
-from benchmarks.service import connect, result_of, service, submit, wait_for_workers
 from lightloom.app.examples import DESIGN, YIELDS
+from tests.harness.processes import Process, resident_mb, wait_until
+from tests.harness.service import connect, result_of, service, submit, wait_for_workers
 
 CLIENTS, SECONDS, WARM_UP_SECONDS, IDLE_SECONDS = 64, 60, 30, 10
 FLOOD_CLIENTS, FLOOD_SECONDS = 800, 15

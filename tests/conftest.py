@@ -7,9 +7,9 @@ from fastapi.testclient import TestClient
 from hypothesis import settings
 from moto.server import ThreadedMotoServer
 
-from benchmarks.servers import MissingProgramError, postgres_server
 from lightloom.app.main import create_app
 from lightloom.settings import Settings
+from tests.harness.servers import MissingProgramError, postgres_server
 
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
 settings.register_profile("long", settings.get_profile("quick"), max_examples=1000)

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.processes import Process, free_port, wait_until
-from benchmarks.servers import postgres_server, program
-from benchmarks.service import connect, environment, submit, wait_for_job
+from tests.harness.processes import Process, free_port, wait_until
+from tests.harness.servers import postgres_server, program
+from tests.harness.service import connect, environment, submit, wait_for_job
 
 ROOT = Path(__file__).parents[1]
 SECRETS = {

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from benchmarks.service import COMMAND, connect, service, wait_for_job
+from tests.harness.service import COMMAND, connect, service, wait_for_job
 
 
 def test_every_example_in_the_docs_runs(tmp_path):

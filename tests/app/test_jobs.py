@@ -11,7 +11,6 @@ import fsspec
 import numpy as np
 import pytest
 
-from benchmarks.processes import wait_until
 from lightloom.app.examples import BLOCKS, DESIGN, SPECTRUM
 from lightloom.jobs import shards
 from lightloom.models import training
@@ -20,6 +19,7 @@ from lightloom.settings import Settings
 from lightloom.storage import tables
 from lightloom.storage.jobs import MAX_LIVE_JOBS
 from lightloom.worker.attempt import Attempt
+from tests.harness.processes import wait_until
 from tests.helpers import (
     SMALL,
     answer,

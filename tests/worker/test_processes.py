@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.faults import survive_faults
-from benchmarks.processes import wait_until
-from benchmarks.service import connect, service, submit, wait_for_job
 from lightloom.learning.memory import API_BYTES, worker_bytes
 from lightloom.settings import Settings
 from lightloom.storage.store import Store
+from tests.harness.faults import survive_faults
+from tests.harness.processes import wait_until
+from tests.harness.service import connect, service, submit, wait_for_job
 from tests.helpers import open_service
 
 
