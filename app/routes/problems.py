@@ -11,7 +11,7 @@ from lightloom.app.paging import PAGE_SIZE, Limit, Offset
 from lightloom.app.services import ServicesDep
 from lightloom.catalog import problems
 from lightloom.catalog.definitions import plan_definition
-from lightloom.problems.definitions import ArrayDefinition, Definition, GratingDefinition
+from lightloom.problems.definitions import Definition
 from lightloom.problems.problems import Problem
 from lightloom.problems.requests import Page
 
@@ -21,7 +21,7 @@ router = APIRouter(prefix="/v1/problems", tags=["Problems"], route_class=JsonRou
 @router.post("", status_code=201)
 async def add_problem(
     body: Annotated[Definition, Body(openapi_examples=PROBLEMS)], inference: InferenceDep
-) -> GratingDefinition | ArrayDefinition:
+) -> Definition:
     """Define your own grating or array. The same definition always gets the same id."""
     return await inference.one(plan_definition, body)
 

@@ -5,13 +5,15 @@ from functools import cache, lru_cache
 import safetensors.torch
 
 from lightloom.arrays.surrogates import ArrayModel
+from lightloom.catalog.problems import defined_problem
 from lightloom.learning.building import Model, build_model
 from lightloom.learning.spectral_model import SpectralModel
 from lightloom.models.cards import ModelCard
 from lightloom.models.files import read_shipped, shipped_ids
 from lightloom.problems.builtin import PROBLEMS
 from lightloom.problems.datasets import Dataset
-from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.definitions import ProblemSource
+from lightloom.problems.errors import InvalidInputError, located
 from lightloom.problems.problems import ArrayProblem, Problem, SpectralProblem, StoredProblem
 from lightloom.problems.values import read_stored
 from lightloom.storage.store import Store
@@ -40,51 +42,55 @@ class Catalog:
         self.stored_ids_used.add(dataset_id)
         return dataset
 
-    def problem(self, problem_id: str) -> Problem:
-        if problem_id in PROBLEMS:
-            return PROBLEMS[problem_id]
-        if problem_id not in self._problems:
-            card = self.store.artifacts.get("problem", problem_id).card
-            self._problems[problem_id] = read_stored(StoredProblem, card).problem
-            self.stored_ids_used.add(problem_id)
-        return self._problems[problem_id]
+    def problem(self, source: ProblemSource) -> Problem:
+        """Return the problem that has an id, or the one that a request's `problem` defines."""
+        if not isinstance(source, str):
+            with located("problem"):
+                return defined_problem(source)[0]
+        if source in PROBLEMS:
+            return PROBLEMS[source]
+        if source not in self._problems:
+            card = self.store.artifacts.get("problem", source).card
+            self._problems[source] = read_stored(StoredProblem, card).problem
+            self.stored_ids_used.add(source)
+        return self._problems[source]
 
     def problem_of(self, dataset: Dataset) -> Problem:
         """Return the problem as a dataset solved it."""
         problem = self.problem(dataset.problem)
         return problem.at_order(dataset.multipole_order) if problem.family == "array" else problem
 
-    def spectral_model(self, model_id: str) -> SpectralModel:
-        if not isinstance(model := self.model(model_id), SpectralModel):
+    def spectral_model(self, model_id: str | None) -> SpectralModel:
+        if not isinstance(model := self.model(model_id or "absorber"), SpectralModel):
             raise _wrong_family(model.problem, "model")
         return model
 
     def spectral_source(
-        self, model_id: str | None, problem_id: str | None
+        self, model_id: str | None, source: ProblemSource | None
     ) -> tuple[SpectralModel | None, SpectralProblem]:
         """Return the problem that a request names, or else its model and that model's problem."""
-        if problem_id is None:
+        if source is None:
             model = self.spectral_model("absorber" if model_id is None else model_id)
             return model, model.problem
-        if not isinstance(problem := self.problem(problem_id), SpectralProblem):
+        if not isinstance(problem := self.problem(source), SpectralProblem):
             raise _wrong_family(problem, "problem")
         return None, problem
 
     def array_source(
-        self, model_id: str | None, problem_id: str | None
+        self, model_id: str | None, source: ProblemSource | None
     ) -> tuple[ArrayModel | None, ArrayProblem]:
         """Return the same as `spectral_source`, for an array."""
-        if problem_id is None:
+        if source is None:
             model = self.model("spheres-si" if model_id is None else model_id)
             if not isinstance(model, ArrayModel):
                 raise _wrong_family(model.problem, "model")
             return model, model.problem
-        if not isinstance(problem := self.problem(problem_id), ArrayProblem):
+        if not isinstance(problem := self.problem(source), ArrayProblem):
             raise _wrong_family(problem, "problem")
         return None, problem
 
-    def solvable_array(self, problem_id: str) -> ArrayProblem:
-        problem = self.problem(problem_id)
+    def solvable_array(self, source: ProblemSource) -> ArrayProblem:
+        problem = self.problem(source)
         if not isinstance(problem, ArrayProblem) or problem.simulator is None:
             raise InvalidInputError(f"{problem.id} is not an array with a solver. Choose one.")
         return problem

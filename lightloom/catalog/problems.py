@@ -6,6 +6,7 @@ from lightloom.arrays.dipoles.validity import sampling_warnings
 from lightloom.arrays.solving import MAX_ROUTE_COST, check_bounds, check_cost
 from lightloom.problems.array_setup import MAX_ORDER
 from lightloom.problems.builtin import PROBLEMS
+from lightloom.problems.definitions import Definition, PeriodicDefinition
 from lightloom.problems.errors import ConflictError, InvalidInputError
 from lightloom.problems.problems import (
     AnyProblem,
@@ -33,15 +34,28 @@ def add_problem(store: Store, problem: AnyProblem) -> AnyProblem:
     return problem
 
 
+def defined_problem(definition: Definition) -> tuple[Problem, list[str]]:
+    """Return the problem that a user defines, with its id and any warnings, or refuse it."""
+    if isinstance(definition, PeriodicDefinition):
+        return definition.as_problem(), []
+    fields = {name: value for name, value in definition if name != "warnings"}
+    return _solvable(ArrayProblem(**fields))
+
+
 def add_array_problem(store: Store, problem: ArrayProblem) -> tuple[ArrayProblem, list[str]]:
-    """Store a problem whose every layout can be solved, at the multipole order that it needs."""
+    problem, warnings = _solvable(problem)
+    return add_problem(store, problem), warnings
+
+
+def _solvable(problem: ArrayProblem) -> tuple[ArrayProblem, list[str]]:
+    """Return a problem whose every layout can be solved, at the multipole order that it needs."""
     bounds = np.array([(each.low, each.high) for each in problem.parameters]).T
     if bounds[0, 0] <= 0 or bounds.min() < 0:
         raise InvalidInputError("Give bounds above 0.", "parameters")
     setup, warnings = check_bounds(problem.setup, bounds, problem.elements, None, "parameters")
     check_cost(setup, problem.elements, MAX_ROUTE_COST, "blocks")
     warnings += sampling_warnings(setup, problem.elements)
-    return add_problem(store, problem.model_copy(update={"simulator": setup})), warnings
+    return named_by_content(problem.model_copy(update={"simulator": setup})), warnings
 
 
 def as_defined(problem: Problem) -> Problem:

@@ -81,7 +81,17 @@ def _propose(briefs: Sequence[Brief]) -> list[Proposal]:
         if found.is_doubtful is not None:
             points = first.probes.axis[found.is_doubtful[start:stop].any(0)]
             warnings += unconverged_warnings(first.model.problem, points, request.axis_unit)
-        proposals.append(Proposal(candidates=own, filtered=filtered, warnings=warnings, **axis))
+        proposals.append(
+            Proposal(
+                candidates=own,
+                filtered=filtered,
+                warnings=warnings,
+                tolerance=first.tolerance,
+                stopped="converged",
+                solves=0,
+                **axis,
+            )
+        )
     return proposals
 
 

@@ -4,39 +4,16 @@ A goal reads spectra at its own probe points, as arrays of shape (rows, ..., pro
 """
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
+from lightloom.design.interpolation import Interpolation
 from lightloom.problems.values import Flags, Floats, Indices
 
 # Alone, bands pull for as much margin as they can get. Beside a curve, they only have to hold.
 SOFTNESS_ALONE, SOFTNESS_BESIDE_CURVE, WEIGHT_BESIDE_CURVE = 0.012, 1.5e-3, 40
 SOLVER_FLOOR_MSE = 1e-9  # Far below the solver's own error.
 WORTHWHILE_MSE_RATIO, WORTHWHILE_MARGIN = 0.97, 3e-3
-
-
-@dataclass(frozen=True)
-class Interpolation:
-    """Linear interpolation from one set of points to another, along the last axis."""
-
-    left: Indices | slice
-    right: Indices
-    share: Floats
-
-    @classmethod
-    def between(cls, known: Floats, wanted: Floats) -> Self:
-        if np.array_equal(known[: len(wanted)], wanted):  # The usual case, which needs no copy.
-            return cls(slice(len(wanted)), np.arange(0), np.zeros(0))
-        order = np.argsort(known)
-        place = np.interp(wanted, known[order], np.arange(len(known)))
-        place = np.where(np.abs(place - place.round()) < 1e-6, place.round(), place)
-        left, right = order[np.floor(place).astype(int)], order[np.ceil(place).astype(int)]
-        return cls(left, right, place % 1)
-
-    def __call__(self, values: Floats) -> Floats:
-        left = values[..., self.left]
-        return left + self.share * (values[..., self.right] - left) if self.share.any() else left
 
 
 @dataclass(frozen=True)

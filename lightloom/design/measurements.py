@@ -150,6 +150,8 @@ def fit_measurement(brief: Brief, measurement: Measurement, curve: Curve, found:
             shifts=dict(zip(doubts, experiment.shifts(points[row]).tolist(), strict=True)),
             spectrum=fitted[row, : len(brief.probes.own)].tolist(),
             noise=noise,
+            strain=0,
+            is_consistent=True,
             reduced_chi2=chi2[row] / freedom,
         )
         for row in order

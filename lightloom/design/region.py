@@ -1,13 +1,14 @@
 """The feasible designs of a problem, in scaled coordinates where its bounds are ±1."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Self
 
 import numpy as np
 
 from lightloom.design.coverage import Coverage
 from lightloom.problems.parameters import Constraint, Parameter
+from lightloom.problems.problems import SpectralProblem
 from lightloom.problems.values import Flags, Floats
 
 # Points are put this far inside a constraint, so that it still holds after scaling back.
@@ -17,9 +18,10 @@ PROJECTION_SWEEPS = 200
 
 
 class Region:
-    """A box cut by half spaces, and perhaps to what a sweep covers. Points are (..., parameters).
+    """A box cut by half spaces, and perhaps to what can exist or what a sweep covers.
 
-    `low`, `high` and `grid` are in the parameters' units. A grid of 0 allows any value.
+    Points are (..., parameters). `low`, `high` and `grid` are in the parameters' units.
+    A grid of 0 allows any value.
     """
 
     def __init__(
@@ -33,12 +35,20 @@ class Region:
         self.floor, self.ceiling = -np.ones(len(parameters)), np.ones(len(parameters))
         self.is_free: Flags = np.ones(len(parameters), dtype=bool)
         self.coverage: Coverage | None = None
+        self._exists: Callable[[Floats], Flags] | None = None
         weights = np.array(
             [[rule.weights.get(each.name, 0.0) for each in parameters] for rule in constraints]
-        ).reshape(-1, len(parameters))
+        ).reshape(len(constraints), len(parameters))
         lengths = np.linalg.norm(weights * self.half_width, axis=1)
         self._normals = weights * self.half_width / lengths[:, None]
         self._offsets = ([rule.minimum for rule in constraints] - weights @ self.centre) / lengths
+
+    @classmethod
+    def of(cls, problem: SpectralProblem, exists: Callable[[Floats], Flags] | None = None) -> Self:
+        """Return a problem's region. `exists` says which designs, (rows, parameters), can be."""
+        region = cls(problem.parameters, problem.constraints)
+        region._exists = exists
+        return region
 
     def narrowed(self, low: Floats, high: Floats, grid: Floats) -> Self:
         """Return a part of the region, with the same scaling."""
@@ -82,8 +92,12 @@ class Region:
 
     def allows(self, points: Floats) -> Flags:
         """Say which points within the bounds may be proposed."""
-        obeys = self.obeys_constraints(points)
-        return obeys & self.coverage.covers(points) if self.coverage else obeys
+        is_allowed = self.obeys_constraints(points)
+        if self._exists:
+            designs = self.physical(points).clip(self.low, self.high)
+            rows = designs.reshape(is_allowed.size, len(self.low))
+            is_allowed = is_allowed & self._exists(rows).reshape(is_allowed.shape)
+        return is_allowed & self.coverage.covers(points) if self.coverage else is_allowed
 
     def contains(self, points: Floats) -> Flags:
         is_inside = (np.abs(points - points.clip(self.floor, self.ceiling)) <= ROUND_OFF).all(-1)

@@ -19,12 +19,13 @@ def sobol_designs(region: Region, rows: range, seed: int) -> Floats:
     passed = 0
     while passed < rows.stop:
         points = 2 * engine.draw(DRAW, dtype=torch.float64).numpy() - 1
-        points = points[region.obeys_constraints(points)]
+        points = points[region.allows(points)]
         kept.append(points[max(rows.start - passed, 0) : rows.stop - passed].copy())
         passed += len(points)
         if passed == 0 and len(kept) == MAX_EMPTY_DRAWS:
             raise InvalidInputError(
-                "The constraints leave no room inside the bounds. Loosen one.", "constraints"
+                "The constraints and the geometry leave no room inside the bounds. Loosen them.",
+                "constraints",
             )
     return region.unscale(np.concatenate(kept))
 

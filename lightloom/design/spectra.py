@@ -41,6 +41,7 @@ def describe_axis(problem: SpectralProblem, unit: AxisUnit | None) -> dict[str, 
 
 def plan_spectrum(catalog: Catalog, request: SpectrumRequest) -> Plan[SpectrumAnswer]:
     """Check one request, and choose how to answer it."""
+    request = request.changed(accuracy=request.accuracy or DEFAULT_ACCURACY)
     model, problem = catalog.spectral_source(request.model, request.problem)
     with located("design"):
         design = problem.ordered(request.design)

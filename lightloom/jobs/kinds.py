@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter
 
 from lightloom.catalog.lookup import Catalog
+from lightloom.catalog.problems import add_problem
 from lightloom.jobs import array_design, generate, solve, train
 from lightloom.jobs.broker import Broker
 from lightloom.jobs.context import Context, Outcome
 from lightloom.jobs.contract.requests import JobRequest
 from lightloom.jobs.contract.status import Job, Json
+from lightloom.problems.values import Value
 from lightloom.studies import component_study, similarity_study, transfer_study
 
 REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
@@ -46,6 +48,9 @@ def submit(catalog: Catalog, broker: Broker, request: JobRequest, key: str | Non
     job_id = jobs.with_key(key, body) if key else None
     if job_id is None:
         waves = plan_job(catalog, request)
+        if isinstance(source := getattr(request, "problem", ""), Value):
+            # What the job makes will name its problem, so that has to be stored.
+            catalog.problem(add_problem(catalog.store, catalog.problem(source)).id)
         job_id = jobs.add(body, waves, catalog.stored_ids_used, key)
         broker.publish(job_id)
     return jobs.get(job_id)

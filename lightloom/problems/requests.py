@@ -4,6 +4,7 @@ from typing import Generic, Literal, Self, TypeVar
 
 from pydantic import Field, model_validator
 
+from lightloom.problems.definitions import ProblemSource
 from lightloom.problems.values import AnyValue, Value
 
 MAX_BATCH, MAX_PAGE = 1000, 500
@@ -15,7 +16,9 @@ class SourcedRequest(Value):
     """A request that names a model, or only a problem."""
 
     model: str | None = None
-    problem: str | None = Field(None, description="In place of `model`, to use no network.")
+    problem: ProblemSource | None = Field(
+        None, description="An id or a definition. In place of `model`, it uses the solver alone."
+    )
 
     @model_validator(mode="after")
     def _check_source(self) -> Self:
@@ -28,7 +31,7 @@ class ForwardRequest(SourcedRequest):
     """It also chooses what computes the answer."""
 
     engine: Literal["auto", "solver", "surrogate"] = Field(
-        "auto", description="`auto` uses the surrogate only where it can be trusted."
+        "auto", description="`auto` is the solver wherever the problem has one."
     )
 
     @model_validator(mode="after")

@@ -1,61 +1,70 @@
-"""Specifications as bands: a floor or a ceiling over part of the axis."""
+"""Specifications: a floor or a ceiling over part of the axis, or a resonance at a place."""
 
-from itertools import permutations
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
-from lightloom.problems.values import Bounded, Positive, Value
+from lightloom.problems.responses import MAX_RESPONSES
+from lightloom.problems.values import Bounded, Positive, Value, one_or_several
 
-MAX_BANDS = 50
+MAX_BANDS, MAX_RESONANCES = 50, 8
+
+_Names = Annotated[
+    Annotated[str, Tag("[one]")]
+    | Annotated[tuple[str, ...], Field(min_length=1, max_length=MAX_RESPONSES), Tag("[several]")],
+    Discriminator(one_or_several),
+]
 
 
 class Band(Value):
-    """Limits that must hold from `start` to `end`, both included."""
+    """Limits that must hold from `start` to `end`, both included.
 
-    start: Positive
-    end: Positive
+    For a phase, `min` to `max` is an arc in degrees: 170 to −170 is the 20° around 180°.
+    """
+
+    start: Bounded
+    end: Bounded
     min: Bounded | None = None
     max: Bounded | None = None
-    response: str | None = Field(None, description="Its name, if the problem has several.")
+    response: _Names | None = Field(
+        None, description="Its name, if the problem has several. With a list, it holds for each."
+    )
 
     @model_validator(mode="after")
     def _check_limits(self) -> Self:
-        limits = [limit for limit in (self.min, self.max) if limit is not None]
-        if not limits:
+        if self.min is None and self.max is None:
             raise ValueError("Give the band a `min`, a `max` or both.")
-        if limits[0] > limits[-1]:
-            raise ValueError(f"`min` ({self.min:g}) is above `max` ({self.max:g}). Swap them.")
         return self
 
-    @property
-    def span(self) -> tuple[float, float]:
-        return min(self.start, self.end), max(self.start, self.end)
 
-
-def _check_agreement(bands: tuple[Band, ...]) -> tuple[Band, ...]:
-    for (i, floor), (j, ceiling) in permutations(enumerate(bands), 2):
-        low, high = max(floor.span[0], ceiling.span[0]), min(floor.span[1], ceiling.span[1])
-        if (
-            floor.min is None
-            or ceiling.max is None
-            or low > high
-            or floor.response != ceiling.response
-        ):
-            continue
-        if floor.min > ceiling.max:
-            raise ValueError(
-                f"bands[{i}] needs at least {floor.min:g} and bands[{j}] at most {ceiling.max:g}, "
-                f"both from {low:g} to {high:g}. Leave a gap between them."
-            )
-    return bands
-
-
-Bands = Annotated[tuple[Band, ...], Field(max_length=MAX_BANDS), AfterValidator(_check_agreement)]
+Bands = Annotated[tuple[Band, ...], Field(max_length=MAX_BANDS)]
 
 
 class BandResult(Band):
     """A band, and how a design does in it."""
 
     margin: float = Field(description="The least room to a limit. Negative where it is broken.")
-    met: bool
+    met: bool = Field(description="The margin is larger than the error of what computed it.")
+
+
+class WantedResonance(Value):
+    """A resonance that is at `centre` to within a tenth of its own width."""
+
+    centre: Bounded
+    width: tuple[Positive, Positive] | None = Field(
+        None, description="The least and the most of its full width at half maximum."
+    )
+
+    @model_validator(mode="after")
+    def _check_width(self) -> Self:
+        if self.width and self.width[0] >= self.width[1]:
+            raise ValueError("Give `width` as [least, most], with room between them.")
+        return self
+
+
+class FoundResonance(Value):
+    """A pole λ of the amplitudes, in the answer's `axis_unit`."""
+
+    centre: float = Field(description="Re λ.")
+    width: float = Field(description="2 |Im λ|: the full width at half maximum.")
+    q: float = Field(description="The centre over the width.")

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from lightloom.problems.problems import SpectrumValues
 from lightloom.problems.values import Number, Value
 
 
@@ -22,6 +23,10 @@ class Fit(Value):
         description="Holds the truth 90 % of the time."
     )
     shifts: dict[str, float] = Field(description="The fitted value of each doubt.")
-    spectrum: list[float] = Field(description="With those shifts, on the answer's axis.")
+    spectrum: SpectrumValues = Field(description="With those shifts, on the answer's axis.")
     noise: float
     reduced_chi2: float = Field(description="Near 1 when noise explains the residual.")
+    strain: float = Field(
+        description="The largest shift, in the standard deviations expected of it."
+    )
+    is_consistent: bool = Field(description="Neither the residual nor a shift is too large.")

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from lightloom.design.contract.bands import Bands
 from lightloom.design.contract.spectra import SpectralAnswer
 from lightloom.problems.problems import SpectrumValues
+from lightloom.problems.requests import SourcedRequest
 from lightloom.problems.units import AxisUnit
 from lightloom.problems.values import Count, NonNegative, Number, Seed, Value
 
@@ -21,13 +22,12 @@ class FabricationError(Value):
 FabricationErrors = Annotated[dict[str, FabricationError], Field(min_length=1)]
 
 
-class YieldRequest(Value):
+class YieldRequest(SourcedRequest):
     """A design, what it must do, and how exactly it can be made."""
 
     design: dict[str, Number]
     bands: Bands
     errors: FabricationErrors = Field(description="Independent and Gaussian. Others are exact.")
-    model: str = "absorber"
     axis_unit: AxisUnit | None = Field(None, description="The default is the problem's.")
     draws: Count = Field(10_000, ge=100, le=20_000)
     seed: Seed = 0
@@ -55,6 +55,8 @@ class YieldAnswer(Yield, SpectralAnswer):
     spread: dict[str, SpectrumValues] = Field(
         description="The 5th, 50th and 95th percentile spectra."
     )
-    beyond_bounds: int = Field(description="Draws outside the surrogate's bounds.")
+    beyond_bounds: int = Field(description="Draws outside the problem's bounds.")
     solved: int = Field(description="Draws that the solver computed.")
-    disagreed: int = Field(description="Those of them where the surrogate's verdict was wrong.")
+    disagreed: int = Field(
+        description="Those of them where the quick estimate's verdict was wrong."
+    )
