@@ -84,6 +84,10 @@ class Solver(Evaluator, Protocol):
     def accuracy(self) -> float:
         """The largest error that `estimate` and `trace` aim for, in each response's `span`."""
 
+    @property
+    def is_proven(self) -> bool:
+        """Whether level 0 is known to reach that within the bounds, so that `estimate` is on it."""
+
     def with_accuracy(self, accuracy: float) -> Self: ...
 
     def with_shifts(self, shifts: Mapping[Medium, Shift]) -> Self:

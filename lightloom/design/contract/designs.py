@@ -117,8 +117,8 @@ class DesignRequest(Target):
         None,
         gt=0,
         le=86_400,
-        description=f"The most time to spend: {ROUTE_SECONDS:g} on the route and {JOB_SECONDS:g} in "
-        "a job. The first design is always confirmed, however long that takes.",
+        description=f"The most time to spend: {ROUTE_SECONDS:g} on the route and {JOB_SECONDS:g} "
+        "in a job. The first design is always confirmed, however long that takes.",
     )
     top_k: Count = Field(4, le=100, description="The most candidates to return.")
     refine: Literal["none", "surrogate", "solver"] | None = Field(
@@ -127,7 +127,8 @@ class DesignRequest(Target):
     tolerance: Positive | None = Field(
         None,
         description="The RMS error that counts as met. No point may be 5 times that. By default "
-        "0.02 of a power, 3.6° of a phase, or for an `other` quantity 0.08 of the data's standard deviation.",
+        "0.02 of a power, 3.6° of a phase, or for an `other` quantity 0.08 of the data's "
+        "standard deviation.",
     )
     polarization: LightPolarization | None = Field(
         None, description="Of the spectrum. It must be the problem's."

@@ -26,7 +26,5 @@ class Fit(Value):
     spectrum: SpectrumValues = Field(description="With those shifts, on the answer's axis.")
     noise: float
     reduced_chi2: float = Field(description="Near 1 when noise explains the residual.")
-    strain: float = Field(
-        description="The largest shift, in the standard deviations expected of it."
-    )
+    strain: float = Field(description="The largest shift, over its expected size.")
     is_consistent: bool = Field(description="Neither the residual nor a shift is too large.")

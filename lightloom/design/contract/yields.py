@@ -57,6 +57,4 @@ class YieldAnswer(Yield, SpectralAnswer):
     )
     beyond_bounds: int = Field(description="Draws outside the problem's bounds.")
     solved: int = Field(description="Draws that the solver computed.")
-    disagreed: int = Field(
-        description="Those of them where the quick estimate's verdict was wrong."
-    )
+    disagreed: int = Field(description="Those of them where the estimated verdict was wrong.")
