@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from lightloom.catalog.lookup import Catalog
-from lightloom.exporting.samples_npz import read_shard, write_shard
+from lightloom.catalog.shards import read_shard, write_shard
 from lightloom.problems.builtin import PROBLEMS
 from lightloom.problems.datasets import Dataset, Samples
 from lightloom.storage.artifacts import Artifact

@@ -1,7 +1,7 @@
 """Samples as CSV: a row for each design, with its parameters and then its response."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -16,10 +16,19 @@ def csv_chunks(problem: Problem, shards: Iterable[Samples]) -> Iterator[str]:
     for shard in shards:
         designs = shard.designs.reshape(len(shard), -1)
         designs = problem.whole_table(designs) if problem.family == "spectral" else designs
-        formats = ["%.17g"] * designs.shape[1] + ["%.9g"] * shard.responses.shape[1]
+        formats = ["%.17g"] * designs.shape[1] + ["%.9g"] * shard.table.shape[1]
         text = io.StringIO()
-        np.savetxt(text, np.hstack([designs, shard.responses]), formats, ",", "\r\n")
+        np.savetxt(text, np.hstack([designs, shard.table]), formats, ",", "\r\n")
         yield text.getvalue()
+
+
+def point_headings(problem: SpectralProblem, axis: Sequence[float], unit: str) -> list[str]:
+    """Head each point of each response so that an upload knows it: `TE: reflectance at 400 nm`."""
+    return [
+        heading(f"{each.name}{': ' * bool(each.name)}{each.quantity} at {point:.12g} {unit}", "")
+        for each in problem.observed
+        for point in axis
+    ]
 
 
 def _header(problem: Problem) -> list[str]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lightloom.design.goal import Interpolation
+from lightloom.design.interpolation import Interpolation
 from lightloom.design.region import Region
 from lightloom.importing.readers import length_ratio
 from lightloom.problems.datasets import Samples
@@ -116,7 +116,7 @@ def _onto_axis(problem: SpectralProblem, sweep: Sweep) -> tuple[Interpolation, b
 
 def sweep_of(samples: Samples, problem: SpectralProblem) -> Sweep:
     names = problem.responses or [problem.quantity]
-    responses = np.split(samples.responses.astype(np.float64), len(names), axis=1)
+    responses = np.split(samples.table.astype(np.float64), len(names), axis=1)
     table = problem.whole_table(samples.designs)
     return _as_sweep(problem, table, dict(zip(names, responses, strict=True)))
 
@@ -148,7 +148,7 @@ def samples_of(problem: SpectralProblem, designs: Floats, sweep: Sweep) -> Sampl
     values = np.concatenate(list(sweep.responses.values()), axis=1, dtype=np.float32)
     if problem.quantity != "other":  # A solver's mesh can leave a fraction a little beyond them.
         values.clip(0, 1, out=values)
-    return Samples(problem, designs, values)
+    return Samples.from_table(problem, designs, values)
 
 
 def without_repeats(sweep: Sweep) -> Sweep:

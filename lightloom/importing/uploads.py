@@ -9,9 +9,9 @@ import numpy as np
 from lightloom.catalog.datasets import dataset_artifact, load_samples, store_shard
 from lightloom.catalog.lookup import Catalog
 from lightloom.catalog.problems import as_defined, problem_artifacts
-from lightloom.exporting.samples_npz import export_shards, is_export, read_export
 from lightloom.importing.contract.uploads import DatasetForm
 from lightloom.importing.derivation import derive_samples
+from lightloom.importing.exports import export_shards, is_export, read_export
 from lightloom.importing.patterns import conform_patterns, derive_patterns
 from lightloom.importing.readers import read_upload
 from lightloom.importing.sweeps import conform_samples, in_terms_of, joined, sweep_of

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from lightloom.catalog.datasets import store_shard
-from lightloom.exporting.samples_npz import read_shard
+from lightloom.catalog.shards import read_shard
 from lightloom.jobs.context import Context
 from lightloom.jobs.contract.status import Json
 from lightloom.learning.generation import generate

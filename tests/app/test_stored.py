@@ -9,7 +9,7 @@ import safetensors.torch
 import torch
 
 from lightloom.app.examples import SPECTRUM
-from lightloom.exporting import samples_npz
+from lightloom.importing import exports
 from lightloom.settings import Settings
 from tests.helpers import (
     answer,
@@ -137,7 +137,7 @@ def test_a_download_extends_a_dataset_exactly_as_it_is(client, arrays):
 def test_a_damaged_dataset_is_refused_and_leaves_nothing(
     client, spectra, monkeypatch, damage, expected
 ):
-    monkeypatch.setattr(samples_npz, "MAX_EXPANDED_BYTES", 2**20)
+    monkeypatch.setattr(exports, "MAX_EXPANDED_BYTES", 2**20)
     before = client.get("/v1/datasets").json()["total"]
     response = upload(client, "/v1/datasets", damage(download(client, spectra)))
     assert (response.status_code, expected in response.json()["detail"]) == (422, True), (
