@@ -1,20 +1,18 @@
-"""Compute a request's answer in the lane that suits its cost, while it is still wanted."""
+"""The one path that all of a request's computing takes: in a lane, and only while it is wanted."""
 
 import asyncio
-import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, HTTPException, Request, UploadFile
 
-from lightloom.app.lanes import Lane
 from lightloom.app.services import Services
 from lightloom.catalog.lookup import Catalog
+from lightloom.compute.cancellation import cancellable
 from lightloom.compute.plans import Plan, carry_out, plan_all
-from lightloom.problems.errors import located, without_index
+from lightloom.problems.errors import NeedsJobError, UnavailableError, located, without_index
 from lightloom.problems.requests import Batch
 from lightloom.problems.values import Value
 
@@ -24,7 +22,6 @@ Planner = Callable[[Catalog, Body], Plan[Answer]]
 
 MAX_SECONDS = 180
 PACE_KNOWN_SECONDS = 20
-LONGEST_QUICK_SECONDS = 0.15
 SECONDS_TO_PLAN = 1e-3
 SECONDS_TO_READ, SECONDS_PER_BYTE = 0.05, 5e-8
 
@@ -47,36 +44,41 @@ class Inference:
     async def read(self, work: Callable[[], Answer], *files: UploadFile) -> Answer:
         """Do work whose time and memory grow with some uploaded files."""
         seconds = SECONDS_TO_READ + SECONDS_PER_BYTE * sum(file.size or 0 for file in files)
-        return await self._lanes.for_work_of(seconds).run(work)
+        return await self._while_wanted(work, seconds)
 
     async def _answer(self, planner: Planner[Body, Answer], bodies: Sequence[Body]) -> list[Answer]:
-        lanes = self._lanes
-        first_lane = lanes.for_work_of(SECONDS_TO_PLAN * len(bodies))
+        plan_seconds = SECONDS_TO_PLAN * len(bodies)
 
         def plan() -> tuple[list[Plan[Answer]], list[Answer] | None]:
-            plans = plan_all(partial(planner, self.catalog), bodies)
-            # Quick work stays in this thread. If it proves slow, it starts again in another lane.
-            if first_lane is lanes.for_work_of(_seconds(plans)) is lanes.quick:
-                with suppress(_StoppedError):
-                    return plans, carry_out(plans, _Watch(_has_used(LONGEST_QUICK_SECONDS)))
-            return plans, None
+            with cancellable(_TimeLimit().check):
+                plans = plan_all(partial(planner, self.catalog), bodies)
+            # Quick work stays in this thread, since handing it over would take as long.
+            is_quick = max(plan_seconds, _seconds(plans)) <= self._lanes.quick.seconds
+            return plans, _in_time(plans) if is_quick else None
 
-        plans, answers = await first_lane.run(plan)
-        if answers is None:
-            lane = lanes.for_work_of(max(_seconds(plans), LONGEST_QUICK_SECONDS))
-            answers = await self._while_wanted(lane, plans)
-        return answers
+        plans, answers = await self._while_wanted(plan, plan_seconds)
+        return answers or await self._while_wanted(partial(_in_time, plans), _seconds(plans))
 
-    async def _while_wanted(self, lane: Lane, plans: Sequence[Plan[Answer]]) -> list[Answer]:
+    async def _while_wanted(self, work: Callable[[], Answer], seconds: float) -> Answer:
+        """Once nothing awaits the work, for whatever reason, it stops at its next check."""
+
+        def check() -> None:
+            if hang_up.done():
+                raise asyncio.CancelledError
+
         hang_up = asyncio.ensure_future(self._until_hang_up())
-        work = asyncio.ensure_future(lane.run(lambda: carry_out(plans, _Watch(hang_up.done))))
+        lane = self._lanes.for_work_of(seconds)
+        running = asyncio.ensure_future(lane.run(cancellable(check)(work)))
         try:
-            await asyncio.wait((work, hang_up), return_when=asyncio.FIRST_COMPLETED)
-            with suppress(_StoppedError, asyncio.InvalidStateError):
-                return work.result()
-            raise HTTPException(499, "The client has gone.")
+            await asyncio.wait((running, hang_up), return_when=asyncio.FIRST_COMPLETED)
+            if hang_up.done():
+                raise HTTPException(499, "The client has gone.")
+            return running.result()
+        except asyncio.CancelledError:
+            # The server cancels the requests in hand when it is told to stop.
+            raise UnavailableError("The service is stopping. Try again shortly.") from None
         finally:
-            work.cancel()
+            running.cancel()
             hang_up.cancel()
 
     async def _until_hang_up(self) -> None:
@@ -88,39 +90,31 @@ def _seconds(plans: Sequence[Plan[Answer]]) -> float:
     return sum(plan.seconds for plan in plans)
 
 
-def _has_used(seconds: float) -> Callable[[], bool]:
-    """Count the CPU time of each thread that asks, since a busy machine slows quick work too."""
-    deadlines: dict[int, float] = {}
-
-    def has_used() -> bool:
-        now = time.thread_time()
-        return now > deadlines.setdefault(threading.get_ident(), now + seconds)
-
-    return has_used
+def _in_time(plans: Sequence[Plan[Answer]]) -> list[Answer]:
+    limit = _TimeLimit()
+    with cancellable(limit.check):
+        return carry_out(plans, limit.progress)
 
 
-class _StoppedError(Exception):
-    """The work is no longer wanted where it runs."""
+class _TimeLimit:
+    """Refuses work that has taken too long, or whose pace shows that it will."""
 
+    def __init__(self) -> None:
+        self._started, self._share = time.monotonic(), 0.0
 
-class _Watch:
-    """Stops work when asked to, and refuses it when its pace shows that it will take too long."""
+    def check(self) -> None:
+        self.progress(0)
 
-    def __init__(self, should_stop: Callable[[], bool]) -> None:
-        self._should_stop, self._started, self._share = should_stop, time.monotonic(), 0.0
-
-    def __call__(self, share: float) -> None:
-        if self._should_stop():
-            raise _StoppedError
+    def progress(self, share: float) -> None:
         seconds = time.monotonic() - self._started
-        if share > self._share and seconds > PACE_KNOWN_SECONDS:
-            seconds /= share
-        self._share = share
+        if share > self._share:
+            self._share = share
+            if seconds > PACE_KNOWN_SECONDS:
+                seconds /= share
         if seconds > MAX_SECONDS:
-            raise HTTPException(
-                422,
+            raise NeedsJobError(
                 f"This would take {seconds:.0f} s or more, and the limit is {MAX_SECONDS} s. Ask "
-                "for less at a time, or send designs, spectra or far fields as a `solve` job.",
+                "for less at a time, or send it as a `solve` job."
             )
 
 

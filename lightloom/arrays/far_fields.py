@@ -1,7 +1,6 @@
 """Geometry to far field."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -172,10 +171,9 @@ def _predict(model: ArrayModel, items: Sequence[_Item], _: Progress) -> list[Far
 
 
 def _solve(
-    setup: ArraySetup, device: str, effort: Effort, items: Sequence[_Item], progress: Progress
+    setup: ArraySetup, device: str, effort: Effort, items: Sequence[_Item], _: Progress
 ) -> list[FarFieldAnswer]:
     first, sizes = items[0].request, np.stack([item.sizes for item in items])
-    effort = replace(effort, on_step=lambda: progress(0))
     solved = scatter(setup, torch.tensor(sizes, device=device), first.block, effort)
     sections: list[CrossSections | None] = [None] * len(items)
     if any(item.request.wants_cross_sections for item in items):
@@ -194,9 +192,7 @@ def _solve(
             elements=first.elements,
             multipole_order=setup.multipole_order,
             cross_sections_um2=section if item.request.wants_cross_sections else None,
-            pattern=whole_pattern(setup, layout, item.rings, effort.on_step)
-            if item.rings
-            else None,
+            pattern=whole_pattern(setup, layout, item.rings) if item.rings else None,
             warnings=item.warnings,
         )
         for item, layout, section in zip(items, solved.multipoles_um3, sections, strict=True)

@@ -1,7 +1,6 @@
 """The whole radiation pattern of a solved array."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -36,16 +35,13 @@ def pattern_rings(
     return rings, [warning] * (rings < needed)
 
 
-def whole_pattern(
-    setup: ArraySetup, multipoles_um3: Tensor, rings: int, on_step: Callable[[], None]
-) -> Pattern:
+def whole_pattern(setup: ArraySetup, multipoles_um3: Tensor, rings: int) -> Pattern:
     """Radiate one layout's multipoles, (components, N, M), into all directions."""
     theta_deg, phi_deg = np.linspace(0, 180, 2 * rings + 1), np.arange(4 * rings) * (90 / rings)
     rows, columns = multipoles_um3.shape[-2:]
     parts = math.ceil(len(theta_deg) * len(phi_deg) / max(FEWEST_AT_ONCE, rows * columns // 2))
 
     def radiate(some_phi_deg: Floats) -> Tensor:
-        on_step()
         theta, phi = np.array(np.meshgrid(theta_deg, some_phi_deg)).reshape(2, -1)
         radiation = Radiation(setup, (rows, columns), theta, phi, str(multipoles_um3.device))
         return radiation.field(multipoles_um3)

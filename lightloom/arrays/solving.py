@@ -8,7 +8,7 @@ from lightloom.arrays.dipoles.solver import QUICK, Effort, Scattering
 from lightloom.arrays.dipoles.validity import check_layout
 from lightloom.arrays.elements.polarizability import polarizability_um3
 from lightloom.problems.array_setup import ArraySetup
-from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.errors import InvalidInputError, LightloomError, NeedsJobError
 from lightloom.problems.problems import ArrayProblem
 from lightloom.problems.values import Floats
 
@@ -47,12 +47,13 @@ def check_cost(
     kind = (
         "over a substrate" if setup.substrate else f"at `multipole_order` {setup.multipole_order}"
     )
+    refusal: type[LightloomError] = InvalidInputError
     remedy = "Use a smaller array."
     if count * cost <= job_limit:
-        remedy = "Send the request to /v1/jobs as a `solve` job."
+        refusal, remedy = NeedsJobError, "Send the request to /v1/jobs as a `solve` job."
     if setup.multipole_order > 1:
         remedy += " A lower `multipole_order` takes more, but is less accurate."
-    raise InvalidInputError(
+    raise refusal(
         f"This has {elements[0]} × {elements[1]} elements, but {kind} the limit here is "
         f"{limit // cost:,}. {remedy}",
         field,

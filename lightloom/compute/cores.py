@@ -8,10 +8,13 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
 
 import torch
+
+from lightloom.compute.cancellation import stop_if_cancelled
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -62,11 +65,16 @@ def map_on_cores(function: Callable[[Task], Result], tasks: Sequence[Task]) -> l
     def work() -> None:
         try:
             while (entry := _take(waiting)) is not None:
+                stop_if_cancelled()
                 results[entry[0]] = function(entry[1])
         finally:
             waiting.clear()
 
-    helpers = [_helper_threads().submit(work) for _ in range(min(len(tasks), core_count()) - 1)]
+    # Each helper gets a copy of the caller's context, so whatever cancels the caller stops it too.
+    helpers = [
+        _helper_threads().submit(copy_context().run, work)
+        for _ in range(min(len(tasks), core_count()) - 1)
+    ]
     try:
         with on_one_core():
             work()

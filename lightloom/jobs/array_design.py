@@ -1,7 +1,6 @@
 """The `array-design` job."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import torch
@@ -32,8 +31,7 @@ def plan(catalog: Catalog, request: ArrayDesignJob) -> list[list[Json]]:
 @without_index()
 def run(context: Context, request: ArrayDesignJob, _: Sequence[Json]) -> Outcome:
     catalog, progress = context.catalog, context.monitor.progress
-    # Reporting within a solve is what lets it be cancelled.
-    effort = replace(IN_JOB.effort, on_step=lambda: progress(0))
+    effort = IN_JOB.effort
     search = LayoutSearch(catalog, request, catalog.device)
     goal, uniform = search.goal(), search.uniform_sizes()
     uniform_um = search.amplitude_um(uniform, effort)

@@ -1,10 +1,7 @@
 """The base of every domain value, and the plain types that the layers exchange."""
 
-import re
 from collections.abc import Mapping
-from functools import cache
-from types import UnionType
-from typing import Annotated, Any, Literal, Self, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,17 +11,12 @@ from pydantic import (
     ConfigDict,
     Discriminator,
     Field,
-    GetCoreSchemaHandler,
     Tag,
     ValidationError,
-    model_validator,
 )
-from pydantic_core import CoreSchema
 
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.expressions import MAX_EXPRESSION_LENGTH
-
-MAX_FIELDS = 100
 
 Floats = NDArray[np.float64]
 Complexes = NDArray[np.complex128]
@@ -80,16 +72,6 @@ def one_or_several(value: Any) -> str:
     return "[several]" if isinstance(value, list | tuple) else "[one]"
 
 
-def _stop_at_first_fault(schema: Any) -> None:
-    """Describing each of a million bad items would take gigabytes."""
-    if isinstance(schema, dict):
-        if schema.get("type") in ("list", "tuple", "dict"):
-            schema["fail_fast"] = True
-        schema = [part for name, part in schema.items() if name not in ("default", "metadata")]
-    for part in schema if isinstance(schema, list) else ():
-        _stop_at_first_fault(part)
-
-
 class Value(BaseModel):
     """Immutable, finite and closed to unknown fields."""
 
@@ -99,51 +81,6 @@ class Value(BaseModel):
         """Return a copy with some other fields, or refuse it."""
         given = {name: getattr(self, name) for name in self.model_fields_set}
         return parse(type(self), given | changes) if changes else self
-
-    @classmethod
-    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
-        _stop_at_first_fault(schema := handler(source))
-        return schema
-
-    @model_validator(mode="before")
-    @classmethod
-    def _read_as_matlab_writes(cls, fields: Any) -> Any:
-        """MATLAB has no list of one, and writes an unset field as an empty list."""
-        if not isinstance(fields, dict):
-            return fields
-        if len(fields) > MAX_FIELDS:
-            raise ValueError(f"This has {len(fields):,} fields. See /docs for those that it takes.")
-        lists, optional = _list_fields(cls), _optional_fields(cls)
-        return {
-            name: [value] if isinstance(value, lists.get(name, ())) else value
-            for name, value in fields.items()
-            if not (isinstance(value, list) and not value and name in optional)
-        }
-
-
-@cache
-def _optional_fields(kind: type[Value]) -> set[str]:
-    return {name for name, field in kind.model_fields.items() if not field.is_required()}
-
-
-@cache
-def _list_fields(kind: type[Value]) -> dict[str, tuple[type, ...]]:
-    """For each field that takes a list, the types that can only be one item of it."""
-
-    def forms(annotation: Any) -> list[Any]:
-        origin, parts = get_origin(annotation) or annotation, get_args(annotation)
-        if origin in (Union, UnionType, Annotated):
-            return [
-                form for part in parts[: 1 if origin is Annotated else None] for form in forms(part)
-            ]
-        return [origin]
-
-    taken = {name: forms(field.annotation) for name, field in kind.model_fields.items()}
-    return {
-        name: (int, float, str) if dict in own else (int, float, str, dict)
-        for name, own in taken.items()
-        if (list in own or tuple in own) and not {int, float, str} & set(own)
-    }
 
 
 class Stored(Value):
@@ -157,25 +94,62 @@ class Stored(Value):
         return fields
 
 
+class Refusal(Value):
+    """The body of every refusal."""
+
+    detail: str = Field(description="The field, the cause and the remedy, of up to five faults.")
+    message: str = Field(description="The cause and the remedy of the first fault.")
+    field: str | None = Field(description="Its path, such as `requests[2].bands[0].min`.")
+    code: str = Field(description="Its kind, such as `missing`, `not_found` or `needs_job`.")
+
+
 AnyValue = TypeVar("AnyValue", bound=Value)
 AnyStored = TypeVar("AnyStored", bound=Stored)
 
+
+# What each of pydantic's kinds of fault means to a user. The braces take the fault's context.
 _PLAIN_WORDS = {
+    "missing": "This is missing. Add it.",
     "extra_forbidden": "There is no such field. Remove it, or check its spelling in /docs.",
     "finite_number": "This is NaN or infinite. Give a finite number.",
-    "float_type": "This is not a number. Give a finite number, without quotes.",
-    "missing": "This is missing. Add it.",
-    "model_attributes_type": "Send a JSON object, with Content-Type: application/json.",
+    "greater_than": "Give a number above {gt:g}.",
+    "greater_than_equal": "Give a number of at least {ge:g}.",
+    "less_than": "Give a number below {lt:g}.",
+    "less_than_equal": "Give a number of at most {le:.10g}.",
+    "too_short": "This has too few items. Give at least {min_length:,}.",
+    "too_long": "This has too many items. Give at most {max_length:,}.",
+    "string_too_short": "This text is too short. Its least length is {min_length:,}.",
+    "string_too_long": "This text is too long. Give at most {max_length:,} characters.",
+    "string_pattern_mismatch": "This is not of the form {pattern}.",
+    "literal_error": "There is no such choice. Use {expected}.",
+    "union_tag_invalid": "There is no such {discriminator}. Use one of {expected_tags}.",
+    "union_tag_not_found": "Its {discriminator} is missing. Add it.",
+    "json_invalid": "This cannot be read as JSON: {error}.",
+    "value_error": "{error}",
+}
+# A value of the wrong type, by the first word of the fault's kind, as in `int_parsing`.
+_WRONG_TYPES = {
+    "float": "This is not a number. Give a finite number, without quotes.",
+    "int": "This is not a whole number. Give one, without quotes.",
+    "bool": "Give true or false.",
+    "string": "This is not text. Give it in quotes.",
+    **dict.fromkeys(("list", "tuple"), "This is not a list. Give its items in square brackets."),
+    **dict.fromkeys(("dict", "model"), "This is not a JSON object. Give its fields in braces."),
 }
 
 
 def as_refusal(fault: Mapping[str, Any]) -> InvalidInputError:
     """Put one of pydantic's errors in plain words."""
-    message = _PLAIN_WORDS.get(fault["type"], fault["msg"].removeprefix("Value error, "))
-    message = re.sub(r"\d*\.?0{10,}\d*", lambda digits: f"{float(digits[0]):g}", message)
+    kind = fault["type"]
+    if kind in _PLAIN_WORDS:
+        message = _PLAIN_WORDS[kind].format_map(fault.get("ctx", {}))
+    else:
+        message = _WRONG_TYPES.get(kind.split("_")[0], "This cannot be used here. See /docs.")
     # Names in brackets are the branches of a union, which mean nothing to the user.
     location = [part for part in fault["loc"] if not str(part).startswith("[")]
-    return InvalidInputError(message.rstrip(".") + ".", *location)
+    refusal = InvalidInputError(message.rstrip(".") + ".", *location)
+    refusal.code = {"missing": "missing", "extra_forbidden": "unknown_field"}.get(kind, "invalid")
+    return refusal
 
 
 def parse(kind: type[AnyValue], fields: Any) -> AnyValue:

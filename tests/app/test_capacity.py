@@ -6,10 +6,11 @@ from functools import partial
 import httpx
 import pytest
 
-from lightloom.app import capacity
+from lightloom.app import capacity, inference
 from lightloom.app.examples import BANDS, DESIGN, ERRORS, SPECTRUM
 from lightloom.app.main import create_app
 from lightloom.app.routes import designs
+from lightloom.compute.cancellation import cancellable
 from lightloom.compute.cores import map_on_cores
 from lightloom.compute.plans import carry_out, plan_alone
 from lightloom.design.contract.designs import DesignRequest
@@ -29,17 +30,18 @@ def slow_work(monkeypatch):
     plan_design = designs.plan_design
 
     def work(catalog, request, progress):
+        work.starts += 1
         work.has_begun.set()
         try:
-            while not work.may_end.wait(0.01 if work.seconds > 1 else 0):
-                progress(0)
+            while not work.may_end.wait(0.01):
+                map_on_cores(abs, range(4))
         finally:
             work.has_ended.set()
         plan = plan_design(catalog, request.model_copy(update={"refine": "none"}))
         return plan.compute([plan.item], progress)[0]
 
     work.has_begun, work.may_end, work.seconds = threading.Event(), threading.Event(), 100
-    work.has_ended = threading.Event()
+    work.has_ended, work.starts = threading.Event(), 0
     monkeypatch.setattr(
         designs, "plan_design", lambda *given: plan_alone(lambda p: work(*given, p), work.seconds)
     )
@@ -113,6 +115,35 @@ def test_work_stops_when_its_client_hangs_up(app, slow_work):
     assert slow_work.has_ended.wait(60)
 
 
+def test_work_stops_at_the_time_limit_though_it_reports_nothing(app, slow_work, monkeypatch):
+    monkeypatch.setattr(inference, "MAX_SECONDS", 0.5)
+
+    async def scenario(client):
+        refused = await client.post("/v1/designs", json=SLOW)
+        assert (refused.status_code, refused.json()["code"]) == (422, "needs_job")
+
+    run(app, scenario)
+
+
+def test_work_stops_when_the_server_cancels_its_request(app, slow_work):
+    async def scenario(client):
+        request = asyncio.create_task(client.post("/v1/designs", json=SLOW))
+        await asyncio.to_thread(slow_work.has_begun.wait, 60)
+        request.cancel()
+        assert (await request).status_code == 503
+        assert await asyncio.to_thread(slow_work.has_ended.wait, 60)
+
+    run(app, scenario)
+
+
+def test_helper_threads_share_the_cancellation_of_their_caller(monkeypatch):
+    monkeypatch.setattr("lightloom.compute.cores.core_count", lambda: 2)
+    both_busy, checked = threading.Barrier(2), set()
+    with cancellable(lambda: checked.add(threading.get_ident())):
+        map_on_cores(lambda _: both_busy.wait(60), range(2))
+    assert len(checked) == 2
+
+
 @pytest.mark.parametrize("fields", [{}, {"measurement": {}}, {"bands": BANDS, "errors": ERRORS}])
 def test_a_design_search_can_be_stopped_between_its_solves(app, fields):
     plan = designs.plan_design(app.state.services.catalog(), DesignRequest(**SLOW, **fields))
@@ -132,7 +163,7 @@ def test_a_client_that_hangs_up_in_the_queue_frees_its_place(app, slow_work):
     run(app, scenario)
 
 
-def test_work_that_was_thought_quick_leaves_the_quick_lane(app, slow_work):
+def test_work_that_was_thought_quick_gives_up_its_place_and_goes_on(app, slow_work):
     slow_work.seconds = 0.001
 
     async def scenario(client):
@@ -141,6 +172,7 @@ def test_work_that_was_thought_quick_leaves_the_quick_lane(app, slow_work):
         assert (await client.post("/v1/spectra", json=QUICK)).status_code == 200
         slow_work.may_end.set()
         assert [each.status_code for each in await asyncio.gather(*slow)] == [200] * 3
+        assert slow_work.starts == 3
 
     run(app, scenario)
 

@@ -46,11 +46,13 @@ def _check_grids(grids: list[list[list[float]]]) -> list[list[list[float]]]:
     return grids
 
 
-_Items = Field(min_length=1, max_length=MAX_SIDE)
+_Items = Field(min_length=1, max_length=MAX_SIDE, fail_fast=True)
 _Row = Annotated[list[Annotated[Number, Field(ge=0, le=1e6)]], _Items]
 _Grid = Annotated[list[_Row], _Items, AfterValidator(_check_rectangle)]
 _Grids = Annotated[
-    list[_Grid], Field(min_length=1, max_length=MAX_PARAMETERS), AfterValidator(_check_grids)
+    list[_Grid],
+    Field(min_length=1, max_length=MAX_PARAMETERS, fail_fast=True),
+    AfterValidator(_check_grids),
 ]
 Geometry = Annotated[
     Annotated[_Grid, Tag("[N × M]")] | Annotated[_Grids, Tag("[C × N × M]")],

@@ -7,7 +7,6 @@ The solver works on its device and in its precision.
 import copy
 import math
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
@@ -20,6 +19,7 @@ from lightloom.arrays.dipoles.gmres import Operator, gmres
 from lightloom.arrays.dipoles.radiation import incident_field, incident_index
 from lightloom.arrays.dipoles.substrate import ground_of
 from lightloom.arrays.dipoles.waves import mirror_sectors
+from lightloom.compute.cancellation import stop_if_cancelled
 from lightloom.compute.cores import map_on_cores
 from lightloom.problems.array_setup import ArraySetup
 from lightloom.problems.errors import NotConvergedError
@@ -31,12 +31,11 @@ MAX_DIRECT_UNKNOWNS, SECONDS_BEFORE_DIRECT = 6 * 50 * 50, 10
 
 @dataclass(frozen=True)
 class Effort:
-    """How hard to try. `seconds` is CPU time, and `on_step` can raise to cancel."""
+    """How hard to try. `seconds` is CPU time."""
 
     residual: float = 3e-5  # Leaves a MARE of about 2e-5 in the far field.
     seconds: float = 10
     may_factorise: bool = False
-    on_step: Callable[[], None] = lambda: None
 
 
 QUICK = Effort()
@@ -145,7 +144,7 @@ def _local_field(
         deadline = time.thread_time() + seconds
 
         def is_late() -> bool:
-            effort.on_step()
+            stop_if_cancelled()
             return time.thread_time() > deadline
 
         field, residuals = gmres(

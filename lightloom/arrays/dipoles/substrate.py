@@ -6,9 +6,11 @@ Lengths are in radians of the vacuum wave, and in-plane wavenumbers s are in uni
 import cmath
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from lightloom.compute.cores import map_on_cores
 from lightloom.problems.array_setup import ArraySetup
 from lightloom.problems.permittivity import permittivity
 from lightloom.problems.values import Complexes, Floats
@@ -64,7 +66,7 @@ def reflected_kernel(ground: Ground, x: Floats, y: Floats) -> Complexes:
         for octave in np.split(radii, octaves)
         for group in np.array_split(octave, math.ceil(len(octave) / RADII_AT_ONCE))
     ]
-    along_x = np.concatenate([_along_x(ground, group) for group in groups])[places]
+    along_x = np.concatenate(map_on_cores(partial(_along_x, ground), groups))[places]
     phi, turn = np.arctan2(y, x), np.zeros((*x.shape, 6, 6))
     for at in (0, 3):
         turn[..., at, at] = turn[..., at + 1, at + 1] = np.cos(phi)
