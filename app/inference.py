@@ -11,7 +11,7 @@ from fastapi import Depends, HTTPException, Request, UploadFile
 from lightloom.app.services import Services
 from lightloom.catalog.lookup import Catalog
 from lightloom.compute.cancellation import cancellable
-from lightloom.compute.plans import Plan, carry_out, plan_all
+from lightloom.compute.plans import Plan, carry_out, peak_memory_bytes, plan_all
 from lightloom.problems.errors import NeedsJobError, UnavailableError, located, without_index
 from lightloom.problems.requests import Batch
 from lightloom.problems.values import Value
@@ -20,10 +20,11 @@ Body = TypeVar("Body", bound=Value)
 Answer = TypeVar("Answer")
 Planner = Callable[[Catalog, Body], Plan[Answer]]
 
-MAX_SECONDS = 180
+MAX_SECONDS, MAX_MEMORY_BYTES = 180, 2 * 2**30
 PACE_KNOWN_SECONDS = 20
 SECONDS_TO_PLAN = 1e-3
 SECONDS_TO_READ, SECONDS_PER_BYTE = 0.05, 5e-8
+_REMEDY = "Ask for less at a time, or send it as a `solve` job."
 
 
 class Inference:
@@ -52,6 +53,7 @@ class Inference:
         def plan() -> tuple[list[Plan[Answer]], list[Answer] | None]:
             with cancellable(_TimeLimit().check):
                 plans = plan_all(partial(planner, self.catalog), bodies)
+            _check_size(plans)
             # Quick work stays in this thread, since handing it over would take as long.
             is_quick = max(plan_seconds, _seconds(plans)) <= self._lanes.quick.seconds
             return plans, _in_time(plans) if is_quick else None
@@ -90,6 +92,23 @@ def _seconds(plans: Sequence[Plan[Answer]]) -> float:
     return sum(plan.seconds for plan in plans)
 
 
+def _check_size(plans: Sequence[Plan[Answer]]) -> None:
+    """A batch can take far less than its items would alone, so only its pace can refuse it."""
+    _check_seconds(max(plan.seconds for plan in plans))
+    if (needed_bytes := peak_memory_bytes(plans)) > MAX_MEMORY_BYTES:
+        raise NeedsJobError(
+            f"This would take {needed_bytes / 2**30:.1f} GiB of memory, and the limit is "
+            f"{MAX_MEMORY_BYTES // 2**30} GiB. {_REMEDY}"
+        )
+
+
+def _check_seconds(seconds: float) -> None:
+    if seconds > MAX_SECONDS:
+        raise NeedsJobError(
+            f"This would take {seconds:.0f} s or more, and the limit is {MAX_SECONDS} s. {_REMEDY}"
+        )
+
+
 def _in_time(plans: Sequence[Plan[Answer]]) -> list[Answer]:
     limit = _TimeLimit()
     with cancellable(limit.check):
@@ -111,11 +130,7 @@ class _TimeLimit:
             self._share = share
             if seconds > PACE_KNOWN_SECONDS:
                 seconds /= share
-        if seconds > MAX_SECONDS:
-            raise NeedsJobError(
-                f"This would take {seconds:.0f} s or more, and the limit is {MAX_SECONDS} s. Ask "
-                "for less at a time, or send it as a `solve` job."
-            )
+        _check_seconds(seconds)
 
 
 async def _inference(request: Request) -> Inference:

@@ -117,10 +117,21 @@ def test_work_stops_when_its_client_hangs_up(app, slow_work):
 
 def test_work_stops_at_the_time_limit_though_it_reports_nothing(app, slow_work, monkeypatch):
     monkeypatch.setattr(inference, "MAX_SECONDS", 0.5)
+    slow_work.seconds = 0.1
 
     async def scenario(client):
         refused = await client.post("/v1/designs", json=SLOW)
         assert (refused.status_code, refused.json()["code"]) == (422, "needs_job")
+
+    run(app, scenario)
+
+
+def test_work_that_is_known_to_be_too_long_never_starts(app, slow_work):
+    slow_work.seconds = 1000
+
+    async def scenario(client):
+        assert (await client.post("/v1/designs", json=SLOW)).json()["code"] == "needs_job"
+        assert not slow_work.starts
 
     run(app, scenario)
 

@@ -118,7 +118,7 @@ def test_spheres_that_nearly_touch_get_the_highest_order(client):
         ({"geometry": [[[1, 1]], [[1]]]}, "ragged"),
         ({"geometry": [[[1]], [[1]]]}, "Give one for each of: radius"),
         ({"geometry": [[1, float("nan")]]}, "geometry[0][1]"),
-        ({"geometry": [[1, -1]]}, "geometry[0][1]: Input should be greater than or equal to 0"),
+        ({"geometry": [[1, -1]]}, "geometry[0][1]: Give a number of at least 0"),
         ({"geometry": []}, "geometry"),
         ({"geometry": [[1, 1], [1, 2.1]]}, "row 1, column 1 overlaps"),
         ({"geometry": [[2.2, 0], [0, 2.2]]}, "overlaps"),
