@@ -140,7 +140,7 @@ def _stored_cases(client: httpx.Client, store: Store) -> Cases:
         send = partial(client.get, f"/v1/datasets/{made}/download", params={"format": kind})
         if kind == "npz":
             return Case(send, lambda: list(read_shards(catalog, made)))
-        tables = (np.c_[each.designs, each.responses] for each in read_shards(catalog, made))
+        tables = (np.c_[each.designs, each.table] for each in read_shards(catalog, made))
         return Case(send, partial(np.savetxt, io.StringIO(), np.concatenate(list(tables))))
 
     def model(name: str) -> Case:

@@ -27,7 +27,7 @@ BRIEF = {
 
 
 def run() -> Iterator[Row]:
-    targets = simulate(ABSORBER, sample_designs(ABSORBER, range(TARGETS), TARGET_SEED)).responses
+    targets = simulate(ABSORBER, sample_designs(ABSORBER, range(TARGETS), TARGET_SEED)).table
     sobol = sample_designs(ABSORBER, range(2 * RUNS), RUN_SEED)
     with fresh_service(workers=2) as client:
         first_jobs = [_train(client, sobol[:count]) for count in (RUNS, 2 * RUNS)]
@@ -61,4 +61,4 @@ def _train(client: httpx.Client, designs: Floats) -> str:
 def _error(client: httpx.Client, model: str, target: list[float]) -> float:
     answer = client.post("/v1/designs", json={"model": model, "spectrum": target})
     design = ABSORBER.ordered(answer.raise_for_status().json()["candidates"][0]["design"])
-    return float(np.square(simulate(ABSORBER, np.array([design])).responses[0] - target).mean())
+    return float(np.square(simulate(ABSORBER, np.array([design])).table[0] - target).mean())

@@ -1,13 +1,19 @@
 """A model's card: everything about it except the weights."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Self, cast
 
+import numpy as np
 from pydantic import Field
 
 from lightloom.models.recipes import Architecture, Recipe
+from lightloom.problems.materials import Material
+from lightloom.problems.permittivity import permittivity
 from lightloom.problems.problems import Problem, upgraded_problem
-from lightloom.problems.values import Stored, Value
+from lightloom.problems.units import to_wavelength_nm
+from lightloom.problems.values import Stored, Value, parse
+
+FORMER_OPAQUE_K, NOTICEABLE_CHANGE = 1e-3, 3e-3
 
 
 class Scaling(Value):
@@ -24,6 +30,9 @@ class ModelCard(Stored):
     problem: Problem
     architecture: Architecture
     scaling: Scaling = Scaling()
+    response_scalings: dict[str, Scaling] = Field(
+        {}, description="Of the responses whose scaling is not `scaling`."
+    )
     recipes: dict[str, Recipe] = Field({}, description="One for each network.")
     seed: int
     parent: str | None = Field(None, description="The model whose weights training started from.")
@@ -31,6 +40,9 @@ class ModelCard(Stored):
     dataset_seed: int = Field(description="It also decides which rows are held out.")
     samples: int = Field(description="Training, validation and held-out rows together.")
     scores: dict[str, float] = Field({}, description="Measured on the held-out rows.")
+    response_scores: dict[str, dict[str, float]] = Field(
+        {}, description="The same for each of several responses, in its own unit."
+    )
     held_out_values: dict[str, list[float]] = Field(
         {}, description="For a sweep on a grid, the values whose runs were all held out."
     )
@@ -39,6 +51,44 @@ class ModelCard(Stored):
         {}, description="For an array, the range of each statistic over the training layouts."
     )
 
+    @property
+    def scalings(self) -> list[Scaling]:
+        """That of each response of a spectral problem."""
+        return [self.response_scalings.get(name, self.scaling) for name in self._responses]
+
+    def with_scalings(self, scalings: Sequence[Scaling]) -> Self:
+        pairs = zip(self._responses, scalings, strict=True)
+        named = {name: each for name, each in pairs if each != scalings[0]}
+        return self.model_copy(update={"scaling": scalings[0], "response_scalings": named})
+
+    @property
+    def _responses(self) -> tuple[str, ...]:
+        return (self.problem.responses if self.problem.family == "spectral" else ()) or ("",)
+
     @classmethod
     def from_version_1(cls, fields: Mapping[str, Any]) -> Mapping[str, Any]:
-        return {**fields, "problem": upgraded_problem(fields.get("problem"))}
+        kept = {name: value for name, value in fields.items() if name != "format_version"}
+        card = parse(cls, kept | {"problem": upgraded_problem(fields.get("problem"))})
+        return dict(card) | {"warnings": card.warnings + substrate_warnings(card.problem)}
+
+
+def substrate_warnings(problem: Problem) -> list[str]:
+    """Say if the solver no longer gives what format version 1 stored for a problem.
+
+    Then, a substrate passed all the light that entered it, or none if its k was above a threshold.
+    Now it passes exp(−4πk depth / λ) of it.
+    """
+    if problem.family == "array" or not problem.simulator or problem.quantity == "reflectance":
+        return []
+    setup = problem.simulator
+    wavelength_nm = to_wavelength_nm(np.array(problem.axis), problem.axis_unit)
+    k = np.sqrt(permittivity(cast(Material, setup.substrate), wavelength_nm)).imag
+    passed = np.exp(-4 * np.pi * k * 1000 * setup.substrate_depth_um / wavelength_nm)
+    changed_nm = wavelength_nm[np.abs(passed - (k <= FORMER_OPAQUE_K)) > NOTICEABLE_CHANGE]
+    if not len(changed_nm):
+        return []
+    return [
+        f"Its data is from before `substrate_depth_um`, which changes the {problem.quantity} "
+        f"between {changed_nm.min():g} and {changed_nm.max():g} nm. There the model differs from "
+        "the solver. Generate a new dataset, and fine-tune on it."
+    ]

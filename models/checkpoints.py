@@ -1,17 +1,18 @@
 """The whole state of a training run, and its form as safetensors."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import astuple, dataclass
 
 import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from lightloom.jobs.contract.status import LossCurve
 from lightloom.models.soap import Soap
 from lightloom.problems.errors import InvalidInputError
 
 FORMAT = 1
+CURVE_POINTS = 500
 
 
 @dataclass(frozen=True)
@@ -20,14 +21,6 @@ class Epoch:
 
     training_loss: float
     validation_loss: float
-
-
-@dataclass(frozen=True)
-class Checkpoints:
-    """Where a run keeps its state."""
-
-    load: Callable[[], bytes | None]
-    save: Callable[[bytes], None]
 
 
 class Run:
@@ -41,6 +34,21 @@ class Run:
         self.share = self.seconds = 0.0
         self.best_loss, self.best_epoch = loss, 0
         self.best_weights = _copied_weights(network)
+
+    @property
+    def steps(self) -> int:
+        states = self.optimizer.state_dict()["state"].values()
+        return max(int(each.get("step", 0)) for each in states)
+
+    def curve(self) -> LossCurve:
+        """Return the losses of evenly spaced epochs, up to the last."""
+        count = len(self.epochs)
+        picks = range(count - 1, -1, -1 - count // CURVE_POINTS)[::-1]
+        return LossCurve(
+            epoch=[index + 1 for index in picks],
+            training=[self.epochs[index].training_loss for index in picks],
+            validation=[self.epochs[index].validation_loss for index in picks],
+        )
 
     def record(self, epoch: Epoch) -> None:
         self.epochs.append(epoch)

@@ -1,7 +1,7 @@
 """How networks are shaped and trained."""
 
 import math
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -29,6 +29,9 @@ class Recipe(Value):
     patience: Count = Field(description="Stop after this many epochs with no better validation.")
     seconds: Positive | None = Field(None, description="A time budget.")
 
+    def steps(self, rows: int) -> int:
+        return self.epochs * math.ceil(rows / self.batch_size)
+
 
 class RecipeChanges(Value):
     """Settings to use in place of the defaults, which suit the dataset's size."""
@@ -41,21 +44,20 @@ class RecipeChanges(Value):
     schedule: Schedule | None = None
     weight_decay: NonNegative | None = None
     patience: Count | None = None
-    seconds: Positive | None = Field(None, description="A time budget, shared by the networks.")
+    seconds: Positive | None = Field(
+        None, description="A time budget, which the stages share equally."
+    )
 
     def apply(self, recipe: Recipe, rows: int) -> Recipe:
         changes = self.model_dump(exclude_none=True, exclude={"steps"})
         if self.steps and not self.epochs:
             changes["epochs"] = epochs_for(self.steps, rows, self.batch_size or recipe.batch_size)
+        if "epochs" in changes:
+            changes.setdefault("patience", max(changes["epochs"] // 2, 5))
         return recipe.model_copy(update=changes)
 
-
-AnyRecipe = TypeVar("AnyRecipe", Recipe, RecipeChanges)
-
-
-def shared_between(recipe: AnyRecipe, runs: int) -> AnyRecipe:
-    """Return the recipe of one of several runs, which divide its time budget."""
-    return recipe.model_copy(update={"seconds": recipe.seconds and recipe.seconds / runs})
+    def with_time_share(self, share: float) -> Self:
+        return self.model_copy(update={"seconds": self.seconds and self.seconds * share})
 
 
 def epochs_for(steps: int, rows: int, batch_size: int) -> int:

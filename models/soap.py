@@ -52,7 +52,7 @@ class Soap:
 
 def _direction(gradient: Tensor, state: dict[str, Tensor]) -> Tensor:
     if not state:
-        _start(gradient, state)
+        state |= starting_state(gradient)
     step = int(state["step"].add_(1))
     for side, factor in (
         ("left", gradient),
@@ -71,14 +71,16 @@ def _direction(gradient: Tensor, state: dict[str, Tensor]) -> Tensor:
     return _into(direction, *(None if basis is None else basis.mT for basis in bases))
 
 
-def _start(gradient: Tensor, state: dict[str, Tensor]) -> None:
-    state["step"] = torch.zeros(())
+def starting_state(gradient: Tensor) -> dict[str, Tensor]:
+    """Return all that the optimiser keeps for one tensor of weights."""
+    state = {"step": torch.zeros(())}
     state["mean"], state["variance"] = torch.zeros_like(gradient), torch.zeros_like(gradient)
     if gradient.ndim == 2 or (gradient.ndim == 3 and min(gradient.shape[1:]) > 1):
         for side, size in zip(("left", "right"), gradient.shape[-2:], strict=True):
             if size <= LONGEST_SIDE:
                 state[f"{side}_gram"] = gradient.new_zeros(*gradient.shape[:-2], size, size)
                 state[side] = state[f"{side}_gram"] + torch.eye(size, device=gradient.device)
+    return state
 
 
 def _into(matrix: Tensor, left: Tensor | None, right: Tensor | None) -> Tensor:

@@ -14,6 +14,7 @@ from lightloom.models.recipes import Growth, SpectralArchitecture
 
 MIN_SIGMA = 1e-3  # Stops a component collapsing onto one sample.
 PAPER_GUARD = 1e-5
+SPREADS_PER_SPAN = 4  # The standard deviations in a large change of a response.
 ENCODER_WIDTHS, LATENT_WIDTH, DECODER_WIDTHS = (128, 256, 512, 256), 10, (256, 512, 256, 128)
 TWIN_NUDGE = 0.5  # Of the twin's typical σ.
 
@@ -76,27 +77,33 @@ class MixtureNetwork(nn.Module):
 
 
 class Surrogate(nn.Module):
-    """Turn a design into its spectrum."""
+    """Turn a design into the values of its spectrum, the first of which are `powers`."""
 
     def __init__(
-        self, architecture: SpectralArchitecture, points: int, parameters: int, *, is_fraction: bool
+        self, architecture: SpectralArchitecture, values: int, parameters: int, *, powers: int
     ) -> None:
         super().__init__()
-        widths, self._is_fraction = architecture.surrogate_widths, is_fraction
+        widths, self._amplitudes = architecture.surrogate_widths, 3 * powers
         self.trunk = nn.Sequential(*_hidden_layers(parameters, widths, gain=1.6))
-        self.amplitudes = nn.Linear(widths[-1], 3 * points if is_fraction else points)
-        if not is_fraction:
-            return
+        self.amplitudes = nn.Linear(widths[-1], values + 2 * powers)
         # The phase of b + ic starts by winding along the axis, as it does past resonances.
-        phase = torch.linspace(0, 6 * math.pi, points)
+        phase = torch.linspace(0, 6 * math.pi, powers)
+        start = torch.cat([torch.ones(powers), phase.cos(), phase.sin()])
         with torch.no_grad():
-            self.amplitudes.weight *= 0.3
-            self.amplitudes.bias[:] = torch.cat([torch.ones(points), phase.cos(), phase.sin()])
+            self.amplitudes.weight[: len(start)] *= 0.3
+            self.amplitudes.bias[: len(start)] = start
 
     def forward(self, designs: Tensor) -> Tensor:
-        """Map (..., parameters) to power fractions or to standardised values, (..., points)."""
-        outputs: Tensor = self.amplitudes(self.trunk(2 * designs))
-        return power_fraction(outputs) if self._is_fraction else outputs
+        """Map (..., parameters) to (..., values)."""
+        return output_channels(self.amplitudes(self.trunk(2 * designs)), self._amplitudes)
+
+
+def output_channels(outputs: Tensor, amplitudes: int) -> Tensor:
+    """Map a last layer's first `amplitudes` to powers, and the rest to shares of a span."""
+    if amplitudes == outputs.shape[-1]:  # The usual case, in a search's inner loop.
+        return power_fraction(outputs)
+    others = outputs[..., amplitudes:] / SPREADS_PER_SPAN
+    return torch.cat([power_fraction(outputs[..., :amplitudes]), others], -1)
 
 
 def power_fraction(amplitudes: Tensor) -> Tensor:
@@ -113,17 +120,17 @@ class SpectralNetworks(nn.Module):
     """The inverse network and the forward surrogate of one model."""
 
     def __init__(
-        self, architecture: SpectralArchitecture, points: int, parameters: int, *, is_fraction: bool
+        self, architecture: SpectralArchitecture, values: int, parameters: int, *, powers: int
     ) -> None:
         super().__init__()
-        features = LATENT_WIDTH if architecture.autoencoder else points
+        features = LATENT_WIDTH if architecture.autoencoder else values
         self.mixture = MixtureNetwork(architecture, features, parameters)
-        self.surrogate = Surrogate(architecture, points, parameters, is_fraction=is_fraction)
+        self.surrogate = Surrogate(architecture, values, parameters, powers=powers)
         # An encoder and a decoder. Without an autoencoder, both are empty and pass the spectrum on.
         self.autoencoder = nn.Sequential(nn.Sequential(), nn.Sequential())
         if architecture.autoencoder:
-            self.autoencoder[0] = _perceptron(points, ENCODER_WIDTHS, features)
-            self.autoencoder[1] = _perceptron(features, DECODER_WIDTHS, points)
+            self.autoencoder[0] = _perceptron(values, ENCODER_WIDTHS, features)
+            self.autoencoder[1] = _perceptron(features, DECODER_WIDTHS, values)
 
 
 def spectrum_loss(predicted: Tensor, true: Tensor) -> Tensor:

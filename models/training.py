@@ -8,7 +8,8 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from lightloom.models.checkpoints import Checkpoints, Epoch, Run
+from lightloom.compute.monitor import UNWATCHED, Monitor
+from lightloom.models.checkpoints import Epoch, Run
 from lightloom.models.recipes import Recipe
 from lightloom.models.soap import Soap
 from lightloom.problems.errors import NotConvergedError
@@ -30,20 +31,21 @@ def fit(
     recipe: Recipe,
     *,
     seed: int,
-    progress: Callable[[float, Sequence[Epoch]], None] = lambda share, epochs: None,
-    checkpoints: Checkpoints | None = None,
+    monitor: Monitor = UNWATCHED,
+    name: str = "",
     may_keep_start: bool = True,
 ) -> Run:
     """Train `network`, and leave it with the weights that did best on the validation rows.
 
-    `progress` gets the share done and the epochs so far after each step. It can raise to cancel.
+    The monitor hears of each step, and can raise to cancel. `name` labels the curve and checkpoint.
     A run that resumes from its checkpoint ends with the same weights as one that never stopped.
     """
     network.eval()
     to_beat = mean_over(loss, validation) if may_keep_start else math.inf
     run = Run(network, _optimizer(network, recipe), to_beat)
-    if checkpoints and (saved := checkpoints.load()):
+    if saved := monitor.load(name):
         run.restore(saved)
+        monitor.show_losses(name, run.curve())
     rows, started = len(training[0]), time.monotonic() - run.seconds
     save_at = time.monotonic() + CHECKPOINT_SECONDS
 
@@ -64,22 +66,24 @@ def fit(
         losses = []
         for step, batch in enumerate(batches, start=1):
             run.seconds = time.monotonic() - started
+            # The schedule follows the epochs or the clock, whichever is further on.
             planned, before = (len(run.epochs) + step / len(batches)) / recipe.epochs, run.share
             run.share = min(max(planned, run.seconds / (recipe.seconds or math.inf)), 1)
             run.optimizer.param_groups[0]["lr"] = _learning_rate(recipe, (before + run.share) / 2)
             losses.append(_step(run, loss(*(each[batch] for each in training))))
-            progress(run.share, run.epochs)
+            monitor.progress(run.share)
             if run.share == 1:
                 break
         network.eval()
         run.record(Epoch(sum(losses) / len(losses), _finite(mean_over(loss, validation))))
-        if checkpoints and is_worth_saving():
+        monitor.show_losses(name, run.curve())
+        if is_worth_saving():
             began = time.monotonic()
-            checkpoints.save(run.to_bytes())
+            monitor.save(name, run.to_bytes())
             now = time.monotonic()
             save_at = now + max(CHECKPOINT_SECONDS, (now - began) / CHECKPOINT_TIME_SHARE)
     network.load_state_dict(run.best_weights)
-    progress(1.0, run.epochs)
+    monitor.progress(1.0)
     return run
 
 

@@ -15,8 +15,7 @@ from lightloom.importing.exports import export_shards, is_export, read_export
 from lightloom.importing.patterns import conform_patterns, derive_patterns
 from lightloom.importing.readers import read_upload
 from lightloom.importing.sweeps import conform_samples, in_terms_of, joined, sweep_of
-from lightloom.learning.drafts import FEWEST_SAMPLES
-from lightloom.problems.datasets import Dataset, Samples
+from lightloom.problems.datasets import FEWEST_SAMPLES, Dataset, Samples
 from lightloom.problems.errors import InvalidInputError, located
 from lightloom.problems.problems import ArrayProblem, Problem, SpectralProblem
 from lightloom.problems.sweeps import Dropped, Patterns, Sweep

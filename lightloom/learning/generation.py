@@ -53,7 +53,9 @@ def sample_designs(problem: Problem, rows: range, seed: int) -> Floats:
 def simulate(problem: Problem, designs: Floats, device: str = "cpu") -> Samples:
     """Run a problem's solver on designs within its bounds."""
     if not isinstance(problem, ArrayProblem):
-        return Samples(problem, designs, simulator_for(problem)(designs).astype(np.float32))
+        return Samples.from_table(
+            problem, designs, simulator_for(problem)(designs).astype(np.float32)
+        )
     setup = problem.setup
     moments_um3 = scatter(setup, torch.tensor(designs, device=device), problem.block).multipoles_um3
     amplitude_um = cut_of(setup, problem.elements, device)(moments_um3).cpu().numpy()

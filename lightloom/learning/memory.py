@@ -1,19 +1,27 @@
 """Foresee the memory that training takes, so that too large a job is refused when it is posted.
 
-The estimates are from one to two times the measured peak. They count single-precision numbers.
+The networks are built and run on torch's meta device, where tensors have shapes but no storage.
+The estimates are from one to two times the measured peak.
 """
 
 import math
 import os
+from collections.abc import Iterable
 from contextlib import suppress
-from itertools import chain, pairwise
 from pathlib import Path
-from typing import NamedTuple
 
-from lightloom.learning.array_lessons import CENTRING_ROWS
-from lightloom.learning.ensemble_lessons import EPOCH_VALUES
-from lightloom.learning.spectral_model import MOST_SKETCH_POINTS
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.autograd.graph import saved_tensors_hooks
+
+from lightloom.learning.array_training import ROWS_AT_ONCE
+from lightloom.learning.ensemble import VALUES_AT_ONCE
+from lightloom.learning.ensemble_training import EPOCH_VALUES
+from lightloom.learning.spectral_model import SpectralModel
 from lightloom.learning.splits import HELD_OUT_SHARE, MOST_HELD_OUT
+from lightloom.models.array import COMPONENTS, PhysicsNetwork
+from lightloom.models.cards import ModelCard
 from lightloom.models.recipes import (
     Architecture,
     PhysicsArchitecture,
@@ -21,33 +29,28 @@ from lightloom.models.recipes import (
     ResNetArchitecture,
     SpectralArchitecture,
 )
-from lightloom.models.soap import LONGEST_SIDE
-from lightloom.models.spectral import DECODER_WIDTHS, ENCODER_WIDTHS, LATENT_WIDTH
+from lightloom.models.resnet import ResNet
+from lightloom.models.soap import starting_state
 from lightloom.models.training import EVALUATION_ROWS
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.problems import ArrayProblem, Problem, SpectralProblem
+from lightloom.problems.values import Indices
 from lightloom.storage.store import Store
 
 API_BYTES, IDLE_WORKER_BYTES = 600 * 2**20, 500 * 2**20
 MAX_WEIGHTS = 60_000_000  # So that the model's file is small enough to upload.
 DEFAULT_BATCH = {"spectral": 1024, "array": 32}  # The largest of any default recipe.
-# Rows are read in shards, joined and split. Spectra are then standardised too.
+# Rows are read in shards, joined and split. Spectra are then encoded and standardised too.
 LAYOUT_COPIES, SPECTRUM_COPIES = 3, 6
-# Weights have a gradient, a best copy and two moments, and writing a checkpoint copies most of that
-# twice. Fine-tuning also holds the parent, and its own result while it trains from scratch.
-WEIGHT_COPIES, BASIS_COPIES = 18, 4
+SCORED_COPIES = 24  # Of held-out values: several kinds of error, in double precision.
+# Weights have a gradient, a best copy and their copies in a checkpoint. Fine-tuning also holds the
+# parent, and its own result while it trains from scratch.
+WEIGHT_COPIES = 12
+OPTIMIZER_COPIES = 4  # Writing a checkpoint, and a sweep of K that holds its best run.
+# A step holds what is kept for the gradients, and those. Validation holds only a few layers.
+STEP_COPIES, VALIDATED_LAYERS = 2, 8
 _SHARE = "_LIGHTLOOM_WORKER_BYTES"
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-
-
-class _Size(NamedTuple):
-    """The numbers that a model's networks hold."""
-
-    weights: int
-    per_row: int  # In a training step.
-    per_checked_row: int  # In validation, which keeps nothing for gradients.
-    bases: int = 0  # Of the optimiser.
-    fixed: int = 0
 
 
 def share_memory(workers: int) -> None:
@@ -87,7 +90,8 @@ def check_memory(store: Store, needed_bytes: int, remedy: str, *field: str) -> N
 
 def check_weights(problem: Problem, architecture: Architecture, rows: int) -> None:
     """Refuse a model that is too large, before anything builds it."""
-    if (weights := _size(problem, architecture, rows).weights) > MAX_WEIGHTS:
+    networks = _meta_networks(problem, architecture, rows)[0]
+    if (weights := sum(each.numel() for each in networks.state_dict().values())) > MAX_WEIGHTS:
         raise InvalidInputError(
             f"This has about {weights:,} weights, and the limit is {MAX_WEIGHTS:,}. "
             "Use fewer or narrower layers.",
@@ -114,89 +118,77 @@ def check_training(
 def training_bytes(
     problem: Problem, architecture: Architecture, rows: int, batch: int, tested: int = 0
 ) -> int:
-    size, epoch_rows = _size(problem, architecture, rows), rows
+    networks, inputs = _meta_networks(problem, architecture, rows)
+    held_out = max(tested, min(round(HELD_OUT_SHARE * rows), MOST_HELD_OUT))
+    epoch_rows, validated = rows, min(max(held_out, ROWS_AT_ONCE), EVALUATION_ROWS)
     if isinstance(architecture, SpectralArchitecture) and architecture.members:
-        epoch_rows = max(rows, EPOCH_VALUES)
-    step = min(batch, epoch_rows) * size.per_row
-    checked_rows = max(tested, round(HELD_OUT_SHARE * epoch_rows), CENTRING_ROWS)
-    check = min(EVALUATION_ROWS, epoch_rows, checked_rows) * size.per_checked_row
-    state = WEIGHT_COPIES * size.weights + BASIS_COPIES * size.bases + size.fixed
-    return rows * row_bytes(problem) + 4 * (state + max(step, check))
+        epoch_rows, validated = max(rows, EPOCH_VALUES), VALUES_AT_ONCE
+    elif isinstance(architecture, SpectralArchitecture) and (
+        architecture.growth or architecture.autoencoder
+    ):
+        validated = rows  # They pass all the rows through a network at once.
+
+    largest = 0  # One network trains at a time.
+    for network, row in inputs.items():
+        state = _bytes(x for each in network.parameters() for x in starting_state(each).values())
+        kept = _kept_bytes(network, row, 2)
+        per_row = _kept_bytes(network, row, 3) - kept
+        step = STEP_COPIES * int(kept.sum() + min(batch, epoch_rows) * per_row.sum())
+        validation = VALIDATED_LAYERS * validated * int(per_row.max())
+        largest = max(largest, OPTIMIZER_COPIES * state + max(step, validation))
+    weights = WEIGHT_COPIES * _bytes(networks.state_dict().values())
+    scoring = SCORED_COPIES * held_out * 4 * _values(problem)
+    return rows * row_bytes(problem) + weights + max(largest, scoring)
 
 
 def row_bytes(problem: Problem) -> int:
     """Return the size of one sample's copies, with any dipoles and polarizabilities."""
     if isinstance(problem, SpectralProblem):
-        return SPECTRUM_COPIES * (8 * len(problem.parameters) + 4 * len(problem.places))
+        return SPECTRUM_COPIES * (8 * len(problem.parameters) + 4 * _values(problem))
     blocks, sizes = math.prod(problem.blocks), len(problem.parameters)
     dipoles = 6 * (problem.block + (6 if sizes > 1 else 1)) if problem.simulator else 0
-    return LAYOUT_COPIES * (8 * blocks * (sizes + dipoles) + 4 * len(problem.angles_deg))
+    return LAYOUT_COPIES * (8 * blocks * (sizes + dipoles) + 4 * _values(problem))
 
 
-def _size(problem: Problem, architecture: Architecture, rows: int) -> _Size:
-    match problem, architecture:
-        case ArrayProblem() as array, PhysicsArchitecture() as physics:
-            return _physics_size(array, physics)
-        case ArrayProblem() as array, ResNetArchitecture() as resnet:
-            return _resnet_size(array, resnet)
-        case SpectralProblem() as spectral, SpectralArchitecture() as mixture:
-            return _spectral_size(spectral, mixture, rows)
-    raise TypeError("The architecture is of the wrong family")
+def _values(problem: Problem) -> int:
+    if isinstance(problem, ArrayProblem):
+        return len(problem.angles_deg)
+    return len(problem.axis) * sum(1 + each.is_phase for each in problem.observed)
 
 
-def _spectral_size(
-    problem: SpectralProblem, architecture: SpectralArchitecture, rows: int
-) -> _Size:
-    count, values, members = len(problem.parameters), len(problem.places), architecture.members
-    responses = len(problem.responses) or 1
-    shown = min(values, MOST_SKETCH_POINTS * responses) if members else values
-    heads = architecture.components * (2 * count + 1)
-    networks = [
-        (1, [count, *architecture.surrogate_widths, 3 * shown]),
-        (1, [shown, *architecture.mixture_widths, heads]),
-        (architecture.autoencoder, [shown, *ENCODER_WIDTHS, LATENT_WIDTH, *DECODER_WIDTHS, shown]),
-        (members, [2 * count + 2, *architecture.member_widths, 3 * responses]),
-    ]
-    layers = [(copies, *sides) for copies, widths in networks for sides in pairwise(widths)]
-    # One network trains at a time, but a sweep of K still holds its best run and its last.
-    bases = (3 if architecture.growth or architecture.choose_components else 1) * max(
-        copies * sum(2 * side**2 for side in chain(*pairwise(widths)) if side <= LONGEST_SIDE)
-        for copies, widths in networks
-    )
-    scored = 5 * members * values * min(round(HELD_OUT_SHARE * rows), MOST_HELD_OUT)
-    runs = 2 * rows * count * bool(members)
-    # Growth and the autoencoder pass all the rows through a network at once.
-    is_whole = bool(architecture.growth or architecture.autoencoder)
-    widest = max(*architecture.mixture_widths, *ENCODER_WIDTHS, heads)
-    return _Size(
-        weights=sum(copies * before * after for copies, before, after in layers) + runs,
-        per_row=max(copies * (3 * sum(widths) + 3 * widths[-1]) for copies, widths in networks),
-        per_checked_row=max(12 * copies * max(widths) for copies, widths in networks),
-        bases=bases,
-        fixed=scored + is_whole * 3 * rows * widest,
-    )
+def _meta_networks(
+    problem: Problem, architecture: Architecture, rows: int
+) -> tuple[nn.Module, dict[nn.Module, Tensor]]:
+    """Return all of a model's networks, and one row of input for each that is trained."""
+    network: nn.Module
+    with torch.device("meta"):
+        match problem, architecture:
+            case ArrayProblem() as array, PhysicsArchitecture() as physics:
+                network = PhysicsNetwork(physics, array.blocks, array.block)
+                return network, {network: torch.empty(COMPONENTS, *array.blocks) * 1j}
+            case ArrayProblem() as array, ResNetArchitecture() as resnet:
+                shape = len(array.parameters), *array.blocks
+                network = ResNet(resnet, shape, len(array.angles_deg))
+                return network, {network: torch.empty(shape)}
+        facts = {"id": "", "seed": 0, "dataset": "", "dataset_seed": 0, "samples": rows}
+        model = SpectralModel.of(ModelCard(problem=problem, architecture=architecture, **facts))
+        both, point = model.network, torch.empty(len(problem.parameters))
+        sketch = both.surrogate(point).detach()
+        inputs = {both.surrogate: point, both.mixture: both.autoencoder[0](sketch).detach()}
+        if model.architecture.autoencoder:
+            inputs[both.autoencoder] = sketch
+        if model.has_ensemble:
+            inputs[model.ensemble] = torch.empty(model.ensemble.weights[0].shape[1])
+        return both, inputs
 
 
-def _physics_size(problem: ArrayProblem, architecture: PhysicsArchitecture) -> _Size:
-    blocks, width, rounds = math.prod(problem.blocks), architecture.width, architecture.rounds
-    outputs = 72 * blocks * problem.block + 48 * len(problem.angles_deg)
-    return _Size(
-        weights=rounds * width * 4 * (width + blocks) + width * (blocks + 12 * problem.block),
-        per_row=(14 * rounds + 8) * width * blocks + outputs,
-        per_checked_row=8 * width * blocks + outputs,
-        bases=16 * rounds * (width**2 + min(4 * blocks, LONGEST_SIDE) ** 2 // 8),
-        fixed=(rounds + 2) * (width + 2) * blocks**2,  # The convolutions, as dense matrices.
-    )
+def _kept_bytes(network: nn.Module, row: Tensor, rows: int) -> Indices:
+    """Return the size of each tensor that a batch keeps for its gradients."""
+    kept: dict[int, Tensor] = {}
+    with saved_tensors_hooks(lambda each: kept.setdefault(id(each), each), lambda each: each):
+        network(row.expand(rows, *row.shape))
+    return np.array([each.nbytes for each in kept.values()])
 
 
-def _resnet_size(problem: ArrayProblem, architecture: ResNetArchitecture) -> _Size:
-    channels, (rows, columns) = architecture.channels, problem.blocks
-    weights, states = 0, [channels[0] * rows * columns]
-    for before, after in pairwise([channels[0], *channels]):
-        stride = architecture.stride if after > before else 1
-        rows, columns = math.ceil(rows / stride), math.ceil(columns / stride)
-        weights += 9 * after * (before + after) + before * after * (before != after)
-        states.append(after * rows * columns)
-    angles = len(problem.angles_deg)
-    weights += channels[-1] * math.ceil(rows / 2) * math.ceil(columns / 2) * angles
-    return _Size(weights, 6 * (sum(states) + angles), 6 * (max(states) + angles))
+def _bytes(tensors: Iterable[Tensor]) -> int:
+    return sum(each.nbytes for each in tensors)

@@ -1,20 +1,23 @@
 """What fine-tuning takes from a parent: its weights where they fit, or else its spectra."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lightloom.arrays.surrogates import ArrayModel, check_array_fit
-from lightloom.design.goal import Interpolation
-from lightloom.design.matching import Forward
-from lightloom.design.region import Region
+from lightloom.design.sampling import covering_points
 from lightloom.learning.building import Model, build_model
 from lightloom.learning.spectral_model import SpectralModel
 from lightloom.learning.splits import split_rows
-from lightloom.models.cards import ModelCard, Scaling
+from lightloom.models.cards import ModelCard
 from lightloom.problems.datasets import Samples
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.problems import ArrayProblem, Problem, SpectralProblem
-from lightloom.problems.units import NM_PER_UNIT, to_wavelength_nm
+from lightloom.problems.responses import Response
+from lightloom.problems.units import NM_PER_UNIT, convert_axis
 from lightloom.problems.values import Flags, Floats
+
+PARENT_ROWS, VALIDATED_ROWS = 2000, 128
 
 
 def check_parent(parent: Model, problem: Problem) -> None:
@@ -33,15 +36,17 @@ def can_inherit(parent: Model, problem: Problem) -> bool:
     """Say whether a parent's weights serve as they are. If not, its spectra are learnt."""
     if isinstance(parent, ArrayModel) or isinstance(problem, ArrayProblem):
         return True
-    parts = ("parameters", "axis", "axis_unit", "quantity", "responses")
+    parts = ("parameters", "axis", "axis_unit", "responses")
     is_same_shape = all(getattr(parent.problem, part) == getattr(problem, part) for part in parts)
-    return is_same_shape and bool(parent.ensemble or problem.simulator)
+    quantities = [[each.quantity for each in p.observed] for p in (parent.problem, problem)]
+    is_served = parent.has_ensemble or problem.simulator is not None
+    return is_same_shape and quantities[0] == quantities[1] and is_served
 
 
 def inherit(card: ModelCard, parent: Model) -> Model:
     """Return the card's model with a copy of the parent's networks, which may have a smaller K."""
     if card.problem.family == "spectral":  # The mixture has learnt to read spectra on this scale.
-        card = card.model_copy(update={"scaling": parent.card.scaling})
+        card = card.with_scalings(parent.card.scalings)
     model, copied = build_model(card), build_model(parent.card, parent.network.state_dict())
     if isinstance(model, ArrayModel):
         model.network.load_state_dict(copied.network.state_dict())
@@ -54,7 +59,7 @@ def inherit(card: ModelCard, parent: Model) -> Model:
 def seen_rows(card: ModelCard, samples: Samples, parent: Model) -> Flags:
     """Say which rows a parent has learnt from, as far as that is known."""
     known, rows = parent.card, np.arange(len(samples))
-    if isinstance(parent, SpectralModel) and parent.ensemble:  # It has learnt all its rows.
+    if isinstance(parent, SpectralModel) and parent.has_ensemble:  # It has learnt all its rows.
         runs = set(map(bytes, parent.runs))
         return np.array([bytes(design) in runs for design in samples.designs])
     # One seed gives the same rows, and an extended dataset keeps its seed.
@@ -65,42 +70,65 @@ def seen_rows(card: ModelCard, samples: Samples, parent: Model) -> Flags:
     return (rows < known.samples) & ~np.isin(rows, split_rows(known.samples, known.dataset_seed)[0])
 
 
-def adapted(parent: SpectralModel, problem: SpectralProblem, scaling: Scaling) -> Forward:
-    """Read a model of one problem as a guess at another.
+def parent_samples(parent: SpectralModel, model: SpectralModel) -> tuple[Samples, Samples]:
+    """Return rows for training and for validation: a parent's guesses all over a model's region."""
+    designs = model.box.physical(covering_points(model.open_region, PARENT_ROWS, model.card.seed))
+    rows = Samples(model.problem, designs, guessed_values(parent, model, designs).astype("f4"))
+    return rows.take(slice(VALIDATED_ROWS, None)), rows.take(slice(VALIDATED_ROWS))
 
-    Parameters match by name, wavelengths by value and responses by name, or else by place.
+
+def guessed_values(parent: SpectralModel, model: SpectralModel, designs: Floats) -> Floats:
+    """Read a model of another problem as a guess at the values of designs of this one."""
+    axis, is_shared = _parent_axis(parent.problem, model.problem)
+    values = parent.estimate(_parent_designs(parent, model, designs, is_shared), axis).values
+    guesses = []
+    for response, scaling in zip(model.responses, model.card.scalings, strict=True):
+        index = _most_alike(parent.responses, response)
+        known, own, guess = parent.responses[index], parent.card.scalings[index], values[:, index]
+        if {known.quantity, response.quantity} == {"absorbance", "reflectance"}:
+            guess = 1 - guess
+        elif known.quantity != response.quantity or response.quantity == "other":
+            guess = scaling.mean + scaling.spread * (guess - own.mean) / own.spread
+        guesses.append(response.confine(guess))
+    return np.stack(guesses, 1)
+
+
+def _most_alike(known: Sequence[Response], wanted: Response) -> int:
+    """A phase matches a phase. After that the name counts, and then the quantity."""
+    traits = ("is_phase", "name", "quantity")
+    likeness = [[getattr(each, x) == getattr(wanted, x) for x in traits] for each in known]
+    return likeness.index(max(likeness))
+
+
+def _parent_axis(known: SpectralProblem, problem: SpectralProblem) -> tuple[Floats, bool]:
+    """Return where each point lies on a parent's axis, and whether the two share their light."""
+    old, new = np.array(known.axis), np.array(problem.axis)
+    if (known.axis_unit == "deg") == (problem.axis_unit == "deg"):
+        new = convert_axis(new, problem.axis_unit, known.axis_unit)
+        if new.min() <= old.max() and old.min() <= new.max():
+            return new, True
+        if known.axis_unit != "deg":  # A scaled copy of the structure, in another band.
+            return new * np.sqrt(old.min() * old.max() / (new.min() * new.max())), False
+    return old.min() + np.ptp(old) * (new - new.min()) / (np.ptp(new) or 1), False
+
+
+def _parent_designs(
+    parent: SpectralModel, model: SpectralModel, designs: Floats, is_light_shared: bool
+) -> Floats:
+    """Match parameters by name, or with no name in common by place. The others are mid-range.
+
+    Under the same light a length keeps its value, and otherwise its place within the bounds.
     """
-    known, box = parent.problem, Region(problem.parameters)
-    old_nm, new_nm = (to_wavelength_nm(np.array(p.axis), p.axis_unit) for p in (known, problem))
-    is_overlapping = new_nm.min() < old_nm.max() and old_nm.min() < new_nm.max()
-    if not is_overlapping:  # A scaled copy of the structure, in another band.
-        new_nm = new_nm * np.sqrt(old_nm.min() * old_nm.max() / (new_nm.min() * new_nm.max()))
-    at_axis = Interpolation.between(old_nm, new_nm)
-    responses = [
-        known.responses.index(name) if name in known.responses else 0
-        for name in problem.responses or [""]
-    ]
-
-    def forward(points: Floats) -> Floats:
-        columns = dict(zip(problem.units, problem.whole_table(box.physical(points)).T, strict=True))
-        old = np.zeros((len(points), len(known.names)))
-        if not columns.keys() & known.names:
-            old[:, : points.shape[1]] = points[:, : old.shape[1]]
-        for index, each in enumerate(known.parameters):
-            if each.name in problem.names and not is_overlapping:
-                old[:, index] = points[:, problem.names.index(each.name)]
-            elif each.name in columns and is_overlapping:
-                nm = [NM_PER_UNIT.get(unit) for unit in (problem.units[each.name], each.unit)]
-                values = columns[each.name] * (nm[0] / nm[1] if nm[0] and nm[1] else 1)
-                old[:, index] = 2 * (values - each.low) / (each.high - each.low) - 1
-        spectra = parent.estimate(old.clip(-1, 1))[0].reshape(len(points), -1, len(old_nm))
-        values = at_axis(spectra[:, responses]).reshape(len(points), -1)
-        if {known.quantity, problem.quantity} == {"absorbance", "reflectance"}:
-            return 1 - values
-        if known.quantity == problem.quantity != "other":
-            return values
-        own = parent.card.scaling
-        values = scaling.mean + scaling.spread * (values - own.mean) / own.spread
-        return values if problem.quantity == "other" else values.clip(0, 1)
-
-    return forward
+    problem, points = model.problem, model.box.scale(designs)
+    columns = dict(zip(problem.units, problem.whole_table(designs).T, strict=True))
+    matched = np.zeros((len(designs), len(parent.problem.parameters)))
+    if not columns.keys() & parent.problem.names:
+        matched[:, : points.shape[1]] = points[:, : matched.shape[1]]
+    for index, each in enumerate(parent.problem.parameters):
+        if each.name in columns and is_light_shared:
+            nm = [NM_PER_UNIT.get(unit) for unit in (problem.units[each.name], each.unit)]
+            values = columns[each.name] * (nm[0] / nm[1] if nm[0] and nm[1] else 1)
+            matched[:, index] = 2 * (values - each.low) / (each.high - each.low) - 1
+        elif each.name in problem.names:
+            matched[:, index] = points[:, problem.names.index(each.name)]
+    return parent.box.physical(matched.clip(-1, 1))

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from lightloom.compute.monitor import Monitor
 from lightloom.compute.plans import Progress
+from lightloom.learning.architectures import choose_architecture
 from lightloom.learning.building import build_model
-from lightloom.learning.drafts import choose_architecture
 from lightloom.learning.generation import generate
-from lightloom.learning.training import Course, Training
+from lightloom.learning.splits import split_samples
+from lightloom.learning.training import train
 from lightloom.models.cards import ModelCard
 from lightloom.models.files import read_shipped, write_shipped
 from lightloom.problems.builtin import PROBLEMS, SPHERES_SI, TARGET_TASKS
@@ -47,6 +48,8 @@ def rebuild(model_id: str, folder: Path, device: str, progress: Progress) -> Mod
         dataset_seed=SEED,
         samples=len(samples),
     )
-    model = Training(card, samples, parent).run(Course(device=device), monitor.part(1, 2))
+    model = train(
+        card, split_samples(samples, SEED), parent, device=device, monitor=monitor.part(1, 2)
+    )
     write_shipped(folder, model.card, model.network.state_dict())
     return model.card

@@ -1,66 +1,54 @@
-"""The networks of a spectral problem, joined to it so that they take and give physical values."""
+"""The networks of a spectral problem, joined to it as an evaluator."""
 
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from lightloom.design.coverage import Coverage, empty_corners
 from lightloom.design.evaluators import Estimate, Forward
-from lightloom.design.goal import Interpolation
+from lightloom.design.interpolation import Interpolation
 from lightloom.design.region import Region
 from lightloom.design.sampling import covering_points
+from lightloom.learning.channels import Channels, residuals
+from lightloom.learning.ensemble import SpectralEnsemble
 from lightloom.models.cards import ModelCard
-from lightloom.models.ensemble import Ensemble
 from lightloom.models.recipes import SpectralArchitecture
 from lightloom.models.spectral import SpectralNetworks
 from lightloom.problems.problems import SpectralProblem
-from lightloom.problems.units import to_wavelength_nm
-from lightloom.problems.values import Floats, Indices
+from lightloom.problems.values import Floats
 
 SCREENED_DESIGNS = 4096
-MOST_SKETCH_POINTS, DOUBTED_POINTS = 128, 40
-VALUES_AT_ONCE = 2048  # Of the ensemble, so that its layers stay in a core's cache.
-SPREADS_PER_SPAN = 4
-FARTHEST_SPREADS = 1e6  # A target from further off could overflow single precision.
-SECONDS_PER_ENSEMBLE_VALUE, SURROGATE_SECONDS = 1e-5, 1e-4
-
-
-class _Surrogate(Forward):
-    def __init__(self, model: "SpectralModel", axis: Floats) -> None:
-        self._model = model
-        self._at_axis = Interpolation.between(np.array(model.problem.axis), axis)
-
-    def __call__(self, designs: Floats) -> Floats:
-        flat = self._model.predict(self._model.region.scale(designs))
-        return self._at_axis(self._model.by_response(flat))
+MOST_SKETCH_POINTS, COMPARED_POINTS = 128, 40
+FARTHEST_SPANS = 1e5  # A target from further off could overflow single precision.
+SECONDS_PER_ENSEMBLE_VALUE, SURROGATE_SECONDS = 2e-5, 1e-4
 
 
 class SpectralModel:
-    """A mixture network and a fast surrogate. Points are designs scaled by `region`.
+    """A surrogate, from designs to spectra, and a mixture network, from spectra to designs.
 
-    With an ensemble, those two have learnt a sketch of it, and it has the last word.
-    A spectrum runs through each response in turn.
+    Both work on points, which are designs scaled by `box`, and on sketches, which are a spectrum's
+    channels at the indices `sketched` of the axis, one after another. If there is an ensemble,
+    the two have learnt from it, and it has the last word.
     """
 
     def __init__(
         self, card: ModelCard, problem: SpectralProblem, architecture: SpectralArchitecture
     ) -> None:
         self.card, self.problem, self.architecture = card, problem, architecture
-        count, points = len(problem.parameters), len(problem.axis)
-        self.is_fraction, responses = problem.quantity != "other", max(len(problem.responses), 1)
-        shown = min(points, MOST_SKETCH_POINTS) if architecture.members else points
-        picks = np.linspace(0, points - 1, shown).round().astype(int)
-        self.sketched = (picks + points * np.arange(responses)[:, None]).ravel()
-        self._unsketch = Interpolation.between(problem.places[self.sketched], problem.places)
+        self.axis, self.responses = np.array(problem.axis), problem.observed
+        self.box = Region(problem.parameters)
+        self.channels = Channels(self.responses, card.scalings)
+        count, points = len(problem.parameters), len(self.axis)
+        shown = min(points, MOST_SKETCH_POINTS) if self.has_ensemble else points
+        self.sketched = np.linspace(0, points - 1, shown).round().astype(int)
         self.network = SpectralNetworks(
-            architecture, len(self.sketched), count, is_fraction=self.is_fraction
+            architecture, self.channels.count * shown, count, powers=self.channels.powers * shown
         )
-        if architecture.members:
-            features = 2 * count + 2
-            ensemble = Ensemble(architecture, features, responses, is_fraction=self.is_fraction)
+        if self.has_ensemble:
+            ensemble = SpectralEnsemble(architecture, problem, self.channels)
             self.network.register_module("ensemble", ensemble)
             self.network.register_buffer("runs", torch.zeros(card.samples, count).double())
 
@@ -73,13 +61,34 @@ class SpectralModel:
         raise TypeError(f"{card.id} has an architecture of the wrong family")
 
     @property
-    def ensemble(self) -> nn.Module | None:
-        return self.network.get_submodule("ensemble") if self.architecture.members else None
+    def has_ensemble(self) -> bool:
+        return bool(self.architecture.members)
+
+    @property
+    def ensemble(self) -> SpectralEnsemble:
+        if not self.has_ensemble:
+            return None  # type: ignore[return-value]
+        return cast(SpectralEnsemble, self.network.get_submodule("ensemble"))
+
+    @property
+    def spans(self) -> Floats:
+        """A large change of each response, which tolerances are shares of."""
+        return self.channels.spans
+
+    @property
+    def score_units(self) -> Floats:
+        """What an error of 1 over all responses is in each: its span, if their units differ."""
+        kinds = {each.span for each in self.responses}
+        return self.spans if len(kinds) > 1 else np.ones(len(self.responses))
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.card.warnings
 
     @property
     def runs(self) -> Floats:
         """The designs that an ensemble has learnt from."""
-        if self.ensemble is None:
+        if not self.has_ensemble:
             return np.empty((0, len(self.problem.parameters)))
         return self.network.get_buffer("runs").numpy(force=True)
 
@@ -99,141 +108,127 @@ class SpectralModel:
         low, high = np.clip([self.runs.min(0), self.runs.max(0)], region.low, region.high)
         return region.narrowed(low, high, region.grid).within(Coverage(region.scale(self.runs)))
 
-    @property
-    def span(self) -> float:
-        """A large change of the response, which tolerances are shares of."""
-        return 1.0 if self.is_fraction else SPREADS_PER_SPAN * self.card.scaling.spread
-
-    @property
-    def has_ensemble(self) -> bool:
-        return bool(self.architecture.members)
-
-    @property
-    def spans(self) -> Floats:
-        return np.full(len(self.problem.observed), self.span)
-
-    @property
-    def warnings(self) -> list[str]:
-        return self.card.warnings
-
-    def by_response(self, flat: Floats) -> Floats:
-        return flat.reshape(len(flat), len(self.problem.responses) or 1, len(self.problem.axis))
+    @cached_property
+    def screened(self) -> tuple[Floats, Floats]:
+        """Points that cover the region, and the surrogate's values on the problem's axis."""
+        points = covering_points(self.region, SCREENED_DESIGNS, seed=1)
+        return points, self.on(self.axis)(self.box.physical(points))
 
     def on(self, axis: Floats) -> Forward:
         return _Surrogate(self, axis)
 
-    def estimate(self, designs: Floats, axis: Floats | None = None) -> Any:
-        if axis is None:
-            return self._estimate(designs)
-        values, doubt = self._estimate(self.region.scale(designs))
-        scores = self.card.scores
-        if doubt is None:
-            doubt = np.full_like(values, scores["surrogate_mse"] ** 0.5)
-        doubt = np.maximum(doubt, scores.get("surrogate_mae", 0))
-        at_axis = Interpolation.between(np.array(self.problem.axis), axis)
-        return Estimate(at_axis(self.by_response(values)), at_axis(self.by_response(doubt)))
-
     def seconds(self, design: Floats, axis: Floats) -> float:
         return SECONDS_PER_ENSEMBLE_VALUE * len(axis) if self.has_ensemble else SURROGATE_SECONDS
 
+    def estimate(self, designs: Floats, axis: Floats) -> Estimate:
+        """Return the ensemble's values, or else the surrogate's, and their standard uncertainty."""
+        if not self.has_ensemble:
+            values = self.on(axis)(designs)
+            return Estimate(values, np.zeros_like(values) + self._score("surrogate_mse") ** 0.5)
+        values, spread = self.mean_and_spread(designs, axis)
+        # Members agree more than they are right, by a factor that the held-out rows have shown.
+        # Near 0 and 1 they can agree exactly, so those rows' mean error is the least that is said.
+        calibrated = spread * self._score("error_over_spread")
+        return Estimate(values, np.maximum(calibrated, self._score("surrogate_mae")))
+
+    @torch.inference_mode()
+    def mean_and_spread(self, designs: Floats, axis: Floats) -> tuple[Floats, Floats]:
+        """Return the mean of the ensemble's members, and their standard deviation about it."""
+        # Only the problem's points on either side of those that are wanted need computing.
+        order = np.argsort(self.axis)
+        places = np.interp(axis, self.axis[order], np.arange(len(order)))
+        columns = order[np.union1d(np.floor(places), np.ceil(places)).astype(int)]
+        members = self.ensemble.spectra(self.points(designs), torch.from_numpy(columns))
+        channels = Interpolation.between(self.axis[columns], axis)(members.double().numpy())
+        mean = channels.mean(0)
+        deviations = residuals(self.responses, *map(self.channels.decode, (channels, mean)))
+        mean[:, : self.channels.powers] = mean[:, : self.channels.powers].clip(0, 1)
+        return self.channels.decode(mean), deviations.std(0, ddof=1)
+
     def rms_uncertainty(self, designs: Floats) -> Floats:
-        return self.doubt(self.region.scale(designs))
+        """Return how much the members disagree on each design, from every few points."""
+        axis = self.axis[:: 1 + len(self.axis) // COMPARED_POINTS]
+        spread = self.mean_and_spread(designs, axis)[1] * self._score("error_over_spread")
+        return np.asarray(np.sqrt(np.square(spread / self.score_units[:, None]).mean((1, 2))))
+
+    @torch.inference_mode()
+    def components(self, targets: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return Π, (target, K), and scaled μ and σ, (target, K, parameter), heaviest first."""
+        targets = targets.reshape(len(targets), -1, len(self.axis))
+        outputs = self.network.mixture.components(self.features(self.sketches(targets)))
+        logits, mu, sigma = (each.numpy().astype(np.float64) for each in outputs)
+        heaviest_first = np.arange(len(logits))[:, None], (-logits).argsort(1)
+        odds = np.exp(logits - logits.max(1, keepdims=True))[heaviest_first]
+        return odds / odds.sum(1, keepdims=True), mu[heaviest_first], sigma[heaviest_first]
+
+    def points(self, designs: Floats) -> Tensor:
+        return torch.from_numpy(self.box.scale(designs).astype(np.float32))
+
+    def sketches(self, values: np.ndarray) -> Tensor:
+        """Map values on the problem's axis, (row, response, point), to (row, sketch)."""
+        channels = self.channels.encode(values[..., self.sketched])
+        bounded = channels.clip(-FARTHEST_SPANS, FARTHEST_SPANS).astype(np.float32)
+        return torch.from_numpy(bounded).flatten(1)
 
     @cached_property
-    def screened(self) -> tuple[Floats, Floats]:
-        return self.screen[0], self.by_response(self.screen[1])
+    def sketch_scaling(self) -> Tensor:
+        """The mean and the spread of each entry of a sketch."""
+        both = np.array([self.channels.mean, self.channels.spread], np.float32)
+        return torch.from_numpy(both.repeat(len(self.sketched), 1))
+
+    def standardise(self, sketches: Tensor) -> Tensor:
+        return (sketches - self.sketch_scaling[0]) / self.sketch_scaling[1]
 
     def features(self, sketches: Tensor) -> Tensor:
         """Return what the mixture network reads."""
         features: Tensor = self.network.autoencoder[0](self.standardise(sketches))
         return features
 
-    def standardise(self, spectra: Tensor) -> Tensor:
-        return (spectra - self.card.scaling.mean) / self.card.scaling.spread
+    def _score(self, name: str) -> Floats:
+        """Return each response's held-out score, as (response, 1)."""
+        scores = (self.card.response_scores.get(e.name, self.card.scores) for e in self.responses)
+        return np.array([[each[name]] for each in scores])
 
-    def sketches(self, points: Tensor) -> Tensor:
-        return self._physical(self.network.surrogate(points))
+    # The design search's older interface.
+    @property
+    def is_fraction(self) -> bool:
+        return self.problem.quantity != "other"
 
-    def member_values(self, points: Tensor, columns: Tensor) -> Tensor:
-        """Map points, and each one's index on the axis, to (members, rows, responses).
+    @property
+    def span(self) -> float:
+        return float(self.spans[0])
 
-        Maxwell's equations have no scale, so each size over the wavelength is an input too.
-        """
-        if self.ensemble is None:
-            raise TypeError(f"{self.card.id} has no ensemble")
-        waves, offsets, middles, widths = (each.to(points.device) for each in self._feature_tables)
-        own = waves[columns]
-        ratios = ((points + offsets) * own[:, :1] - middles) / widths
-        return self._physical(self.ensemble(2 * torch.cat([points, ratios, own[:, 1:]], 1)))
-
-    def members(self, points: Tensor, picks: Indices | None = None) -> Tensor:
-        """Map points (rows, parameters) to each member's spectra: (members, rows, values)."""
-        columns = torch.arange(len(self.problem.axis), device=points.device)
-        columns = columns if picks is None else columns[picks[picks < len(columns)]]
-        spectra = [
-            self.member_values(part.repeat_interleave(len(columns), 0), columns.repeat(len(part)))
-            for part in points.split(max(VALUES_AT_ONCE // len(columns), 1))
-        ]
-        values: Tensor = torch.cat(spectra, 1).unflatten(1, (len(points), -1))
-        return values.mT.flatten(2)
-
-    @torch.inference_mode()
-    def predict(self, points: Floats) -> Floats:
-        """Map points (..., parameters) to spectra, fast enough to search on."""
-        sketches = self.sketches(torch.from_numpy(points.astype(np.float32)))
-        return self._unsketch(sketches.numpy().astype(np.float64))
-
-    @torch.inference_mode()
-    def _estimate(self, points: Floats) -> tuple[Floats, Floats | None]:
-        """Map points (rows, parameters) to the best spectra, and any standard uncertainty."""
-        if self.ensemble is None or not len(points):
-            return self.predict(points), None
-        members = self.members(torch.from_numpy(points.astype(np.float32))).double()
-        # The members agree more than they are right, by a factor that held-out rows have shown.
-        doubt = members.std(0) * self.card.scores.get("error_over_spread", 1)
-        mean = members.mean(0).clamp(0, 1) if self.is_fraction else members.mean(0)
-        return mean.numpy(), doubt.numpy()
-
-    @torch.inference_mode()
-    def doubt(self, points: Floats) -> Floats:
-        """Return the RMS of each point's uncertainty, from every few points of the sketch."""
-        picks = self.sketched[:: 1 + len(self.sketched) // DOUBTED_POINTS]
-        variance = self.members(torch.from_numpy(points.astype(np.float32)), picks).double().var(0)
-        return np.asarray(variance.mean(1).sqrt() * self.card.scores.get("error_over_spread", 1))
-
-    @torch.inference_mode()
-    def components(self, spectra: Floats) -> tuple[Floats, Floats, Floats]:
-        """Return Π, (targets, K), and μ and σ, (targets, K, parameters), heaviest first."""
-        mean, reach = self.card.scaling.mean, FARTHEST_SPREADS * self.card.scaling.spread
-        sketches = spectra.reshape(len(spectra), -1)[:, self.sketched].clip(
-            mean - reach, mean + reach
-        )
-        inputs = self.features(torch.from_numpy(sketches).float())
-        outputs = self.network.mixture.components(inputs)
-        logits, mu, sigma = (each.numpy().astype(np.float64) for each in outputs)
-        heaviest_first = np.arange(len(logits))[:, None], (-logits).argsort(1)
-        odds = np.exp(logits - logits.max(1, keepdims=True))[heaviest_first]
-        return odds / odds.sum(1, keepdims=True), mu[heaviest_first], sigma[heaviest_first]
-
-    @cached_property
+    @property
     def screen(self) -> tuple[Floats, Floats]:
-        """Points that cover the region, and their spectra."""
-        points = covering_points(self.region, SCREENED_DESIGNS, seed=1)
-        return points, self.predict(points)
+        return self.screened[0], self.screened[1].reshape(len(self.screened[0]), -1)
 
-    def _physical(self, outputs: Tensor) -> Tensor:
-        scaling = self.card.scaling
-        return outputs if self.is_fraction else scaling.mean + scaling.spread * outputs
+    def predict(self, points: Floats) -> Floats:
+        values = self.on(self.axis)(self.box.physical(points.reshape(-1, points.shape[-1])))
+        return values.reshape(*points.shape[:-1], len(self.responses) * len(self.axis))
 
-    @cached_property
-    def _feature_tables(self) -> list[Tensor]:
-        """Each point's wavenumber and two scaled places, and what scales each ratio to ±1."""
-        wavelength_nm = to_wavelength_nm(np.array(self.problem.axis), self.problem.axis_unit)
-        wavenumber = wavelength_nm.min() / wavelength_nm
-        places = [2 * (x - x.min()) / (np.ptp(x) or 1) - 1 for x in (wavelength_nm, wavenumber)]
-        box = Region(self.problem.parameters)
-        offsets = box.centre / box.half_width
-        ends = np.array([(offsets + x) * k for x in (-1, 1) for k in (wavenumber.min(), 1)])
-        tables = np.stack([wavenumber, *places], 1), offsets, ends.mean(0), np.ptp(ends, axis=0) / 2
-        with torch.inference_mode(False):
-            return [torch.tensor(each, dtype=torch.float32) for each in tables]
+    def doubt(self, points: Floats) -> Floats:
+        return self.rms_uncertainty(self.box.physical(points))
+
+    _new_estimate = estimate
+
+    def estimate(self, designs: Floats, axis: Floats | None = None) -> Any:  # type: ignore[no-redef]
+        if axis is not None:
+            return self._new_estimate(designs, axis)
+        if not self.has_ensemble or not len(designs):
+            return self.predict(designs), None
+        found = self._new_estimate(self.box.physical(designs), self.axis)
+        return tuple(each.reshape(len(designs), -1) for each in found)
+
+
+class _Surrogate(Forward):
+    """Channels are interpolated before they are decoded, so a phase goes the shorter way round."""
+
+    def __init__(self, model: SpectralModel, axis: Floats) -> None:
+        self._model, self._shape = model, (model.channels.count, len(model.sketched))
+        self._at_axis = Interpolation.between(model.axis[model.sketched], axis)
+
+    @torch.inference_mode()
+    def __call__(self, designs: Floats) -> Floats:
+        sketches = self._model.network.surrogate(self._model.points(designs)).numpy()
+        channels = sketches.astype(np.float64).reshape(len(designs), *self._shape)
+        return self._model.channels.decode(self._at_axis(channels))

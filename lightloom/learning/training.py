@@ -2,29 +2,29 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Self
 
 import torch
 
-from lightloom.arrays.surrogates import ArrayModel
-from lightloom.compute.monitor import Monitor
-from lightloom.design.matching import Forward
-from lightloom.learning.array_lessons import array_lesson, array_scaling
-from lightloom.learning.building import Model, build_model
-from lightloom.learning.ensemble_lessons import ensemble_lesson
-from lightloom.learning.lessons import Teacher
-from lightloom.learning.parents import adapted, can_inherit, inherit, seen_rows
-from lightloom.learning.spectral_lessons import (
-    spectral_lesson,
-    spectral_scaling,
-    spectrum_scores,
+from lightloom.arrays.surrogates import ArrayModel, PhysicsModel, ResNetModel
+from lightloom.arrays.typicality import typical_ranges
+from lightloom.compute.monitor import UNWATCHED, Monitor
+from lightloom.learning.array_training import (
+    array_scaling,
+    array_scores,
+    train_physics,
+    train_resnet,
 )
+from lightloom.learning.building import Model, build_model
+from lightloom.learning.channels import measure_scalings
+from lightloom.learning.ensemble_training import ensemble_sketches, train_ensemble
+from lightloom.learning.parents import can_inherit, guessed_values, inherit, parent_samples
+from lightloom.learning.scores import Scores, prediction_scores, spectral_scores
 from lightloom.learning.spectral_model import SpectralModel
-from lightloom.learning.splits import Splits, split_samples
+from lightloom.learning.spectral_training import sketch_rows, train_surrogate_and_mixture
+from lightloom.learning.splits import Splits
+from lightloom.learning.trainer import Trainer
 from lightloom.models.cards import ModelCard
-from lightloom.models.recipes import Recipe, RecipeChanges, shared_between
-from lightloom.models.training import Rows
+from lightloom.models.recipes import RecipeChanges
 from lightloom.problems.datasets import Samples
 from lightloom.problems.errors import InvalidInputError
 
@@ -32,102 +32,117 @@ FLATTERED = (
     "The parent may have learnt from some of the held-out rows, so the scores can flatter it and "
     "this model. Compare on a dataset with a new seed or other runs."
 )
+NO_BETTER = "It does no better than copying the nearest run. It needs more runs or training."
 
 
-@dataclass(frozen=True)
-class Course:
-    """Changes to the default recipes, for all networks and then for each, and where to train."""
-
-    common: RecipeChanges = field(default_factory=RecipeChanges)
-    each: Mapping[str, RecipeChanges] = field(default_factory=dict)
-    device: str = "cpu"
-
-    def shared_between(self, runs: int) -> Self:
-        """Return the course of one of several runs, which divide the common time budget."""
-        return replace(self, common=shared_between(self.common, runs))
-
-    def recipe(self, name: str, default: Recipe, rows: int) -> Recipe:
-        own = self.each.get(name, RecipeChanges()).model_dump(exclude_none=True)
-        changes = self.common.model_copy(update=own)
-        recipe = changes.apply(default, rows)
-        if (changes.epochs or changes.steps) and not changes.patience:  # It follows the epochs.
-            return recipe.model_copy(update={"patience": max(recipe.epochs // 2, 5)})
-        return recipe
+def stages(
+    card: ModelCard, parent: Model | None = None, *, only_to_score: bool = False
+) -> list[str]:
+    """Return the names of a training's stages. An ensemble is scored before the last few."""
+    names = card.architecture.networks
+    if only_to_score and "ensemble" in names:
+        names = names[: names.index("ensemble") + 1]
+    is_copying = parent is not None and not can_inherit(parent, card.problem)
+    return [name for name in names if name != "parent" or is_copying]
 
 
-class Training:
-    """The model that a draft card describes, from a parent or from scratch."""
+def train(
+    card: ModelCard,
+    splits: Splits,
+    parent: Model | None = None,
+    *,
+    recipe: RecipeChanges | None = None,
+    recipes: Mapping[str, RecipeChanges] | None = None,
+    device: str = "cpu",
+    monitor: Monitor = UNWATCHED,
+    only_to_score: bool = False,
+) -> Model:
+    """Return the model that a card describes, trained from a parent or from scratch.
 
-    def __init__(
-        self,
-        card: ModelCard,
-        samples: Samples,
-        parent: Model | None = None,
-        splits: Splits | None = None,
-    ) -> None:
-        is_seen = seen_rows(card, samples, parent) if parent else None
-        held: dict[str, list[float]] = {}
-        if splits is None:
-            splits, held = split_samples(samples, card.dataset_seed, is_seen)
-        self._warnings = [FLATTERED] * bool(is_seen is not None and is_seen[splits[0]].any())
-        scale = spectral_scaling if card.problem.family == "spectral" else array_scaling
-        facts = {"scaling": scale(samples.responses[splits[-1]]), "held_out_values": held}
-        card, self.splits = card.model_copy(update=facts), splits
-        self._guess: Forward | None = None
-        torch.manual_seed(card.seed)
-        is_inherited = parent is not None and can_inherit(parent, card.problem)
-        model = inherit(card, parent) if parent and is_inherited else build_model(card)
-        self._model = model
-        if isinstance(model, ArrayModel):
-            self._lesson = array_lesson(model, samples, is_inherited=is_inherited)
-        elif model.ensemble is None:
-            self._lesson = spectral_lesson(model, samples, is_inherited=is_inherited)
-        else:
+    `recipe` changes the settings of every stage, and `recipes` those of some by name.
+    """
+    names, common = stages(card, parent, only_to_score=only_to_score), recipe or RecipeChanges()
+    trainer = Trainer(names, common, recipes or {}, card.seed, device, monitor)
+    model = _starting_model(card, splits, parent)
+    training, validation = splits.training, splits.validation
+    is_inherited = parent is not None and "parent" not in names
+    facts: dict[str, object] = {}
+
+    match model:
+        case PhysicsModel():
+            train_physics(model, training, validation, trainer)
+        case ResNetModel():
+            train_resnet(model, training, validation, trainer, is_inherited=is_inherited)
+        case SpectralModel(has_ensemble=False):
+            rows = sketch_rows(model, training), sketch_rows(model, validation)
+            train_surrogate_and_mixture(model, *rows, trainer, is_inherited=is_inherited)
+        case SpectralModel():
+            # A parent whose weights do not fit still has spectra to learn.
             if isinstance(parent, SpectralModel) and not is_inherited:
-                self._guess = adapted(parent, model.problem, card.scaling)
-            self._lesson = ensemble_lesson(model, samples, self._guess)
+                train_ensemble(model, "parent", *parent_samples(parent, model), trainer)
+            train_ensemble(model, "ensemble", training, validation, trainer)
+    scores = _scores(model, splits)
 
-    def starting_scores(self) -> dict[str, float]:
-        """Return the scores of a parent on the held-out rows. Ask before `run`."""
-        held_out, _, training = self._rows("cpu")
-        if self._guess is None:
-            return _finite(self._lesson.scores(held_out, training))
-        guesses = torch.from_numpy(self._guess(held_out[0].double().numpy()))
-        return spectrum_scores(guesses, held_out, training)
+    if isinstance(model, SpectralModel):
+        if "ensemble_on_all" in names:  # With so few rows, none can be spared for good.
+            train_ensemble(model, "ensemble_on_all", splits.samples, splits.samples, trainer)
+            rows = ensemble_sketches(model, trainer)
+            train_surrogate_and_mixture(model, *rows, trainer, is_inherited=False)
+        components = {"components": model.network.mixture.count}
+        facts["architecture"] = model.architecture.model_copy(update=components)
+    else:
+        facts["typical_layouts"] = typical_ranges(model.scale(training.designs))
 
-    def run(self, course: Course, monitor: Monitor, *, only_to_score: bool = False) -> Model:
-        model, lesson = self._model, self._lesson
-        model.network.to(course.device)
-        held_out, validation, training = self._rows(course.device)
-        stages = lesson.stages | ({} if only_to_score else lesson.finishing)
-        course = course.shared_between(len(stages))
-        recipes, warnings, scores = {}, [*self._warnings], {}
-        for index, (name, stage) in enumerate(stages.items()):
-            rows = stage.rows or len(training[0])
-            recipes[name] = course.recipe(name, stage.recipe(rows), rows)
-            part = monitor.part(index, len(stages))
-            teacher = Teacher(name, training, validation, recipes[name], model.card.seed, part)
-            if not stage.teach(teacher).best_epoch:
-                warnings.append(
-                    f"No epoch improved the {name} network, so it keeps its starting weights. "
-                    "It needs more data or time, or a lower learning rate."
-                )
-            if index == len(lesson.stages) - 1:
-                scores = _finite(lesson.scores(held_out, training))
-        if scores.get("surrogate_mae", 0) > scores.get("nearest_neighbour_mae", math.inf):
-            warnings.append(
-                "It does no better than copying the nearest run. It needs more runs or training."
-            )
-        facts = {"recipes": recipes, "scores": scores, "warnings": warnings}
-        card = model.card.model_copy(update=lesson.facts(self.splits[-1]) | facts)
-        return build_model(card, model.network.state_dict())
-
-    def _rows(self, device: str) -> list[Rows]:
-        return [[each[rows].to(device) for each in self._lesson.rows] for rows in self.splits]
+    warnings = card.warnings + [FLATTERED] * splits.is_held_out_seen + trainer.warnings()
+    baseline = scores.overall.get("nearest_neighbour_mae", math.inf)
+    if scores.overall.get("surrogate_mae", 0) > baseline and not trainer.cut_short:
+        warnings.append(NO_BETTER)
+    facts |= {
+        "recipes": trainer.recipes,
+        "scores": scores.overall,
+        "response_scores": scores.by_response,
+        "held_out_values": splits.held_out_values,
+        "warnings": warnings,
+    }
+    return build_model(model.card.model_copy(update=facts), model.network.state_dict())
 
 
-def _finite(scores: dict[str, float]) -> dict[str, float]:
-    if not all(map(math.isfinite, scores.values())):
+def parent_scores(card: ModelCard, splits: Splits, parent: Model) -> dict[str, float]:
+    """Return the scores that a parent has on the held-out rows, before it is fine-tuned."""
+    model = _starting_model(card, splits, parent)
+    if (
+        isinstance(model, SpectralModel)
+        and isinstance(parent, SpectralModel)
+        and not can_inherit(parent, card.problem)
+    ):
+        guesses = guessed_values(parent, model, splits.held_out.designs)
+        return prediction_scores(model, guesses, splits.held_out, splits.training).overall
+    return _scores(model, splits).overall
+
+
+def scaled_card(card: ModelCard, training: Samples) -> ModelCard:
+    if card.problem.family == "array":
+        return card.model_copy(update={"scaling": array_scaling(training.responses)})
+    return card.with_scalings(measure_scalings(card.problem.observed, training.responses))
+
+
+def _starting_model(card: ModelCard, splits: Splits, parent: Model | None) -> Model:
+    """Return the card's model, with a parent's weights if they fit."""
+    card = scaled_card(card, splits.training)
+    torch.manual_seed(card.seed)
+    is_inherited = parent is not None and can_inherit(parent, card.problem)
+    model = inherit(card, parent) if parent and is_inherited else build_model(card)
+    if isinstance(model, SpectralModel) and model.has_ensemble:
+        model.network.register_buffer("runs", torch.from_numpy(splits.samples.designs.copy()))
+    return model
+
+
+def _scores(model: Model, splits: Splits) -> Scores:
+    if isinstance(model, ArrayModel):
+        scores = Scores(array_scores(model, splits.held_out), {})
+    else:
+        scores = spectral_scores(model, splits.held_out, splits.training)
+    if not all(map(math.isfinite, scores.overall.values())):
         raise InvalidInputError(
             "The held-out error is not finite. Remove rows that are all 0.", "dataset"
         )

@@ -1,5 +1,6 @@
 """A dataset, and its rows of designs and responses."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -15,6 +16,7 @@ from lightloom.problems.sweeps import Dropped
 from lightloom.problems.values import Count, Floats, Positive, Seed, Stored
 
 MAX_ARRAY_SAMPLES = 100_000
+FEWEST_SAMPLES = {"spectral": 10, "array": 20}  # To train on.
 
 
 class Dataset(Stored):
@@ -39,7 +41,8 @@ class Dataset(Stored):
 class Samples:
     """Simulated rows of one problem.
 
-    Spectral designs have shape (rows, parameters), and array designs (rows, C, N, M) in blocks.
+    Spectral designs have shape (rows, parameters), and their responses (rows, response, point).
+    Array designs have shape (rows, C, N, M) in blocks, and their responses (rows, angles).
     An array's `dipoles_um3` are summed over each block's rows: (rows, 6, N, element columns).
     They are 0 in a row that came without them.
     """
@@ -61,6 +64,10 @@ class Samples:
         dipoles_um3: NDArray[np.complex64] | None = None,
     ) -> Self:
         """Return the samples whose `table` this is."""
+        if isinstance(problem, SpectralProblem):
+            shape = len(problem.responses) or 1, len(problem.axis)
+            if table.shape[1:] == (math.prod(shape),):  # Any other is for `check` to refuse.
+                table = table.reshape(-1, *shape)
         return cls(problem, designs, table, dipoles_um3)
 
     @property
@@ -95,14 +102,12 @@ class Samples:
         problem, count = self.problem, len(self.problem.parameters)
         shapes: list[tuple[int, ...]]
         if isinstance(problem, SpectralProblem):
-            shapes = [(count,), problem.places.shape, ()]
-            low, top = (-np.inf, np.inf) if problem.quantity == "other" else (0, 1)
+            shapes = [(count,), (len(problem.observed), len(problem.axis)), ()]
+            limits = [each.limits for each in problem.observed]
         else:
-            angles, sums = (
-                len(problem.angles_deg),
-                (6, problem.blocks[0], problem.elements[1]),
-            )
-            shapes, low, top = [(count, *problem.blocks), (angles,), sums], 0, np.inf
+            sums = 6, problem.blocks[0], problem.elements[1]
+            shapes = [(count, *problem.blocks), (len(problem.angles_deg),), sums]
+            limits = [(0, math.inf)]
         arrays: dict[str, NDArray[Any] | None] = {
             "designs": self.designs,
             "responses": self.responses,
@@ -119,8 +124,11 @@ class Samples:
                 raise InvalidInputError(
                     f"Some of its {name} are NaN or infinite. Remove those rows."
                 )
-        if self.responses.min() < low or self.responses.max() > top:
-            raise InvalidInputError(f"Some responses are outside 0 to {top:g}. Check their scale.")
+        for (low, top), own in zip(limits, np.split(self.responses, len(limits), 1), strict=True):
+            if own.min() < low or own.max() > top:
+                raise InvalidInputError(
+                    f"Some responses are outside {low:g} to {top:g}. Check their scale."
+                )
         if problem.simulator is None:  # Its bounds are on designs. Runs beyond them still teach.
             return
         for parameter, values in zip(problem.parameters, self.designs.swapaxes(0, 1), strict=True):

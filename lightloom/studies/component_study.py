@@ -12,7 +12,7 @@ from lightloom.jobs.context import Context, Outcome
 from lightloom.jobs.contract.requests import ComponentStudyJob
 from lightloom.jobs.contract.status import Json
 from lightloom.jobs.shards import read_samples, shard_parts, simulate_shard
-from lightloom.learning.drafts import check_size
+from lightloom.learning.architectures import check_size
 from lightloom.learning.memory import check_training
 from lightloom.periodic.simulators import simulator_for
 from lightloom.problems.datasets import Samples
@@ -76,7 +76,7 @@ def run(context: Context, request: ComponentStudyJob, earlier: Sequence[Json]) -
         axis=list(problem.axis),
         axis_unit=problem.axis_unit,
         quantity=problem.quantity,
-        target=samples.responses[row].tolist(),
+        target=samples.table[row].tolist(),
         design=dict(zip(problem.names, samples.designs[row].tolist(), strict=True)),
     )
     links = figure_links(context.job_id, request.kind, study)

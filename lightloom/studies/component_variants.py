@@ -9,17 +9,14 @@ import torch
 from lightloom.compute.cores import on_one_core
 from lightloom.compute.monitor import Monitor
 from lightloom.jobs.contract.requests import ComponentStudyJob
-from lightloom.learning.lessons import Teacher
-from lightloom.learning.mixtures import sweep_components, teach_autoencoder
-from lightloom.learning.spectral_lessons import (
-    mixture_nll,
-    spectral_rows,
-    spectral_scaling,
-)
+from lightloom.learning.scores import mixture_nll
 from lightloom.learning.spectral_model import SpectralModel
-from lightloom.learning.splits import split_rows
+from lightloom.learning.spectral_training import sketch_rows, train_autoencoder, train_mixtures
+from lightloom.learning.splits import Splits, split_rows
+from lightloom.learning.trainer import Trainer
+from lightloom.learning.training import scaled_card
 from lightloom.models.cards import ModelCard
-from lightloom.models.recipes import Recipe, SpectralArchitecture, shared_between
+from lightloom.models.recipes import Recipe, SpectralArchitecture
 from lightloom.models.spectral import PAPER_GUARD
 from lightloom.models.training import mean_over
 from lightloom.periodic.simulators import simulator_for
@@ -68,40 +65,38 @@ def run_variant(
     monitor: Monitor,
     device: str,
 ) -> Sweep:
-    splits = split_rows(len(samples), split_seed)
+    splits = Splits(samples, split_rows(len(samples), split_seed))
     architecture = variant_architecture(request, variant)
     card = ModelCard(
         id=variant,
         problem=samples.problem,
         architecture=architecture,
-        scaling=spectral_scaling(samples.responses[splits[-1]]),
         seed=seed,
         dataset="",
         dataset_seed=split_seed,
         samples=len(samples),
     )
     torch.manual_seed(seed)
-    model = SpectralModel.of(card)
-    model.network.to(device).eval()
+    model = SpectralModel.of(scaled_card(card, splits.training))
+    model.network.eval()
     test, validation, training = (
-        [each[rows].to(device) for each in spectral_rows(model, samples)] for rows in splits
+        sketch_rows(model, each) for each in (splits.held_out, splits.validation, splits.training)
     )
 
-    label, recipe = f"{variant}, seed {seed}: ", request.recipe.apply(PAPER_RECIPE, len(splits[-1]))
-    recipe = shared_between(recipe, 2 if architecture.autoencoder else 1)
-    teacher = partial(Teacher, training=training, validation=validation, recipe=recipe, seed=seed)
-    seconds = 0.0
+    # The paper's patience holds however many epochs are asked for.
+    changes = request.recipe.model_copy(
+        update={"patience": request.recipe.patience or PAPER_RECIPE.patience}
+    )
+    stages = [*["autoencoder"] * architecture.autoencoder, "mixture"]
+    labelled = monitor.part(0, 1, f"{variant}, seed {seed}: ")
+    trainer, seconds = Trainer(stages, changes, {}, seed, device, labelled), 0.0
     if architecture.autoencoder:
-        seconds += teach_autoencoder(
-            model, teacher("autoencoder", monitor=monitor.part(0, 1000, label))
-        ).seconds
+        seconds += train_autoencoder(model, training, validation, trainer, PAPER_RECIPE).seconds
     # Further seeds are only there to compare the largest K, which needs no others from scratch.
     is_swept = architecture.growth or seed == request.seed
     counts = range(1 if is_swept else request.components, request.components + 1)
     losses, paper_loss = [], partial(mixture_nll, model, guard=PAPER_GUARD)
-    for run in sweep_components(
-        model, counts, teacher("mixture", monitor=monitor.part(0, 1, label))
-    ):
+    for run in train_mixtures(model, counts, training, validation, trainer, PAPER_RECIPE):
         seconds += run.seconds
         losses.append(
             Losses(
@@ -112,8 +107,7 @@ def run_variant(
                 epochs=len(run.epochs),
             )
         )
-    model.network.cpu()
-    return _measure(model, samples.take(splits[0][:SIMULATED_TARGETS]), variant, seconds, losses)
+    return _measure(model, splits.held_out.take(slice(SIMULATED_TARGETS)), variant, seconds, losses)
 
 
 @on_one_core()
@@ -121,7 +115,7 @@ def _measure(
     model: SpectralModel, test: Samples, variant: Variant, seconds: float, losses: list[Losses]
 ) -> Sweep:
     """Simulate the heaviest means again, which shows what the likelihood does not."""
-    region, targets = model.region, test.responses.astype(np.float64)
+    region, targets = model.region, test.table.astype(np.float64)
     pi, mu, sigma = model.components(targets)
     spectra: list[list[float]] = []
     summaries: list[tuple[float, float] | None] = [None, None]

@@ -19,10 +19,11 @@ from lightloom.exporting.figures import figure_links
 from lightloom.jobs.context import Context, Outcome
 from lightloom.jobs.contract.status import Json, LossCurve
 from lightloom.jobs.shards import job_seed, read_samples, shard_parts, simulate_shard
+from lightloom.learning.architectures import choose_architecture
 from lightloom.learning.building import Model, build_model
-from lightloom.learning.drafts import choose_architecture
 from lightloom.learning.memory import check_training
-from lightloom.learning.training import Course, Training
+from lightloom.learning.splits import Splits, split_samples
+from lightloom.learning.training import train
 from lightloom.models.array import mare
 from lightloom.models.cards import ModelCard
 from lightloom.models.recipes import Architecture
@@ -152,8 +153,10 @@ def _train_base(
         dataset_seed=seed,
         samples=len(samples),
     )
-    course = Course(request.recipe, device=context.catalog.device)
-    model = Training(card, samples).run(course, context.monitor.part(0, 1, "base_"))
+    splits, monitor = split_samples(samples, seed), context.monitor.part(0, 1, "base_")
+    model = train(
+        card, splits, recipe=request.recipe, device=context.catalog.device, monitor=monitor
+    )
     stored = store_model(context.catalog.store, model, context.job_id)
     return {"id": stored.id, "card": stored.card, "files": stored.files}
 
@@ -175,7 +178,7 @@ def _run(
     base, problem = _base(context, request, earlier), context.catalog.problem(part["problem"])
     tested, size = request.test_samples, part["size"]
     samples = read_samples(context, problem, earlier, tested + size)
-    splits = np.split(np.arange(tested + size), [tested, tested + round(size / 10)])
+    splits = Splits(samples, np.split(np.arange(len(samples)), [tested, tested + round(size / 10)]))
     seed = job_seed(context, request.seed)
     card = ModelCard(
         id="run",
@@ -189,9 +192,9 @@ def _run(
     )
     curves: dict[str, LossCurve] = {}
     monitor = replace(context.monitor, show_losses=curves.__setitem__)  # Too many to show.
-    course = Course(request.recipe.model_copy(update=changes), device=context.catalog.device)
+    changed, device = request.recipe.model_copy(update=changes), context.catalog.device
     parent = base if part["scheme"] == "transfer" else None
-    trained = Training(card, samples, parent, splits).run(course, monitor).card
+    trained = train(card, splits, parent, recipe=changed, device=device, monitor=monitor).card
     (recipe,), (curve,) = trained.recipes.values(), curves.values()
     if "trial" in part:
         return {"validation_loss": min(curve.validation)}

@@ -3,7 +3,7 @@ from csv import DictReader
 import numpy as np
 import pytest
 
-from lightloom.learning import ensemble_lessons
+from lightloom.learning import ensemble_training
 from lightloom.problems.builtin import ABSORBER
 from lightloom.problems.parameters import Constraint
 from tests.helpers import answer, download, refusal, run_job
@@ -19,7 +19,7 @@ QUICK = {
 @pytest.fixture(scope="module", autouse=True)
 def _few_made_rows():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ensemble_lessons, "SKETCH_ROWS", 1024)
+        patch.setattr(ensemble_training, "SKETCH_ROWS", 1024)
         yield
 
 
@@ -281,7 +281,7 @@ def test_suggestions_with_no_target_go_where_the_runs_are_few(client, model):
 
 
 def test_a_model_is_fine_tuned_to_other_parameters_and_another_axis(client, model, monkeypatch):
-    monkeypatch.setattr(ensemble_lessons, "EPOCH_VALUES", ensemble_lessons.EPOCH_VALUES // 4)
+    monkeypatch.setattr(ensemble_training, "EPOCH_VALUES", ensemble_training.EPOCH_VALUES // 4)
     w, h, d = np.random.default_rng(1).uniform([70, 25, 0], [140, 90, 1], (14, 3)).T
     axis_nm = np.linspace(520, 800, 15)
     text = csv(

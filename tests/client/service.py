@@ -10,7 +10,7 @@ import uvicorn
 from benchmarks.processes import free_port, wait_until
 from lightloom.app.errors import refusal
 from lightloom.app.main import create_app
-from lightloom.learning import ensemble_lessons
+from lightloom.learning import ensemble_training
 from lightloom.settings import Settings
 from lightloom.worker.attempt import Attempt
 
@@ -41,7 +41,7 @@ def threaded_service(folder, api_key):
     gate, stopping = Gate(app), threading.Event()
     server = uvicorn.Server(uvicorn.Config(gate, port=gate.port, log_config=None))
     with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor(2) as threads:
-        patch.setattr(ensemble_lessons, "SKETCH_ROWS", 256)
+        patch.setattr(ensemble_training, "SKETCH_ROWS", 256)
         threads.submit(server.run)
         worker = threads.submit(_work, app.state.services.store, stopping)
         try:

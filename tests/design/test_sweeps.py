@@ -65,7 +65,7 @@ def test_products_and_curves_are_links_and_other_rules_are_refused():
 
 def test_rows_that_a_parent_has_seen_are_not_held_out():
     samples = Samples(ABSORBER, sample_designs(ABSORBER, range(60), seed=0), np.zeros((60, 101)))
-    splits, _ = split_samples(samples, 0, is_seen=np.arange(60) < 50)
+    splits = split_samples(samples, 0, is_seen=np.arange(60) < 50).rows
     assert len(splits[0]) == 5
     assert splits[0].min() >= 50
     assert sorted(np.concatenate(splits)) == list(range(60))
@@ -75,9 +75,9 @@ def test_new_rows_are_held_out_of_a_grid_whose_values_a_parent_has_seen():
     designs = grid(np.linspace(330, 410, 9), [50, 80, 110], [200], [100], [100, 120])
     samples = Samples(ABSORBER, designs, np.zeros((len(designs), 101)))
     is_seen = ~np.isin(np.arange(len(designs)), split_rows(len(designs), 0)[0])
-    assert split_samples(samples, 0)[1]
-    (held_out, *_), values = split_samples(samples, 0, is_seen)
-    assert (is_seen[held_out].any(), values) == (False, {})
+    assert split_samples(samples, 0).held_out_values
+    splits = split_samples(samples, 0, is_seen)
+    assert (is_seen[splits.rows[0]].any(), splits.held_out_values) == (False, {})
 
 
 def test_no_row_that_a_grandparent_trained_on_is_held_out():
@@ -87,7 +87,7 @@ def test_no_row_that_a_grandparent_trained_on_is_held_out():
         samples = Samples(ABSORBER, sample_designs(ABSORBER, range(count), 0), np.zeros((count, 1)))
         card = card.model_copy(update={"samples": count, "parent": parent and parent.card.id})
         is_seen = seen_rows(card, samples, parent) if parent else None
-        (held_out, *others), _ = split_samples(samples, card.dataset_seed, is_seen)
+        held_out, *others = split_samples(samples, card.dataset_seed, is_seen).rows
         assert learnt.isdisjoint(held_out)
         learnt.update(*others)
         parent = build_model(card, weights)

@@ -6,8 +6,8 @@ import pytest
 from lightloom.catalog.lookup import Catalog
 from lightloom.jobs.kinds import REQUEST, plan_job
 from lightloom.learning import memory
+from lightloom.learning.architectures import choose_architecture
 from lightloom.learning.building import build_model
-from lightloom.learning.drafts import choose_architecture
 from lightloom.models.cards import ModelCard
 from lightloom.problems.builtin import PROBLEMS
 from lightloom.problems.errors import InvalidInputError

@@ -4,9 +4,9 @@ import pytest
 import safetensors.torch
 
 from lightloom.cli.main import main
-from lightloom.learning import array_lessons, shipped
+from lightloom.learning import array_training, shipped
+from lightloom.learning.architectures import choose_architecture
 from lightloom.learning.building import build_model
-from lightloom.learning.drafts import choose_architecture
 from lightloom.models.cards import ModelCard
 from lightloom.models.files import SHIPPED, read_shipped, shipped_ids
 from lightloom.problems.builtin import PROBLEMS
@@ -27,7 +27,7 @@ def test_the_shipped_models_are_small():
 
 def test_the_rebuild_command_writes_a_model_that_loads(tmp_path, monkeypatch):
     monkeypatch.setitem(shipped.SAMPLES, "spheres-pec", 24)
-    monkeypatch.setattr(array_lessons, "FEWEST_STEPS", 1)
+    monkeypatch.setattr(array_training, "FEWEST_STEPS", 1)
     main(["rebuild", "spheres-pec", "--out", str(tmp_path)])
     card = ModelCard(**json.loads((tmp_path / "spheres-pec.json").read_bytes()))
     model = build_model(card, safetensors.torch.load_file(tmp_path / "spheres-pec.safetensors"))

@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch import nn
 
+from lightloom.compute.monitor import Monitor
 from lightloom.models.array import dipole_loss
 from lightloom.models.recipes import Recipe, SpectralArchitecture
 from lightloom.models.spectral import PAPER_GUARD, MixtureNetwork, SpectralNetworks, mixture_loss
@@ -46,17 +47,19 @@ def test_early_stopping_keeps_the_best_weights():
 
 
 def test_a_time_budget_ends_the_run():
-    epochs, _ = fit_line(recipe(epochs=1000, seconds=0.1), progress=lambda *_: time.sleep(0.01))
+    epochs, _ = fit_line(
+        recipe(epochs=1000, seconds=0.1), monitor=Monitor(lambda _: time.sleep(0.01))
+    )
     assert len(epochs) <= 3
 
 
 def test_progress_rises_to_one_and_can_cancel():
     shares = []
-    fit_line(recipe(), progress=lambda share, epochs: shares.append(share))
+    fit_line(recipe(), monitor=Monitor(shares.append))
     assert shares == sorted(shares)
     assert shares[-1] == 1
     with pytest.raises(ZeroDivisionError):
-        fit_line(recipe(), progress=lambda *_: 1 / 0)
+        fit_line(recipe(), monitor=Monitor(lambda _: 1 / 0))
 
 
 def test_a_diverging_loss_is_an_error():
@@ -137,9 +140,7 @@ def test_a_grown_component_copies_its_twin_and_then_parts_from_it():
     ],
 )
 def test_layer_sizes_are_those_of_the_paper(autoencoder, part, widths):
-    networks = SpectralNetworks(
-        SpectralArchitecture(autoencoder=autoencoder), 101, 5, is_fraction=True
-    )
+    networks = SpectralNetworks(SpectralArchitecture(autoencoder=autoencoder), 101, 5, powers=101)
     layers = [
         each for each in networks.get_submodule(part).modules() if isinstance(each, nn.Linear)
     ]

@@ -1,8 +1,6 @@
-"""What the networks of an array learn."""
+"""Train and score the network of an array."""
 
 import math
-from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 import torch
@@ -10,18 +8,16 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from lightloom.arrays.surrogates import ArrayModel, PhysicsModel, ResNetModel
-from lightloom.arrays.typicality import typical_ranges
-from lightloom.learning.lessons import Lesson, Stage, Teacher, mean_scores
+from lightloom.learning.trainer import Trainer
 from lightloom.models.array import DARK, dipole_loss, mare, pattern_error, pattern_loss
 from lightloom.models.cards import Scaling
-from lightloom.models.checkpoints import Run
 from lightloom.models.recipes import Optimizer, Recipe, epochs_for
 from lightloom.models.resnet import mixed_loss
-from lightloom.models.training import Loss
+from lightloom.models.training import Rows, mean_over
 from lightloom.problems.datasets import Samples
 
 FEWEST_STEPS, PHYSICS_EPOCHS, RESNET_EPOCHS = 600, 20, 30
-CENTRING_ROWS = 256
+ROWS_AT_ONCE = 256
 MEDIAN_AMPLITUDE = 10  # In the losses' unit. Below 1, the logarithm of 1 + |F| lets go of a null.
 
 
@@ -30,33 +26,9 @@ def array_scaling(amplitudes_um: NDArray[np.float32]) -> Scaling:
     return Scaling(spread=float(np.median(lit)) / MEDIAN_AMPLITUDE or 1)
 
 
-def array_lesson(model: ArrayModel, samples: Samples, *, is_inherited: bool) -> Lesson:
-    def score(error: Callable[[Tensor, Tensor], Tensor]) -> Loss:
-        return lambda inputs, true_um, *_: error(model.amplitude_um(inputs), true_um)
-
-    # In parts, because Mie theory needs many temporary copies.
-    parts = np.array_split(samples.designs, math.ceil(len(samples) / 256))
-    rows = [torch.cat([model.inputs(part) for part in parts]), torch.from_numpy(samples.responses)]
-    match model:
-        case PhysicsModel():
-            rows += [torch.from_numpy(each) for each in [samples.dipoles_um3] if each is not None]
-            recipe = partial(_recipe, "soap", 1e-2, PHYSICS_EPOCHS)
-            stage = Stage(partial(_teach_physics, model), recipe)
-        case ResNetModel():
-            recipe = partial(_recipe, "adam", 1e-3 if is_inherited else 3e-3, RESNET_EPOCHS)
-            stage = Stage(partial(_teach_resnet, model), recipe)
-    measures = {"mare": score(mare), "pattern_error": score(pattern_error)}
-    return Lesson(
-        rows,
-        stages={"field": stage},
-        scores=lambda held_out, _: mean_scores(measures, held_out),
-        facts=lambda known: {
-            "typical_layouts": typical_ranges(model.scale(samples.designs[known]))
-        },
-    )
-
-
-def _teach_physics(model: PhysicsModel, teacher: Teacher) -> Run:
+def train_physics(
+    model: PhysicsModel, training: Samples, validation: Samples, trainer: Trainer
+) -> None:
     unit_um = model.card.scaling.spread
 
     def loss(alpha_um3: Tensor, true_um: Tensor, true_um3: Tensor | None = None) -> Tensor:
@@ -64,10 +36,23 @@ def _teach_physics(model: PhysicsModel, teacher: Teacher) -> Run:
         pattern = pattern_loss(model.radiate(dipoles_um3) / unit_um, true_um / unit_um)
         return pattern if true_um3 is None else pattern + dipole_loss(dipoles_um3, true_um3)
 
-    return teacher.fit(model.network, loss)
+    def rows(samples: Samples) -> Rows:
+        dipoles = [] if samples.dipoles_um3 is None else [torch.from_numpy(samples.dipoles_um3)]
+        return [*_rows(model, samples), *dipoles]
+
+    recipe = _recipe("soap", 1e-2, PHYSICS_EPOCHS, len(training))
+    both, blocks = (rows(training), rows(validation)), math.prod(model.problem.blocks)
+    trainer.fit("field", model.network, loss, *both, recipe, positions=blocks)
 
 
-def _teach_resnet(model: ResNetModel, teacher: Teacher) -> Run:
+def train_resnet(
+    model: ResNetModel,
+    training: Samples,
+    validation: Samples,
+    trainer: Trainer,
+    *,
+    is_inherited: bool,
+) -> None:
     network, unit_um = model.network, model.card.scaling.spread
 
     def loss(layouts: Tensor, true_um: Tensor) -> Tensor:
@@ -75,9 +60,24 @@ def _teach_resnet(model: ResNetModel, teacher: Teacher) -> Run:
 
     # Start from the mean pattern, since gradients would take long to raise or move its beams.
     with torch.no_grad():
-        layouts, true_um = (each[:CENTRING_ROWS] for each in teacher.training)
+        layouts, true_um = _rows(model, training.take(slice(ROWS_AT_ONCE)))
         network.mean_logarithm.add_(((true_um / unit_um + 1e-3) / network(layouts)).log().mean(0))
-    return teacher.fit(network, loss)
+    recipe = _recipe("adam", 1e-3 if is_inherited else 3e-3, RESNET_EPOCHS, len(training))
+    both = _rows(model, training), _rows(model, validation)
+    trainer.fit("field", network, loss, *both, recipe, positions=math.prod(model.problem.blocks))
+
+
+@torch.no_grad()
+def array_scores(model: ArrayModel, held_out: Samples) -> dict[str, float]:
+    inputs, true_um = _rows(model, held_out)
+    rows = torch.cat([model.amplitude_um(part) for part in inputs.split(ROWS_AT_ONCE)]), true_um
+    return {"mare": mean_over(mare, rows), "pattern_error": mean_over(pattern_error, rows)}
+
+
+def _rows(model: ArrayModel, samples: Samples) -> Rows:
+    # In parts, because Mie theory needs many temporary copies.
+    parts = np.array_split(samples.designs, math.ceil(len(samples) / ROWS_AT_ONCE))
+    return torch.cat([model.inputs(part) for part in parts]), torch.from_numpy(samples.responses)
 
 
 def _recipe(optimizer: Optimizer, learning_rate: float, epochs: int, rows: int) -> Recipe:
