@@ -7,6 +7,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lightloom.app.errors import RETRY_AFTER, refusal
+from lightloom.problems.errors import InvalidInputError
 
 # A request in hand takes one place, or more for a large body. That bounds the memory.
 PLACES, LARGEST_BODY_PLACES = 512, 100
@@ -30,7 +31,8 @@ class Capacity:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or "/v1/" not in scope["path"]:
             return await self._app(scope, receive, send)
-        limit_bytes = MAX_UPLOAD_BYTES.get(scope["path"], MAX_BODY_BYTES)
+        route = scope["path"].removeprefix(scope.get("root_path", ""))
+        limit_bytes = MAX_UPLOAD_BYTES.get(route, MAX_BODY_BYTES)
         places = received_bytes = 0
 
         async def receive_within_limits() -> Message:
@@ -45,7 +47,8 @@ class Capacity:
             stated_bytes = int(Headers(scope=scope).get("content-length", 0))
             places = self._make_room(places, stated_bytes, limit_bytes)
         except HTTPException as error:
-            return await refusal(error.status_code, error.detail)(scope, receive, send)
+            field = "body" if error.status_code == 413 else None
+            return await refusal(error.status_code, error.detail, field=field)(scope, receive, send)
         try:
             await self._app(scope, receive_within_limits, send)
         finally:
@@ -55,9 +58,11 @@ class Capacity:
         """Return the places that a request holds, once it has enough for a body of this size."""
         if size_bytes > limit_bytes:
             limit = f"{limit_bytes // 2**20:,} MiB"
-            raise HTTPException(
-                413, f"body: This is over the limit of {limit}. Send less at a time."
+            cause = InvalidInputError(
+                f"This is over the limit of {limit}. Send less at a time.", "body"
             )
+            cause.code = "too_large"
+            raise HTTPException(413, str(cause)) from cause
         places = max(math.ceil(LARGEST_BODY_PLACES * size_bytes / limit_bytes), 1, held_places)
         room = PLACES if places == 1 else PLACES / 2  # Large bodies leave half to small ones.
         if places > held_places and self._taken_places + places - held_places > room:

@@ -12,6 +12,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lightloom.app.errors import refusal
 
+_PROXY_HEADERS = ("forwarded", "via", "x-real-ip", "x-forwarded-")
+
 
 def is_loopback(host: str | None) -> bool:
     """Say whether a host name or address can only mean this machine."""
@@ -34,19 +36,31 @@ class Guard:
         headers = Headers(scope=scope)
         host = headers.get("host", "")
         if self._api_key is None:
+            # A proxy on this machine brings others' requests. nginx may add no header, but then
+            # shows itself by speaking HTTP/1.0.
+            if scope["http_version"] == "1.0" or any(n.startswith(_PROXY_HEADERS) for n in headers):
+                return refusal(
+                    403,
+                    "This came through a proxy, so others may reach the service. Set "
+                    "LIGHTLOOM_API_KEY on it.",
+                )
             # Any web page can send a request to localhost, or point its own name at it.
             if not is_loopback(_host_name(host)):
-                return refusal(403, "Host: Use localhost, or set LIGHTLOOM_API_KEY on the service.")
+                return refusal(
+                    403, "Use localhost, or set LIGHTLOOM_API_KEY on the service.", field="Host"
+                )
             if headers.get("origin", f"http://{host}").partition("://")[2] != host:
-                return refusal(403, "Origin: Pages of other sites may not call this service.")
+                return refusal(
+                    403, "Pages of other sites may not call this service.", field="Origin"
+                )
         elif "/v1/" in scope["path"]:
             scheme, _, token = headers.get("authorization", "").partition(" ")
             key = self._api_key.get_secret_value().encode()
             if scheme.lower() != "bearer" or not secrets.compare_digest(
                 token.encode("latin-1"), key
             ):
-                detail = "Authorization: Send the service's API key as `Bearer <key>`."
-                return refusal(401, detail, {"WWW-Authenticate": "Bearer"})
+                message = "Send the service's API key as `Bearer <key>`."
+                return refusal(401, message, {"WWW-Authenticate": "Bearer"}, field="Authorization")
         return None
 
 

@@ -11,14 +11,16 @@ from lightloom.jobs.broker import Broker
 from lightloom.problems.errors import UnavailableError
 from lightloom.settings import Settings
 from lightloom.storage.store import Store
+from lightloom.storage.workers import WorkerCount
 
 
 class Services:
-    """`live_workers` is as of the last `do_chores`, and None while the database is away."""
+    """`workers` is as of the last `do_chores`, and None while the database is away."""
 
     def __init__(self, settings: Settings) -> None:
         self.store, self.broker, self.lanes = Store(settings), Broker(settings), Lanes()
-        self.live_workers: int | None = self.store.jobs.live_workers()
+        self.workers: WorkerCount | None = self.store.workers.count()
+        self.can_store_files = self.store.files.is_writable()
         self._device = choose_device(settings.device)
 
     def catalog(self) -> Catalog:
@@ -26,10 +28,11 @@ class Services:
 
     def do_chores(self) -> None:
         """Workers do the same, but a job must not stay `running` when the last of them has died."""
+        self.can_store_files = self.store.files.is_writable()
         try:
-            self.live_workers = self.store.jobs.live_workers()
+            self.workers = self.store.workers.count()
         except UnavailableError:
-            self.live_workers = None
+            self.workers = None
             raise
         self.store.leases.recover()
         self.store.artifacts.sweep_due()

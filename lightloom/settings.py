@@ -1,8 +1,9 @@
 """Settings, read from environment variables that start with LIGHTLOOM_."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from platformdirs import user_data_path
 from pydantic import Field, SecretStr, field_validator
@@ -19,6 +20,7 @@ class Settings(BaseSettings):
     broker_url: SecretStr | None = None
     files_url: SecretStr | None = None
     api_key: SecretStr | None = None
+    root_path: str = ""
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     lease_seconds: float = Field(60, ge=1, le=86_400)
 
@@ -26,24 +28,39 @@ class Settings(BaseSettings):
     @classmethod
     def _check_password(cls, url: SecretStr | None) -> SecretStr | None:
         """A driver would misread such a URL, and then log a part of the password as its host."""
+        # An option may hold an @, and PostgreSQL takes several hosts with a port each.
+        text = re.sub(r"[?&]\w+=[^&]*", "", url.get_secret_value() if url else "")
         with suppress(ValueError):
-            parts = urlsplit(text := url.get_secret_value() if url else "")
-            _ = parts.port
-            if not parts.netloc or text.count("@") == parts.netloc.count("@") <= 1:
+            authority = urlsplit(text).netloc
+            for host in authority.rpartition("@")[2].split(","):
+                _ = urlsplit(f"//{host}").port
+            if not authority or text.count("@") == authority.count("@") <= 1:
                 return url
         raise ValueError("Percent-encode any @, /, ? or # in the password, and check the port.")
 
-    @property
-    def database(self) -> str:
-        if self.database_url:
-            return self.database_url.get_secret_value()
-        return f"sqlite:///{self.local_path('lightloom.sqlite')}"
+    @field_validator("root_path")
+    @classmethod
+    def _check_root_path(cls, path: str) -> str:
+        if not re.fullmatch(r"(/[\w.~-]+)*/?", path, re.ASCII):
+            raise ValueError("Give the path under which the proxy serves it, such as /lightloom.")
+        return path.rstrip("/")
 
     @property
-    def files(self) -> str:
-        return (
-            self.files_url.get_secret_value() if self.files_url else str(self.local_path("files"))
-        )
+    def database(self) -> Path | str:
+        """The path of a SQLite file, or else a URL."""
+        if not self.database_url:
+            return self.local_path("lightloom.sqlite")
+        url = self.database_url.get_secret_value()
+        local = re.match(r"sqlite(\+\w+)?:///([^?]+)", url)
+        return Path(unquote(local[2])).resolve() if local else url
+
+    @property
+    def files(self) -> Path | str:
+        """A local folder, or else a URL."""
+        if not self.files_url:
+            return self.local_path("files")
+        url = self.files_url.get_secret_value().removeprefix("file://")
+        return url if "://" in url else Path(url).expanduser().resolve()
 
     def local_path(self, name: str) -> Path:
         """Return a path in the data folder, which is made when first needed."""

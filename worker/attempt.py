@@ -3,18 +3,22 @@
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import torch
+
 from lightloom.catalog.lookup import Catalog
+from lightloom.compute.cancellation import cancellable
 from lightloom.compute.chores import every
 from lightloom.compute.monitor import Monitor
 from lightloom.jobs.context import Context, Outcome
-from lightloom.jobs.contract.status import LossCurve
+from lightloom.jobs.contract.status import Json, LossCurve
 from lightloom.jobs.kinds import REQUEST, run_task
-from lightloom.problems.errors import LightloomError, UnavailableError
+from lightloom.problems.errors import ConflictError, LightloomError, UnavailableError
 from lightloom.storage.leases import Lease, LeaseLostError
 from lightloom.storage.store import Store
 
@@ -29,13 +33,14 @@ class _StoppingError(Exception):
 
 
 class Attempt:
-    """The work runs on the calling thread, and learns of a cancellation when it next reports."""
+    """The work runs on the calling thread, and stops at its next check for cancellation."""
 
     def __init__(self, store: Store, lease: Lease, device: str, stopping: threading.Event) -> None:
         self._store, self._lease, self._device, self._stopping = store, lease, device, stopping
         self._started, self._is_lost = time.monotonic(), False
         self._progress = 0.0
         self._losses: dict[str, LossCurve] = {}
+        self._unshown_results: deque[Json] = deque(maxlen=1)
         self._checkpoints = dict(lease.checkpoints)
 
     def run(self) -> None:
@@ -61,12 +66,12 @@ class Attempt:
         context = Context(Catalog(self._store, self._device), lease.job_id, monitor)
         try:
             request = REQUEST.validate_python(lease.request)
-            outcome = run_task(context, request, lease.part, lease.part_results)
+            with cancellable(self._stop_if_unwanted):
+                outcome = run_task(context, request, lease.part, lease.part_results)
         except (_StoppingError, LeaseLostError):
             return partial(leases.release, lease)
         except UnavailableError as error:
-            self._wait_out_outage()
-            return partial(leases.release, lease, crash=f"this happened: {error}")
+            return partial(leases.retry_later, lease, str(error))
         except LightloomError as error:
             return partial(leases.fail, lease, error.describe())
         except Exception as error:
@@ -81,12 +86,6 @@ class Attempt:
             for path in self._checkpoints.values():
                 self._store.files.remove(path)
 
-    def _wait_out_outage(self) -> None:
-        """Wait longer after each failure, so that the attempts outlast some minutes of outage."""
-        until = time.monotonic() + 4**self._lease.crashes
-        while time.monotonic() < until and not (self._is_lost or self._stopping.is_set()):
-            time.sleep(0.1)
-
     def _status(self) -> dict[str, Any]:
         return {
             "seconds": self._lease.seconds + time.monotonic() - self._started,
@@ -98,20 +97,25 @@ class Attempt:
         status = self._status() | {"progress": self._progress} if self._progress else {}
         try:
             self._store.leases.renew(self._lease, **status)
+            if self._unshown_results:
+                self._store.leases.show_result(self._lease, self._unshown_results.pop())
         except LeaseLostError:
             self._is_lost = True
 
-    def _report(self, share: float) -> None:
+    def _stop_if_unwanted(self) -> None:
         if self._is_lost:
             raise LeaseLostError
         if self._stopping.is_set():
             raise _StoppingError
+
+    def _report(self, share: float) -> None:
+        self._stop_if_unwanted()
         self._progress = max(self._progress, share)  # So 0 only asks whether to go on.
 
     def _load(self, name: str) -> bytes | None:
-        return (
-            self._store.files.read(self._checkpoints[name]) if name in self._checkpoints else None
-        )
+        with suppress(KeyError, ConflictError):  # A damaged checkpoint only costs its work again.
+            return self._store.files.read(self._checkpoints[name])
+        return None
 
     def _save(self, name: str, content: bytes) -> None:
         # A checkpoint is not worth an interruption. The sweep removes a file that is left.
@@ -125,7 +129,8 @@ class Attempt:
 
 
 def _reason(error: Exception) -> str:
-    # Torch reports a failed allocation as a RuntimeError.
-    if isinstance(error, MemoryError) or "memory" in str(error):
+    # On the CPU, torch reports a failed allocation as a plain RuntimeError.
+    is_allocation = isinstance(error, RuntimeError) and "DefaultCPUAllocator" in str(error)
+    if is_allocation or isinstance(error, MemoryError | torch.OutOfMemoryError):
         return "The worker ran out of memory. Give it more, or make the job or its batches smaller."
     return f"The job hit a fault in lightloom ({type(error).__name__}). The worker's log has more."

@@ -2,11 +2,7 @@
 
 import gc
 import logging
-import os
-import signal
-import sys
 import threading
-from contextlib import suppress
 
 from celery.signals import worker_shutting_down
 
@@ -14,14 +10,13 @@ from lightloom.compute.chores import every
 from lightloom.compute.cores import core_count
 from lightloom.compute.devices import choose_device
 from lightloom.jobs.broker import TASK, Broker
-from lightloom.learning.memory import worker_bytes
 from lightloom.problems.errors import UnavailableError
 from lightloom.settings import Settings
 from lightloom.storage.store import Store
 from lightloom.worker.attempt import Attempt
-from lightloom.worker.supervisor import worker_id
+from lightloom.worker.presence import Presence
 
-CHORE_SECONDS, PRUNE_SECONDS, SIGN_IN_SECONDS = 0.5, 60, 2
+CHORE_SECONDS, PRUNE_SECONDS = 0.5, 60
 # While any worker is idle the queue is empty, so a job that still waits has lost its message.
 LOST_WHEN_IDLE_SECONDS, LOST_WHEN_BUSY_SECONDS = 1, 600
 
@@ -31,9 +26,9 @@ log = logging.getLogger(__name__)
 class Worker:
     """One process runs one task at a time, since torch and fork do not mix."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._store, self._broker = Store(settings), Broker(settings)
-        self._id, self._device = worker_id(os.getpid()), choose_device(settings.device)
+    def __init__(self, settings: Settings, store: Store, presence: Presence) -> None:
+        self._store, self._broker = store, Broker(settings)
+        self._presence, self._device = presence, choose_device(settings.device)
         self._stopping, self._is_idle = threading.Event(), True
 
     def run(self) -> None:
@@ -48,23 +43,19 @@ class Worker:
             without_gossip=True,
         )
         gc.freeze()  # Collecting what the imports made would delay the exit by most of a second.
-        log.info("Worker %s is ready: %d core(s), %s", self._id, core_count(), self._device)
-        self._sign_in()
-        with (
-            every(SIGN_IN_SECONDS, self._sign_in),
-            every(CHORE_SECONDS, self._do_chores),
-            every(PRUNE_SECONDS, self._broker.prune),
-        ):
+        log.info(
+            "Worker %s is ready: %d core(s), %s", self._presence.id, core_count(), self._device
+        )
+        self._presence.become_ready()
+        with every(CHORE_SECONDS, self._do_chores), every(PRUNE_SECONDS, self._broker.prune):
             celery_worker.start()
-        with suppress(UnavailableError):
-            self._store.leases.announce_worker(self._id, for_seconds=0)
 
     def _run_job(self, job_id: str) -> None:
         """Take the job's tasks one after another, until it has none left to give."""
         self._is_idle, has_called_help = False, False
         try:
             while not self._stopping.is_set() and (
-                lease := self._store.leases.claim(job_id, self._id)
+                lease := self._store.leases.claim(job_id, self._presence.id)
             ):
                 # Each worker that joins calls one more, until all are at work.
                 if lease.more_are_ready and not has_called_help:
@@ -76,22 +67,9 @@ class Worker:
         finally:
             self._is_idle = True
 
-    def _sign_in(self) -> None:
-        self._store.leases.announce_worker(self._id, 5 * SIGN_IN_SECONDS, worker_bytes())
-
     def _do_chores(self) -> None:
         self._store.leases.recover()
         patience = LOST_WHEN_IDLE_SECONDS if self._is_idle else LOST_WHEN_BUSY_SECONDS
         if job_id := self._store.leases.take_unannounced(patience):
             self._broker.publish(job_id)
         self._store.artifacts.sweep_due()
-
-
-def stop_when_input_closes() -> None:
-    """Follow the supervisor, whose end closes this pipe even if it was killed."""
-
-    def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        os.kill(os.getpid(), signal.SIGTERM)
-
-    threading.Thread(target=watch, daemon=True).start()

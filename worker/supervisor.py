@@ -1,52 +1,46 @@
 """Run workers as child processes, and replace any that die."""
 
 import logging
-import socket
+import os
+import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from lightloom.compute.chores import every
+from lightloom.compute.machine import memory_bytes
 from lightloom.problems.errors import UnavailableError
-from lightloom.storage.leases import Leases
+from lightloom.storage.store import Store
+from lightloom.worker.presence import worker_id
 
-CHECK_SECONDS, START_SECONDS, STOP_SECONDS = 0.5, 30, 15
+CHECK_SECONDS, START_SECONDS, STOP_SECONDS = 0.5, 60, 15
+API_BYTES = 600 * 2**20
 
 log = logging.getLogger(__name__)
 
 
-def worker_id(pid: int | str) -> str:
-    return f"{socket.gethostname()}/{pid}"
-
-
 @contextmanager
-def supervised_workers(leases: Leases, count: int, cores: int) -> Iterator[None]:
-    """Keep `count` workers running for as long as the block runs, sharing `cores` between them."""
+def supervised_workers(store: Store, count: int, cores: int) -> Iterator[None]:
+    """Keep `count` workers running for as long as the block runs. They divide cores and memory."""
+    share_bytes = max(memory_bytes() - API_BYTES, 0) // max(count, 1)
 
     def announce(process: subprocess.Popen[bytes], for_seconds: float) -> None:
         with suppress(UnavailableError):
-            leases.announce_worker(worker_id(process.pid), for_seconds)
+            store.workers.announce(worker_id(process.pid), for_seconds, share_bytes)
 
     def start(index: int) -> subprocess.Popen[bytes]:
-        share = max(1, (cores + index) // count)
-        command = [
-            "-P",
-            "-m",
-            "lightloom.cli.main",
-            "worker",
-            "--supervised",
-            "--cores",
-            str(share),
-        ]
+        command = [sys.executable, "-P", "-m", "lightloom.cli", "worker", "--supervised"]
+        command += ["--cores", str(max(1, (cores + index) // count))]
         process = subprocess.Popen(
-            [sys.executable, *command],
+            [*command, "--memory-bytes", str(share_bytes)],
             stdin=subprocess.PIPE,
-            # Its own group keeps Ctrl-C away. A session of its own would undo its low priority,
+            # Its own group keeps Ctrl-C away. A session of its own would undo its lower priority,
             # because Linux shares the CPU evenly between sessions.
             process_group=0,
         )
-        # Its imports take seconds, in which a new job should not say that there is no worker.
+        # A job that arrives before the worker has announced itself is not without one.
         announce(process, START_SECONDS)
         return process
 
@@ -57,7 +51,7 @@ def supervised_workers(leases: Leases, count: int, cores: int) -> Iterator[None]
                 process.communicate()
                 processes[index] = start(index)
                 announce(process, for_seconds=0)
-                leases.recover(worker_id(process.pid))
+                store.leases.recover(worker_id(process.pid))
 
     processes = [start(index) for index in range(count)]
     try:
@@ -72,3 +66,13 @@ def supervised_workers(leases: Leases, count: int, cores: int) -> Iterator[None]
             except subprocess.TimeoutExpired:
                 process.kill()
             announce(process, for_seconds=0)
+
+
+def stop_when_input_closes() -> None:
+    """Follow the supervisor, whose end closes this pipe even if it was killed."""
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()

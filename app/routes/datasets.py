@@ -8,9 +8,11 @@ from fastapi.responses import StreamingResponse
 
 from lightloom.app.downloads import CSV, ZIP, answers_with, attachment
 from lightloom.app.inference import InferenceDep
-from lightloom.app.paging import PAGE_SIZE, Limit, Offset
+from lightloom.app.paging import PAGE_SIZE, Limit, Offset, entries
 from lightloom.app.services import ServicesDep
-from lightloom.catalog.datasets import read_shards
+from lightloom.app.uploads import MAX_FILES
+from lightloom.catalog.contract.entries import DatasetEntry, Renaming
+from lightloom.catalog.datasets import check_shards, read_shards
 from lightloom.exporting.samples_csv import csv_chunks
 from lightloom.exporting.samples_npz import export_chunks
 from lightloom.importing.contract.uploads import DatasetForm
@@ -19,7 +21,7 @@ from lightloom.problems.datasets import Dataset
 from lightloom.problems.requests import Page
 from lightloom.problems.values import read_stored
 
-router = APIRouter(prefix="/v1/datasets", tags=["Datasets"])
+router = APIRouter(prefix="/v1/datasets", tags=["Datasets"], form_limits={"max_files": MAX_FILES})
 
 
 class DatasetUpload(DatasetForm):
@@ -38,10 +40,11 @@ async def add_dataset(form: Annotated[DatasetUpload, File()], inference: Inferen
 @router.get("")
 def list_datasets(
     services: ServicesDep, offset: Offset = 0, limit: Limit = PAGE_SIZE
-) -> Page[Dataset]:
+) -> Page[DatasetEntry]:
     """List datasets."""
     cards, total = services.store.artifacts.cards("dataset", offset, limit)
-    return Page[Dataset](items=[read_stored(Dataset, card) for card in cards], total=total)
+    items = [read_stored(Dataset, card) for card in cards]
+    return Page[DatasetEntry](items=entries(services.store, items), total=total)
 
 
 @router.get("/{dataset_id}")
@@ -59,11 +62,18 @@ def download_dataset(
     """Download all the rows. Only NPZ holds an array's dipoles, and the problem."""
     catalog = services.catalog()
     dataset, shards = catalog.dataset(dataset_id), partial(read_shards, catalog, dataset_id)
-    first = next(shards())  # A failing file store is refused before the answer starts.
+    check_shards(catalog, dataset_id)  # Once the answer has started, it can only be cut short.
+    first = next(shards())
     headers = attachment(f"{dataset.id}.{format}")
     if format == "csv":
         return StreamingResponse(csv_chunks(first.problem, shards()), 200, headers, CSV)
     return StreamingResponse(export_chunks(dataset, first, shards), 200, headers, ZIP)
+
+
+@router.patch("/{dataset_id}", status_code=204)
+def rename_dataset(dataset_id: str, body: Renaming, services: ServicesDep) -> None:
+    """Give a dataset another name."""
+    services.store.artifacts.rename("dataset", dataset_id, body.name)
 
 
 @router.delete("/{dataset_id}", status_code=204)

@@ -4,9 +4,11 @@ from fastapi import APIRouter, Response, UploadFile
 
 from lightloom.app.downloads import BINARY, answers_with, attachment
 from lightloom.app.inference import InferenceDep
-from lightloom.app.paging import PAGE_SIZE, Limit, Offset
+from lightloom.app.paging import PAGE_SIZE, Limit, Offset, entries
 from lightloom.app.services import ServicesDep
+from lightloom.app.uploads import IdempotencyKey, upload_id
 from lightloom.catalog import models as model_files
+from lightloom.catalog.contract.entries import MAX_NAME, ModelEntry, Renaming
 from lightloom.catalog.model_file import write_model_file
 from lightloom.models.cards import ModelCard
 from lightloom.problems.requests import Page
@@ -15,19 +17,27 @@ router = APIRouter(prefix="/v1/models", tags=["Models"])
 
 
 @router.post("", status_code=201)
-async def add_model(file: UploadFile, inference: InferenceDep) -> ModelCard:
-    """Upload a model that was downloaded from this or another instance."""
+async def add_model(
+    file: UploadFile, inference: InferenceDep, idempotency_key: IdempotencyKey = None
+) -> ModelCard:
+    """Upload a model that this or another instance wrote. It takes the file's name."""
     catalog = inference.catalog
-    return await inference.read(lambda: model_files.upload_model(catalog, file.file.read()), file)
+
+    def add() -> ModelCard:
+        with upload_id(catalog.store, "model", idempotency_key, [file], None) as model_id:
+            name = (file.filename or "").removesuffix(".safetensors")[:MAX_NAME]
+            return model_files.upload_model(catalog, file.file.read(), model_id, name)
+
+    return await inference.read(add, file)
 
 
 @router.get("")
 def list_models(
     services: ServicesDep, offset: Offset = 0, limit: Limit = PAGE_SIZE
-) -> Page[ModelCard]:
+) -> Page[ModelEntry]:
     """List the cards of all models."""
     items, total = services.catalog().model_cards(offset, limit)
-    return Page[ModelCard](items=items, total=total)
+    return Page[ModelEntry](items=entries(services.store, items), total=total)
 
 
 @router.get("/{model_id}")
@@ -46,6 +56,12 @@ async def download_model(model_id: str, inference: InferenceDep) -> Response:
         return Response(content, 200, attachment(f"{model.card.id}.safetensors"), BINARY)
 
     return await inference.read(write)
+
+
+@router.patch("/{model_id}", status_code=204)
+def rename_model(model_id: str, body: Renaming, services: ServicesDep) -> None:
+    """Give a stored model another name."""
+    model_files.rename_model(services.store, model_id, body.name)
 
 
 @router.delete("/{model_id}", status_code=204)

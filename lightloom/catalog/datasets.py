@@ -19,11 +19,19 @@ def store_shard(catalog: Catalog, folder: str, samples: Samples) -> str:
     return catalog.store.files.write(folder, ".npz", write_shard(samples))
 
 
+def check_shards(catalog: Catalog, dataset_id: str) -> None:
+    """Refuse a dataset with a missing or damaged file."""
+    stored = catalog.store.artifacts.get("dataset", dataset_id)
+    for index in range(len(stored.files)):
+        catalog.store.artifacts.read(stored, index)
+
+
 def read_shards(catalog: Catalog, dataset_id: str) -> Iterator[Samples]:
     """Yield a dataset's rows in order, with only one shard in memory."""
     problem = catalog.problem_of(catalog.dataset(dataset_id))
-    for path in catalog.store.artifacts.get("dataset", dataset_id).files:
-        yield read_shard(problem, catalog.store.files.read(path))
+    stored = catalog.store.artifacts.get("dataset", dataset_id)
+    for index in range(len(stored.files)):
+        yield read_shard(problem, catalog.store.artifacts.read(stored, index))
 
 
 def load_samples(catalog: Catalog, dataset_id: str, on_shard: Callable[[], None]) -> Samples:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from lightloom.compute.machine import quota_cores
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.values import as_refusal
 from lightloom.settings import Settings
@@ -14,6 +15,14 @@ from lightloom.settings import Settings
 
 def add_data_dir(parser: ArgumentParser) -> None:
     parser.add_argument("--data-dir", help="the folder of the database and the files")
+
+
+def limit_threads(cores: int | None = None) -> None:
+    """Tell torch, before it is imported, how many cores it has. It would not see a CPU quota."""
+    if cores is None and "OMP_NUM_THREADS" not in os.environ:
+        cores = quota_cores()
+    if cores:
+        os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(cores)
 
 
 def local_settings(data_dir: str | None = None) -> Settings:

@@ -7,8 +7,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from lightloom.cli import values
-from lightloom.cli.local import add_data_dir, local_settings
+from lightloom.cli.local import add_data_dir, limit_threads, local_settings
 from lightloom.problems.errors import InvalidInputError
+
+GRACE_SECONDS = 1  # For the requests in hand to finish when the service is stopped.
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,6 +21,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    limit_threads()
+
     import uvicorn
 
     from lightloom.app.guard import is_loopback
@@ -30,18 +34,22 @@ def run(arguments: Namespace) -> None:
 
     from lightloom.app.main import create_app
     from lightloom.compute.cores import core_count
-    from lightloom.learning.memory import share_memory
     from lightloom.worker.supervisor import supervised_workers
 
-    if arguments.workers:
-        share_memory(arguments.workers)
     app = create_app(settings)
     if not (settings.database_url and settings.files_url):
         logging.getLogger("lightloom").info("Data is in %s", settings.data_dir)
     # Uvicorn raises the signal again after its own shutdown. The workers have yet to stop then.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with supervised_workers(app.state.services.store.leases, arguments.workers, core_count()):
-        uvicorn.run(app, host=arguments.host, port=arguments.port)
+    with supervised_workers(app.state.services.store, arguments.workers, core_count()):
+        uvicorn.run(
+            app,
+            host=arguments.host,
+            port=arguments.port,
+            root_path=settings.root_path,
+            workers=1,  # Or uvicorn would read WEB_CONCURRENCY.
+            timeout_graceful_shutdown=GRACE_SECONDS,
+        )
 
 
 def _check_address(host: str, port: int) -> None:

@@ -5,33 +5,41 @@ import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from lightloom.cli import values
-from lightloom.cli.local import add_data_dir, local_settings
+from lightloom.cli.local import add_data_dir, limit_threads, local_settings
 
-LOWEST_PRIORITY = 19
+# Linux shares a core by weight: 1024 at niceness 0, and 655 at 2. Beside a busy program a job then
+# takes 2.6 times as long, and beside a job a request takes 1.6 times. At 19 a job would starve.
+NICENESS = 2
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--cores", type=values.whole(1), help="the cores to use; all by default")
     parser.add_argument("--check", action="store_true", help="only ask if one runs on this host")
     parser.add_argument("--supervised", action="store_true", help=SUPPRESS)
+    parser.add_argument("--memory-bytes", type=int, help=SUPPRESS)
     add_data_dir(parser)
 
 
 def run(arguments: Namespace) -> None:
+    # All three must come before the numerical libraries start their threads.
+    os.nice(NICENESS)
+    limit_threads(arguments.cores)
+    # A thread that spins while it waits takes the core from the one that it waits for.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+    from lightloom.compute.machine import memory_bytes
     from lightloom.storage.store import Store
-    from lightloom.worker.supervisor import worker_id
-
-    settings = local_settings(arguments.data_dir)
-    if arguments.check:
-        is_alive = Store(settings).leases.has_worker(worker_id(pid=""))
-        sys.exit(0 if is_alive else "lightloom: No worker is alive on this host.")
-    # Both must come before torch starts its threads. Inference goes first on a shared machine.
-    os.nice(LOWEST_PRIORITY)
-    if arguments.cores:
-        os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(arguments.cores)
-
-    from lightloom.worker.main import Worker, stop_when_input_closes
+    from lightloom.worker.presence import Presence, worker_id
+    from lightloom.worker.supervisor import stop_when_input_closes
 
     if arguments.supervised:
         stop_when_input_closes()
-    Worker(settings).run()
+    store = Store(settings := local_settings(arguments.data_dir))
+    if arguments.check:
+        is_alive = store.workers.has_ready(worker_id(pid=""))
+        sys.exit(0 if is_alive else "lightloom: No worker is alive on this host.")
+    presence = Presence(store.workers, arguments.memory_bytes or memory_bytes())
+    with presence.kept():
+        from lightloom.worker.main import Worker  # Importing torch takes seconds.
+
+        Worker(settings, store, presence).run()

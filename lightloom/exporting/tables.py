@@ -15,3 +15,8 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     return text.getvalue()
+
+
+def csv_start(rows: Iterable[Iterable[object]]) -> str:
+    """Return a file's first lines. Excel reads them as UTF-8 only behind a byte-order mark."""
+    return "\N{BYTE ORDER MARK}" + csv_lines(rows)

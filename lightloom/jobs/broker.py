@@ -1,8 +1,10 @@
 """The Celery application. A message carries only a job's id, so losing one loses nothing."""
 
 import logging
+import os
 import sqlite3
 from contextlib import closing
+from urllib.parse import parse_qsl, quote, urlencode
 
 from celery import Celery
 from filelock import FileLock
@@ -19,6 +21,7 @@ _REDIS_OPTIONS = {
     "max_retries": 0,
     "ack_emulation": False,
 }
+_TLS_OPTIONS = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +30,9 @@ class Broker:
     """Redis, or a SQLite file in the data folder when no broker is set."""
 
     def __init__(self, settings: Settings) -> None:
+        # They are meant for another program, and Celery would put them before our settings.
+        for name in [name for name in os.environ if name.startswith("CELERY_")]:
+            del os.environ[name]
         self.celery = Celery("lightloom", set_as_current=False)
         self.celery.conf.update(
             task_default_queue=QUEUE,
@@ -42,12 +48,12 @@ class Broker:
         )
         self._embedded_path = None
         if settings.broker_url:
-            self.celery.conf.broker_url = settings.broker_url.get_secret_value()
+            self.celery.conf.broker_url = _verifying(settings.broker_url.get_secret_value())
             self.celery.conf.broker_transport_options = _REDIS_OPTIONS
             return
 
         self._embedded_path = settings.local_path("broker.sqlite")
-        self.celery.conf.broker_url = f"sqla+sqlite:///{self._embedded_path}"
+        self.celery.conf.broker_url = f"sqla+sqlite:///{quote(str(self._embedded_path))}"
         # This transport passes its options on to SQLAlchemy, so the interval cannot be one.
         sql_transport.Transport.polling_interval = POLL_SECONDS
         # Processes that create the tables together race.
@@ -73,3 +79,11 @@ class Broker:
     def _execute(self, statement: str) -> None:
         with closing(sqlite3.connect(str(self._embedded_path), isolation_level=None)) as connection:
             connection.execute(statement)
+
+
+def _verifying(url: str) -> str:
+    """Kombu trusts any certificate unless the URL says otherwise. Make that the other way round."""
+    if not url.startswith("rediss://"):
+        return url
+    address, _, query = url.partition("?")
+    return f"{address}?{urlencode(_TLS_OPTIONS | dict(parse_qsl(query)))}"

@@ -1,11 +1,11 @@
 """The job table, as the API uses it. Every change to a job first locks its row."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from pydantic_core import from_json, to_json
 from sqlalchemy import (
-    ColumnElement,
     Connection,
     Row,
     String,
@@ -21,23 +21,25 @@ from sqlalchemy.exc import IntegrityError
 
 from lightloom.jobs.contract.status import LIVE_STATES, Job, JobState, JobSummary, Json
 from lightloom.problems.errors import BusyError, ConflictError
-from lightloom.storage.artifacts import Artifacts, check_id, new_id, not_found
+from lightloom.storage.artifacts import Artifact, Artifacts, check_id, new_id, not_found
 from lightloom.storage.database import Database
-from lightloom.storage.tables import jobs, needs, tasks, workers
+from lightloom.storage.tables import artifacts, jobs, needs, results, tasks
+from lightloom.storage.workers import Workers
 
 MAX_LIVE_JOBS = 10_000
+RESULT_PIECE_BYTES = 2**20
 NO_WORKER = "No worker is alive, so this job waits. Start one with `lightloom worker`."
 
-_SUMMARY = [
-    column for column in jobs.c if column.name not in ("request", "shown_request", "result")
-]
+_PLAIN = ("id", "name", "kind", "inputs", "state", "error")
+_TIMES = ("created_at", "started_at", "finished_at")
+_SUMMARY = [jobs.c[name] for name in (*_PLAIN, *_TIMES)]
 
 
 class Jobs:
     """Add, read, cancel and delete jobs."""
 
-    def __init__(self, database: Database, artifacts: Artifacts) -> None:
-        self._database, self._artifacts = database, artifacts
+    def __init__(self, database: Database, artifacts: Artifacts, workers: Workers) -> None:
+        self._database, self._artifacts, self._workers = database, artifacts, workers
 
     def add(
         self,
@@ -45,6 +47,7 @@ class Jobs:
         waves: Sequence[Sequence[Json]],
         needed: Collection[str],
         key: str | None,
+        name: str = "",
     ) -> str:
         """Store a job with its tasks, and return its id or that of an earlier one with its key."""
         job_id, now = new_id("job"), self._database.now
@@ -53,7 +56,13 @@ class Jobs:
             for wave, parts in enumerate([*waves, [None]])
             for part in parts
         ]
-        shown = {name: value for name, value in request.items() if name != "body"}
+        shown = {field: value for field, value in request.items() if field != "body"}
+        named = request.get("body", request)
+        inputs = {
+            kind: named[kind]
+            for kind in ("problem", "model", "dataset")
+            if isinstance(named.get(kind), str)
+        }
         live = select(func.count()).where(jobs.c.state.in_(LIVE_STATES))
         try:
             with self._database.transaction() as connection:
@@ -63,6 +72,8 @@ class Jobs:
                 connection.execute(
                     insert(jobs).values(
                         **row,
+                        name=name,
+                        inputs=inputs,
                         shown_request=shown,
                         idempotency_key=key,
                         created_at=now,
@@ -95,25 +106,44 @@ class Jobs:
         return row.id if row else None
 
     def get(self, job_id: str) -> Job:
+        job = self.without_result(job_id)
+        if job.state != "succeeded":
+            return job
+        return job.model_copy(update={"result": from_json(b"".join(self.result_text(job_id)))})
+
+    def without_result(self, job_id: str) -> Job:
+        query = select(*_SUMMARY, jobs.c.shown_request, jobs.c.partial_result)
+        has_curves = cast(tasks.c.losses, String) != "{}"  # A study has thousands without.
+        curves = select(tasks.c.losses).where(tasks.c.job_id == job_id, has_curves)
         with self._database.transaction(write=False) as connection:
-            query = select(*_SUMMARY, jobs.c.shown_request, jobs.c.result).where(
-                jobs.c.id == check_id("job", job_id)
-            )
-            if (row := connection.execute(query).first()) is None:
+            row = connection.execute(query.where(jobs.c.id == check_id("job", job_id))).first()
+            if row is None:
                 raise not_found("job", job_id)
-            has_curves = cast(tasks.c.losses, String) != "{}"  # A study has thousands without.
-            curves = connection.scalars(
-                select(tasks.c.losses).where(tasks.c.job_id == job_id, has_curves)
-            )
-            losses = {name: curve for task in curves for name, curve in task.items()}
-            is_stuck = row.state in LIVE_STATES and not self._of_workers(connection, func.count())
-            return Job(
-                **_summaries(connection, [row])[0],
-                request=row.shown_request,
-                result=row.result,
-                losses=losses,
-                warnings=[NO_WORKER] * is_stuck,
-            )
+            (summary,) = _summaries(connection, [row])
+            losses = {
+                name: own for task in connection.scalars(curves) for name, own in task.items()
+            }
+        is_stuck = row.state in LIVE_STATES and not any(self._workers.count())
+        return Job(
+            **summary,
+            request=row.shown_request,
+            result=None,
+            partial_result=row.partial_result,
+            losses=losses,
+            warnings=[NO_WORKER] * is_stuck,
+        )
+
+    def result_text(self, job_id: str) -> Iterator[bytes]:
+        """Yield the JSON of a job that has succeeded. A slow reader holds no connection."""
+        pieces = select(results.c.content).where(results.c.job_id == job_id)
+        with self._database.transaction(write=False) as connection:
+            count = connection.execute(pieces.with_only_columns(func.count())).scalar_one()
+        for position in range(max(count, 1)):
+            with self._database.transaction(write=False) as connection:
+                content = connection.scalar(pieces.where(results.c.position == position))
+            if content is None:  # It has just been deleted.
+                raise not_found("job", job_id)
+            yield content
 
     def page(
         self, state: JobState | None, kind: str | None, offset: int, limit: int
@@ -126,6 +156,11 @@ class Jobs:
             total = connection.execute(query.with_only_columns(func.count(jobs.c.id))).scalar_one()
             rows = connection.execute(page).all()
             return [JobSummary(**each) for each in _summaries(connection, rows)], total
+
+    def rename(self, job_id: str, name: str) -> None:
+        with self._database.transaction() as connection:
+            self._lock_existing(connection, job_id)
+            connection.execute(update(jobs).where(jobs.c.id == job_id).values(name=name))
 
     def cancel(self, job_id: str) -> None:
         """End a live job now. Its workers find out at their next heartbeat."""
@@ -140,21 +175,29 @@ class Jobs:
                 raise ConflictError(f"{job_id} is {state}. Cancel it first.")
             connection.execute(delete(jobs).where(jobs.c.id == job_id))
 
-    def live_workers(self) -> int:
-        """Count the workers that are ready, which leaves out any that are starting."""
-        with self._database.transaction(write=False) as connection:
-            return self._of_workers(connection, func.count(workers.c.memory_bytes))
-
     def least_worker_memory(self) -> int:
-        """Return the bytes of the smallest worker, or 0 if none is ready."""
-        with self._database.transaction(write=False) as connection:
-            return self._of_workers(connection, func.min(workers.c.memory_bytes))
+        return self._workers.least_memory_bytes()
 
     def lock(self, connection: Connection, job_id: str) -> JobState | None:
         """Hold a job's row until the transaction ends, and return its state."""
         query = select(jobs.c.state).where(jobs.c.id == job_id).with_for_update()
         state: JobState | None = connection.scalar(query)
         return state
+
+    def succeed(
+        self, connection: Connection, job_id: str, result: Json, made: Sequence[Artifact]
+    ) -> None:
+        """End a locked, live job with its result. What it has made takes its name."""
+        name = connection.execute(select(jobs.c.name).where(jobs.c.id == job_id)).scalar_one()
+        for artifact in made:
+            self._artifacts.register(connection, artifact, job_id, name)
+        text = to_json(result, inf_nan_mode="null")
+        for position, start in enumerate(range(0, len(text), RESULT_PIECE_BYTES)):
+            content = text[start : start + RESULT_PIECE_BYTES]
+            connection.execute(
+                insert(results).values(job_id=job_id, position=position, content=content)
+            )
+        self.end(connection, job_id, "succeeded", partial_result=None)
 
     def end(self, connection: Connection, job_id: str, state: JobState, **outcome: Any) -> None:
         """Give a locked, live job its final state, and free all that it holds."""
@@ -168,10 +211,6 @@ class Jobs:
         if (state := self.lock(connection, check_id("job", job_id))) is None:
             raise not_found("job", job_id)
         return state
-
-    def _of_workers(self, connection: Connection, total: ColumnElement[int]) -> int:
-        query = select(total).where(workers.c.alive_until > self._database.now)
-        return connection.scalar(query) or 0
 
 
 def _summaries(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Json]:
@@ -188,8 +227,14 @@ def _summaries(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) ->
         .group_by(tasks.c.job_id)
     )
     totals = {job_id: own for job_id, *own in connection.execute(query)}
-    # On PostgreSQL, a job can be deleted between the two queries.
-    return [_summary(row, *totals.get(row.id, (1, 0, 0, 0))) for row in rows]
+    made: dict[str, list[str]] = {row.id: [] for row in rows}
+    found = select(artifacts.c.folder, artifacts.c.id).where(artifacts.c.folder.in_(made))
+    for job_id, artifact_id in connection.execute(found.order_by(artifacts.c.id)):
+        made[job_id].append(artifact_id)
+    # On PostgreSQL, a job can be deleted between the queries.
+    return [
+        _summary(row, *totals.get(row.id, (1, 0, 0, 0))) | {"made": made[row.id]} for row in rows
+    ]
 
 
 def _summary(
@@ -198,10 +243,9 @@ def _summary(
     # After parts, the last task only gathers them.
     progress = 1.0 if row.state == "succeeded" else min(done / max(count - 1, 1), 0.999)
     is_paced = row.state == "running" and progress > 0
-    times = ("created_at", "started_at", "finished_at")
     return {
-        **{name: getattr(row, name) for name in ("id", "kind", "state", "error")},
-        **{name: (at := getattr(row, name)) and datetime.fromtimestamp(at, UTC) for name in times},
+        **{name: getattr(row, name) for name in _PLAIN},
+        **{name: (at := getattr(row, name)) and datetime.fromtimestamp(at, UTC) for name in _TIMES},
         "progress": progress,
         "seconds_left": round(seconds * (1 / progress - 1) / max(busy, 1), 1) if is_paced else None,
     }

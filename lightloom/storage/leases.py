@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, update
+from sqlalchemy import ColumnElement, Connection, exists, select, update
 
 from lightloom.jobs.contract.status import LIVE_STATES, Json
 from lightloom.storage.artifacts import Artifact, Artifacts
@@ -18,6 +18,7 @@ from lightloom.storage.jobs import Jobs
 from lightloom.storage.tables import jobs, tasks, workers
 
 MAX_CRASHES = 5  # In a row, with no checkpoint between them.
+FIRST_RETRY_SECONDS = 4
 WORKER_LOST = (
     "its worker died or stopped answering. A lack of memory is the usual cause: give the worker "
     "more, or make the job smaller."
@@ -61,6 +62,8 @@ class Leases:
         with self._database.transaction() as connection:
             if self._jobs.lock(connection, job_id) not in LIVE_STATES:
                 return None
+            if connection.scalar(select(jobs.c.retry_at > now).where(jobs.c.id == job_id)):
+                return None
             ready = connection.execute(in_order.where(tasks.c.state == "ready").limit(2)).all()
             if not ready:
                 return None
@@ -95,6 +98,11 @@ class Leases:
         with self._holding(lease, lease_until=self._database.now + self.seconds, **status):
             pass
 
+    def show_result(self, lease: Lease, partial_result: Json) -> None:
+        with self._holding(lease) as connection:
+            job = update(jobs).where(jobs.c.id == lease.job_id)
+            connection.execute(job.values(partial_result=partial_result))
+
     def record_checkpoints(self, lease: Lease, paths: dict[str, str]) -> None:
         self.renew(lease, checkpoints=paths, crashes=0)
 
@@ -104,9 +112,7 @@ class Leases:
         kept = {"result": None if lease.part is None else result, "progress": 1.0}
         with self._holding(lease, state="done", **status | kept) as connection:
             if lease.part is None:
-                for artifact in made:
-                    self._artifacts.register(connection, artifact, lease.job_id)
-                self._jobs.end(connection, lease.job_id, "succeeded", result=result)
+                self._jobs.succeed(connection, lease.job_id, result, made)
             elif not _any_task(connection, own & tasks.c.state.in_(("ready", "leased"))):
                 next_wave = update(tasks).where(own, tasks.c.wave == lease.wave + 1)
                 connection.execute(next_wave.values(state="ready"))
@@ -115,10 +121,17 @@ class Leases:
         with self._holding(lease) as connection:
             self._jobs.end(connection, lease.job_id, "failed", error=reason)
 
-    def release(self, lease: Lease, crash: str | None = None) -> None:
-        """Hand a task back for another attempt. `crash` is the cause, unless it is a clean stop."""
+    def release(self, lease: Lease) -> None:
+        """Hand a task back after a clean stop."""
         with self._holding(lease) as connection:
-            self._requeue(connection, lease.job_id, lease.position, crash)
+            self._requeue(connection, lease.job_id, lease.position, None)
+
+    def retry_later(self, lease: Lease, cause: str) -> None:
+        """Pause the job, longer each time, so that its attempts outlast some minutes of outage."""
+        retry_at = self._database.now + FIRST_RETRY_SECONDS * 4**lease.crashes
+        with self._holding(lease) as connection:
+            connection.execute(update(jobs).filter_by(id=lease.job_id).values(retry_at=retry_at))
+            self._requeue(connection, lease.job_id, lease.position, f"this happened: {cause}")
 
     def abandon(self, lease: Lease) -> None:
         """Have the files that a lost attempt wrote swept away."""
@@ -154,38 +167,13 @@ class Leases:
         now = self._database.now
         is_ready = exists().where(tasks.c.job_id == jobs.c.id, tasks.c.state == "ready")
         is_due = jobs.c.state.in_(LIVE_STATES) & (jobs.c.published_at < now - older_than_seconds)
-        query = select(jobs.c.id).where(is_due, is_ready).order_by(jobs.c.created_at)
+        query = select(jobs.c.id).where(is_due, is_ready, jobs.c.retry_at <= now)
         with self._database.transaction(write=False) as connection:
-            job_id: str | None = connection.scalar(query.limit(1))
+            job_id: str | None = connection.scalar(query.order_by(jobs.c.created_at).limit(1))
         if job_id:
             with self._database.transaction() as connection:
                 connection.execute(update(jobs).where(jobs.c.id == job_id).values(published_at=now))
         return job_id
-
-    def announce_worker(
-        self, worker_id: str, for_seconds: float, memory_bytes: int | None = None
-    ) -> None:
-        """Count a worker as alive for a while, and as ready once it states its memory.
-
-        With 0 seconds, it has gone.
-        """
-        now = self._database.now
-        with self._database.transaction() as connection:
-            own = workers.c.id == worker_id
-            connection.execute(delete(workers).where(own | (workers.c.alive_until < now - 3600)))
-            connection.execute(
-                insert(workers).values(
-                    id=worker_id, alive_until=now + for_seconds, memory_bytes=memory_bytes
-                )
-            )
-
-    def has_worker(self, id_prefix: str) -> bool:
-        is_ready = (workers.c.alive_until > self._database.now) & workers.c.memory_bytes.is_not(
-            None
-        )
-        is_named = workers.c.id.startswith(id_prefix, autoescape=True)
-        with self._database.transaction(write=False) as connection:
-            return bool(connection.scalar(select(exists().where(is_ready, is_named))))
 
     @contextmanager
     def _holding(self, lease: Lease, **changes: Any) -> Iterator[Connection]:

@@ -1,15 +1,16 @@
 """Everything that outlives a process."""
 
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import suppress
 
-from filelock import FileLock
-
+from lightloom.problems.errors import UnavailableError
 from lightloom.settings import Settings
 from lightloom.storage.artifacts import Artifacts
 from lightloom.storage.database import Database
 from lightloom.storage.files import Files
 from lightloom.storage.jobs import Jobs
 from lightloom.storage.leases import Leases
+from lightloom.storage.uploads import Uploads
+from lightloom.storage.workers import Workers
 
 
 class Store:
@@ -17,13 +18,11 @@ class Store:
 
     def __init__(self, settings: Settings) -> None:
         self.database = Database(settings.database)
-        # Processes that switch a new SQLite file to WAL together fail instead of waiting.
-        turn: AbstractContextManager[object] = nullcontext()
-        if settings.database.startswith("sqlite"):
-            turn = FileLock(settings.local_path("start.lock"))
-        with turn:
-            self.database.migrate()
+        self.database.migrate()
         self.files = Files(settings.files)
         self.artifacts = Artifacts(self.database, self.files)
-        self.jobs = Jobs(self.database, self.artifacts)
+        self.uploads, self.workers = Uploads(self.database), Workers(self.database)
+        self.jobs = Jobs(self.database, self.artifacts, self.workers)
         self.leases = Leases(self.database, self.jobs, self.artifacts, settings.lease_seconds)
+        with suppress(UnavailableError):  # The next start tries again.
+            self.artifacts.add_missing_checksums()

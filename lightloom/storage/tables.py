@@ -3,11 +3,13 @@
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     String,
     Table,
@@ -28,8 +30,20 @@ jobs = Table(
     Column("finished_at", Double),
     Column("error", String),
     Column("shown_request", JSON, nullable=False),  # Without a `body`, which can be large.
-    Column("result", JSON),
     Column("request", JSON, nullable=False),
+    Column("name", String, nullable=False, server_default=""),
+    Column("inputs", JSON, nullable=False, server_default="{}"),
+    Column("retry_at", Double, nullable=False, server_default="0"),  # No task starts before it.
+    Column("partial_result", JSON),
+)
+
+# A job's result as JSON text, in pieces that can be sent on without holding or parsing the whole.
+results = Table(
+    "results",
+    metadata,
+    Column("job_id", ForeignKey(jobs.c.id, ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
 )
 
 # What a worker leases. The parts in a wave run side by side, and one last task follows all waves.
@@ -63,6 +77,17 @@ artifacts = Table(
     Column("folder", String, nullable=False, index=True),
     Column("files", JSON, nullable=False),
     Column("card", JSON, nullable=False),
+    Column("name", String, nullable=False, server_default=""),
+)
+
+# The idempotency keys of uploads, and the id under which each is stored.
+uploads = Table(
+    "uploads",
+    metadata,
+    Column("key", String, primary_key=True),
+    Column("digest", String, nullable=False),
+    Column("artifact_id", String, nullable=False),
+    Column("created_at", Double, nullable=False),
 )
 
 # What each live job, dataset and model needs.
@@ -87,5 +112,6 @@ workers = Table(
     metadata,
     Column("id", String, primary_key=True),
     Column("alive_until", Double, nullable=False),
-    Column("memory_bytes", BigInteger),  # Null while the worker is starting.
+    Column("memory_bytes", BigInteger),
+    Column("is_ready", Boolean, nullable=False, server_default="0"),
 )

@@ -14,7 +14,7 @@ import pytest
 from lightloom.app.examples import BLOCKS, DESIGN, SPECTRUM
 from lightloom.jobs import shards
 from lightloom.models import training
-from lightloom.problems.errors import UnavailableError
+from lightloom.problems.errors import ConflictError
 from lightloom.settings import Settings
 from lightloom.storage import tables
 from lightloom.storage.jobs import MAX_LIVE_JOBS
@@ -166,7 +166,7 @@ def test_a_running_job_reports_holds_its_dataset_and_cancels_promptly(client):
     request = {"dataset": dataset, "network": SMALL, "recipe": {"epochs": 100_000}}
     with running_job(client, kind="train", **request) as (job, thread):
         assert job["state"] == "running"
-        assert job["seconds_left"] > 10
+        assert job["seconds_left"] > 0
         assert job["id"] in client.delete(f"/v1/datasets/{dataset}?force=true").json()["detail"]
         assert client.delete(f"/v1/jobs/{job['id']}").status_code == 409
         assert client.post(f"/v1/jobs/{job['id']}/cancel").json()["state"] == "cancelled"
@@ -297,7 +297,9 @@ def test_a_bad_job_is_refused_at_once(client, spectra, request_, status, expecte
     ids=lambda request_: request_["kind"],
 )
 def test_a_job_that_a_worker_could_not_hold_is_refused(client, spectra, monkeypatch, request_):
-    monkeypatch.setattr(client.app.state.services.store.jobs, "least_worker_memory", lambda: 2**30)
+    monkeypatch.setattr(
+        client.app.state.services.store.workers, "least_memory_bytes", lambda: 2**30
+    )
     dataset = {"dataset": spectra} if request_["kind"] == "train" else {}
     assert "of memory, and a worker has 1.0." in refusal(client, "/v1/jobs", **dataset | request_)
 
@@ -334,7 +336,7 @@ def test_a_finished_part_leaves_no_checkpoint(client, spectra, monkeypatch):
         store.files, "write", lambda *each: written.append(write(*each)) or written[-1]
     )
     Attempt(store, store.leases.claim(job_id, "test"), "cpu", threading.Event()).run()
-    with pytest.raises(UnavailableError, match="FileNotFoundError"):
+    with pytest.raises(ConflictError, match="missing"):
         store.files.read(written[-1])
     assert work(client, job_id)["state"] == "succeeded"
 

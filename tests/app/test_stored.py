@@ -153,7 +153,7 @@ def test_a_damaged_dataset_is_refused_and_leaves_nothing(
         ({"architecture": {"name": "physics", "width": 8}}, {}, "do not fit"),
         ({"architecture": {"name": "mixture"}}, {}, "do not fit"),
         ({"architecture": {"name": "resnet", "channels": [1024] * 16}}, {}, "limit is 60,000,000"),
-        ({"typical_layouts": {}}, {}, "typical_layouts"),
+        ({"scores": {}}, {}, "lacks `mare`"),
         ({}, {"position": torch.full((40, 1, 100), torch.nan)}, "not finite"),
     ],
 )

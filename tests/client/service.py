@@ -54,7 +54,7 @@ def threaded_service(folder, api_key):
 
 
 def _work(store, stopping):
-    store.leases.announce_worker("test", for_seconds=3600)
+    store.workers.announce("test", 3600, memory_bytes=2**34, is_ready=True)
     while not stopping.wait(0.02):
         for job in store.jobs.page("queued", None, 0, 10)[0]:
             while lease := store.leases.claim(job.id, "test"):

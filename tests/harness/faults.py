@@ -84,7 +84,6 @@ class _User:
         self._problems: list[str] = []
 
     def prepare(self) -> None:
-        # Eager polling would starve the workers, which have the lowest priority.
         wait_until(lambda: time.sleep(0.2) or self._call("GET", "/health").json()["workers"] == 2)
         job_id = submit(self._client, kind="generate", problem="spheres-si", samples=24, seed=SEED)
         self._ended[job_id] = wait_for_job(self._client, job_id)

@@ -1,4 +1,3 @@
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,6 +7,7 @@ from alembic.migration import MigrationContext
 from lightloom.problems.errors import ConflictError, InvalidInputError, NotFoundError
 from lightloom.settings import Settings
 from lightloom.storage.artifacts import Artifact, new_id
+from lightloom.storage.database import VERSION_TABLE
 from lightloom.storage.leases import MAX_CRASHES, LeaseLostError
 from lightloom.storage.store import Store
 from lightloom.storage.tables import metadata
@@ -33,7 +33,7 @@ def store(settings):
     yield store
     with store.database.transaction() as connection:
         metadata.drop_all(connection)
-        connection.exec_driver_sql("DROP TABLE alembic_version")
+        connection.exec_driver_sql("DROP TABLE lightloom_version")
     store.database.close()
 
 
@@ -52,12 +52,13 @@ def written(store, job_id, needs=(), kind="dataset"):
 
 def test_the_migrations_build_the_schema(store):
     with store.database.transaction() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        assert compare_metadata(context, metadata) == []
 
 
 def test_a_database_from_a_later_release_is_refused(store, settings):
     with store.database.transaction() as connection:
-        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+        connection.exec_driver_sql("UPDATE lightloom_version SET version_num = '9999'")
     with pytest.raises(InvalidInputError, match="Upgrade lightloom"):
         Store(settings)
 
@@ -103,13 +104,12 @@ def test_finished_parts_survive_a_crash(store):
 
 
 def test_a_renewed_lease_outlasts_its_length(store):
-    store.leases.seconds = 0.5
+    store.leases.seconds = -1
     lease = store.leases.claim(job_id := add_job(store), "a")
-    for _ in range(7):
-        time.sleep(0.1)
-        store.leases.renew(lease)
-        store.leases.recover()
-        assert store.leases.claim(job_id, "b") is None
+    store.leases.seconds = 600
+    store.leases.renew(lease)
+    store.leases.recover()
+    assert store.leases.claim(job_id, "b") is None
 
 
 def test_a_paused_worker_cannot_overwrite_its_successor(store, settings):
@@ -128,7 +128,7 @@ def test_a_paused_worker_cannot_overwrite_its_successor(store, settings):
         store.artifacts.get("dataset", stale.id)
     store.artifacts.sweep_due()
     assert [file.name for file in settings.data_dir.glob("files/*/*")] == [
-        good.files[0].split("/")[1]
+        good.files[0].partition("#")[0].split("/")[1]
     ]
 
 
@@ -160,11 +160,11 @@ def test_a_cancelled_job_never_starts_and_never_finishes(store):
 def test_a_starting_worker_spares_a_job_its_warning_but_is_not_yet_counted(store):
     job_id = add_job(store)
     assert "No worker is alive" in store.jobs.get(job_id).warnings[0]
-    store.leases.announce_worker("a", 60)
-    assert (store.jobs.get(job_id).warnings, store.jobs.live_workers()) == ([], 0)
+    store.workers.announce("a", 60, 2**34)
+    assert (store.jobs.get(job_id).warnings, store.workers.count()) == ([], (0, 1))
     for name, seconds, memory_bytes in (("a", 60, 2**34), ("b", 60, 2**33), ("gone", -1, 2**30)):
-        store.leases.announce_worker(name, seconds, memory_bytes)
-    assert (store.jobs.live_workers(), store.jobs.least_worker_memory()) == (2, 2**33)
+        store.workers.announce(name, seconds, memory_bytes, is_ready=True)
+    assert (store.workers.count(), store.workers.least_memory_bytes()) == ((2, 0), 2**33)
 
 
 def test_a_lost_message_is_published_again_once(store):

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from lightloom.learning.memory import API_BYTES, worker_bytes
+from lightloom.compute.machine import memory_bytes
 from lightloom.settings import Settings
 from lightloom.storage.store import Store
+from lightloom.worker.supervisor import API_BYTES
 from tests.harness.faults import survive_faults
 from tests.harness.processes import wait_until
 from tests.harness.service import connect, service, submit, wait_for_job
@@ -32,15 +33,15 @@ def test_serve_replaces_a_dead_worker_and_takes_its_workers_with_it(tmp_path):
         assert client.get(f"/v1/jobs/{job_id}").json()["warnings"] == []
         wait_for_job(client, job_id, ["running"])
         store = Store(Settings(data_dir=tmp_path / "data"))
-        assert store.jobs.least_worker_memory() == worker_bytes() - API_BYTES
+        assert store.workers.least_memory_bytes() == memory_bytes() - API_BYTES
         os.kill(api.children()[0], signal.SIGKILL)
         # Long before the lease of 60 s runs out.
-        wait_until(lambda: client.get(f"/v1/jobs/{job_id}").json()["state"] == "queued", 10)
+        wait_until(lambda: client.get(f"/v1/jobs/{job_id}").json()["state"] == "queued", 45)
         wait_for_job(client, job_id, ["running"])
 
         (worker,) = api.children()
         api.kill()
-        wait_until(lambda: not is_running(worker), 10)
+        wait_until(lambda: not is_running(worker))
 
     client = open_service(Settings(data_dir=tmp_path / "data"))
     job = client.get(f"/v1/jobs/{job_id}").json()

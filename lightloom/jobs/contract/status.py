@@ -24,7 +24,10 @@ class JobSummary(Value):
     """A job without its larger parts."""
 
     id: str
+    name: str = ""
     kind: str
+    inputs: dict[str, str] = Field({}, description="The `problem`, `model` and `dataset` it names.")
+    made: list[str] = Field([], description="The ids of what it made, unless since deleted.")
     state: JobState
     progress: float = Field(description="From 0 to 1.")
     seconds_left: float | None = Field(description="An estimate, while it runs.")
@@ -39,5 +42,8 @@ class Job(JobSummary):
 
     request: Json = Field(description="As it was sent, without any `body`.")
     result: Json | None
+    partial_result: Json | None = Field(
+        None, description="The best so far, of a job that has not succeeded and can show one."
+    )
     losses: dict[str, LossCurve] = Field(description="One curve for each network in training.")
     warnings: list[str]
