@@ -25,7 +25,8 @@ def run(arguments: Namespace) -> None:
     os.nice(NICENESS)
     limit_threads(arguments.cores)
     # A thread that spins while it waits takes the core from the one that it waits for.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("GOMP_SPINCOUNT", "20000")  # A fifteenth of GNU OpenMP's default.
+    os.environ.setdefault("KMP_BLOCKTIME", "0")  # For LLVM's, on macOS.
 
     from lightloom.compute.machine import memory_bytes
     from lightloom.storage.store import Store
