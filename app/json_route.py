@@ -37,6 +37,7 @@ class JsonRoute(APIRoute):
                         return as_fields(body)
                     return await run_in_threadpool(as_value, body)
                 except InvalidInputError as error:
+                    error.location = error.location or ("body",)
                     raise HTTPException(422) from error  # FastAPI lets no other kind through.
 
         async def handle_json(request: Request) -> Response:
@@ -50,4 +51,4 @@ def _parsed(body: bytes) -> Any:
         return from_json(body.decode(json.detect_encoding(body)))
     except ValueError as error:
         cause = str(error).replace("recursion limit exceeded", "it nests over 200 deep")
-        raise InvalidInputError(f"This cannot be read as JSON: {cause}.", "body") from None
+        raise InvalidInputError(f"This cannot be read as JSON: {cause}.") from None

@@ -27,10 +27,10 @@ from benchmarks.inputs import (
     target_csv,
 )
 from benchmarks.report import Row
-from benchmarks.service import COMMAND, fresh_service
 from lightloom.cli.main import main
 from lightloom.client import Client
 from lightloom.problems.values import Floats
+from tests.harness.service import COMMAND, fresh_service
 
 SECONDS_PER_CELL = 0.3
 # Points in a spectrum, runs in a sweep, elements along a side, and items in a list.

@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 
-from benchmarks.layouts import ordered_layouts
 from benchmarks.report import Row, mare
 from benchmarks.targets import empty_catalog
 from lightloom.arrays.contract.far_fields import FarFieldRequest
@@ -19,7 +18,7 @@ from lightloom.periodic.simulators import simulator_for
 from lightloom.problems.builtin import ABSORBER, TARGET_TASKS
 from lightloom.problems.values import Floats
 
-TARGETS, RANDOM_LAYOUTS, ORDERED_LAYOUTS = 300, 2000, 100
+TARGETS, RANDOM_LAYOUTS = 300, 2000
 TASK_LAYOUTS = 500
 SEED = 77
 
@@ -46,9 +45,9 @@ def _measure(catalog: Catalog) -> Iterator[Row]:
 
     def far_fields(
         layouts: Sequence[Floats],
-        engine: Literal["auto", "solver", "surrogate"],
+        engine: Literal["solver", "surrogate"],
         model: str = "spheres-si",
-    ) -> tuple[Floats, float]:
+    ) -> Floats:
         requests = [
             FarFieldRequest(
                 geometry=each.tolist(), block=50 // len(each), engine=engine, model=model
@@ -56,11 +55,10 @@ def _measure(catalog: Catalog) -> Iterator[Row]:
             for each in layouts
         ]
         answers = carry_out([plan_far_field(catalog, request) for request in requests])
-        share = np.mean([answer.engine == "surrogate" for answer in answers])
-        return np.array([answer.amplitude_um for answer in answers]), float(share)
+        return np.array([answer.amplitude_um for answer in answers])
 
     layouts = list(np.random.default_rng(SEED).uniform(0.45, 1.1, (RANDOM_LAYOUTS, 10, 10)))
-    true, predicted = far_fields(layouts, "solver")[0], far_fields(layouts, "surrogate")[0]
+    true, predicted = far_fields(layouts, "solver"), far_fields(layouts, "surrogate")
     pattern_error = (np.abs(predicted - true).sum(1) / true.sum(1)).mean()
     yield Row(
         f"`spheres-si`, {RANDOM_LAYOUTS} random layouts",
@@ -68,20 +66,8 @@ def _measure(catalog: Catalog) -> Iterator[Row]:
     )
     for task in TARGET_TASKS:
         some = layouts[:TASK_LAYOUTS]
-        error = mare(
-            far_fields(some, "surrogate", task.id)[0], far_fields(some, "solver", task.id)[0]
-        )
+        error = mare(far_fields(some, "surrogate", task.id), far_fields(some, "solver", task.id))
         yield Row(f"`{task.id}`, {TASK_LAYOUTS} of them", f"MARE {error:.2%}")
-    yield Row(
-        "Those that `auto` gives to the surrogate of `spheres-si`",
-        f"{far_fields(layouts, 'auto')[1]:.1%}",
-    )
-    for kind, layouts in ordered_layouts(ORDERED_LAYOUTS, SEED).items():
-        (predicted, share), true = far_fields(layouts, "auto"), far_fields(layouts, "solver")[0]
-        yield Row(
-            f"`auto`, {ORDERED_LAYOUTS} {kind} layouts",
-            f"worst MARE {max(map(mare, predicted, true)):.1%}; {share:.0%} by the surrogate",
-        )
 
 
 def _accurate(design: Sequence[float] | Floats) -> Floats:

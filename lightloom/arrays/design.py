@@ -13,13 +13,13 @@ from lightloom.arrays.dipoles.radiation import Radiation, incident_phase, positi
 from lightloom.arrays.dipoles.solver import QUICK, Effort
 from lightloom.arrays.dipoles.substrate import ground_of
 from lightloom.arrays.solving import (
+    BYTES_PER_COST,
     MAX_ROUTE_COST,
     check_bounds,
     check_cost,
     element_cost,
     scatter,
 )
-from lightloom.catalog.lookup import Catalog
 from lightloom.compute.monitor import Monitor
 from lightloom.compute.plans import Progress
 from lightloom.design.grid import range_on_grid
@@ -35,8 +35,7 @@ COST_AT_ONCE = 40_000
 class LayoutSearch:
     """One checked request. Points are sizes scaled to ±1, with shape (layouts, C, N, M)."""
 
-    def __init__(self, catalog: Catalog, request: ArrayDesignJob, device: str) -> None:
-        _, problem = catalog.array_source(request.model, request.problem)
+    def __init__(self, problem: ArrayProblem, request: ArrayDesignJob, device: str) -> None:
         self._request, self._device, block = request, device, request.block
         self.elements = request.elements or problem.elements
         if self.elements[0] % block or self.elements[1] % block:
@@ -71,6 +70,12 @@ class LayoutSearch:
                 raise InvalidInputError("The substrate absorbs. Choose angles under 90°.", field)
         self._radiation = Radiation(self.setup, self.elements, theta_deg, phi_deg, device)
         self._single = Radiation(self.setup, (1, 1), theta_deg, phi_deg, device)
+
+    @property
+    def memory_bytes(self) -> int:
+        """A gradient doubles what a solve takes, by the adjoint's own kernels."""
+        cost = math.prod(self.elements) * element_cost(self.setup)
+        return 2 * BYTES_PER_COST * cost * self._at_once
 
     def goal(self) -> Beams | TargetCut:
         if target := self._request.target:

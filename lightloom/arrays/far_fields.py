@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -18,6 +18,7 @@ from lightloom.arrays.dipoles.solver import QUICK, Effort
 from lightloom.arrays.dipoles.validity import check_layout, sampling_warnings, with_beams_resolved
 from lightloom.arrays.patterns import pattern_rings, whole_pattern
 from lightloom.arrays.solving import (
+    BYTES_PER_COST,
     MAX_JOB_COST,
     MAX_ROUTE_COST,
     affordable_order,
@@ -27,16 +28,24 @@ from lightloom.arrays.solving import (
     scatter,
 )
 from lightloom.arrays.surrogates import ArrayModel
-from lightloom.arrays.typicality import unusual_statistics
-from lightloom.catalog.lookup import Catalog
 from lightloom.compute.plans import Plan, Progress
 from lightloom.problems.array_setup import ArraySetup
+from lightloom.problems.definitions import ProblemSource
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.problems import ArrayProblem
 from lightloom.problems.values import Floats
 
-TRUSTED_MARE = 0.03
 SOLVER_ELEMENTS_AT_ONCE = 160_000
+
+
+class ArraySources(Protocol):
+    """Finds the model or the problem that a request names."""
+
+    device: str
+
+    def array_source(
+        self, model_id: str | None, problem: ProblemSource | None, /
+    ) -> tuple[ArrayModel | None, ArrayProblem]: ...
 
 
 class Allowance(NamedTuple):
@@ -59,21 +68,20 @@ class _Item(NamedTuple):
 
 
 def plan_far_field(
-    catalog: Catalog, request: FarFieldRequest, allowance: Allowance = ON_ROUTE
+    sources: ArraySources, request: FarFieldRequest, allowance: Allowance = ON_ROUTE
 ) -> Plan[FarFieldAnswer]:
-    """Check one request, and choose how to answer it."""
-    model, problem = catalog.array_source(request.model, request.problem)
+    """Check one request. A surrogate answers only if it is asked to, or there is no solver."""
+    model, problem = sources.array_source(request.model, request.problem)
     check_elements(problem, request.sizes, request.block)
-    if model and request.engine != "solver" and (item := _surrogate_item(model, request)):
-        return Plan(
-            partial(_predict, model),
-            seconds=1e-3,
-            item=item,
-            group=model,
-            most_at_once=128,
-            numbers=2 * len(problem.angles_deg),
-        )
+    is_asked = request.engine == "surrogate" or (request.engine == "auto" and not problem.simulator)
+    if model and is_asked:
+        return _plan_surrogate(model, request)
+    return plan_solver(problem, request, sources.device, allowance)
 
+
+def plan_solver(
+    problem: ArrayProblem, request: FarFieldRequest, device: str, allowance: Allowance
+) -> Plan[FarFieldAnswer]:
     setup, warnings = check_layout(
         problem.setup.changed(**request.changes_to(problem.setup)),
         request.sizes,
@@ -93,40 +101,41 @@ def plan_far_field(
     radiating_seconds = 1e-7 * len(setup.theta_deg) * max(request.elements) + 2e-5 * rings**2
     fixed_seconds = 0.5 if setup.substrate else 2e-3  # A substrate's kernel is slow to build.
     return Plan(
-        partial(_solve, setup, catalog.device, allowance.effort),
+        partial(_solve, setup, device, allowance.effort),
         seconds=fixed_seconds + 4e-6 * cost + radiating_seconds,
         item=_Item(request, request.sizes, warnings, rings),
         group=(setup, request.elements, request.block),
         most_at_once=max(1, SOLVER_ELEMENTS_AT_ONCE // max(cost, len(setup.theta_deg))),
         numbers=2 * len(setup.theta_deg) + 40 * rings**2,
+        memory_bytes=BYTES_PER_COST * cost,
     )
 
 
-def _surrogate_item(model: ArrayModel, request: FarFieldRequest) -> _Item | None:
-    """Return the surrogate's input, or None where `auto` should take the solver."""
-    has_solver = model.problem.simulator is not None
-    may_decline = request.engine == "auto" and has_solver
-    remedy = "Use the solver `engine`." if has_solver else "Its problem has no solver."
+def _plan_surrogate(model: ArrayModel, request: FarFieldRequest) -> Plan[FarFieldAnswer]:
+    problem = model.problem
+    remedy = "The solver takes any layout." if problem.simulator else "Its problem has no solver."
     try:
-        sizes = _block_sizes(model.problem, request)
+        sizes = _block_sizes(problem, request)
     except InvalidInputError as error:
-        if may_decline:
-            return None
         raise InvalidInputError(
             f"The surrogate only knows {error}. {remedy}", *error.location
         ) from None
-    warnings = []
-    if (mare := model.card.scores["mare"]) > TRUSTED_MARE:
-        warnings.append(f"This surrogate's MARE is {mare:.0%}. {remedy}")
-    if unusual := unusual_statistics(model.scale(sizes), model.card.typical_layouts):
-        warnings.append(
-            f"In its {' and '.join(unusual)}, this layout is unlike those that the "
-            f"surrogate learnt from, so the answer may be far off. {remedy}"
-        )
-    coarse = sampling_warnings(model.problem.setup, request.elements) if has_solver else []
-    if may_decline and (warnings or (coarse and request.resolve_beams)):
-        return None
-    return _Item(request, sizes, warnings + coarse)
+    # Neither statistics of a layout nor the residual of the predicted dipoles bound the error:
+    # a row of resonant elements amplifies a small residual tenfold.
+    warnings = [
+        f"The surrogate's MARE is {model.card.scores['mare']:.1%} on layouts like those that it "
+        "learnt from. On others, such as ordered or edited ones, it can be over 100 %."
+    ]
+    if problem.simulator:
+        warnings += sampling_warnings(problem.simulator, request.elements)
+    return Plan(
+        partial(_predict, model),
+        seconds=1e-3,
+        item=_Item(request, sizes, warnings),
+        group=model,
+        most_at_once=128,
+        numbers=2 * len(problem.angles_deg),
+    )
 
 
 def _block_sizes(problem: ArrayProblem, request: FarFieldRequest) -> Floats:
@@ -164,6 +173,7 @@ def _predict(model: ArrayModel, items: Sequence[_Item], _: Progress) -> list[Far
             engine="surrogate",
             elements=item.request.elements,
             multipole_order=setup.multipole_order if setup else None,
+            held_out_mare=model.card.scores["mare"],
             warnings=item.warnings,
         )
         for item, amplitude_um in zip(items, amplitudes_um.tolist(), strict=True)

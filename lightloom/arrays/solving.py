@@ -15,6 +15,7 @@ from lightloom.problems.values import Floats
 # The work of one element, by multipole order and over a substrate, in dipoles in vacuum.
 ORDER_COST, SUBSTRATE_COST = {1: 1, 2: 6, 3: 16}, 4
 MAX_ROUTE_COST, MAX_JOB_COST = 256 * 256, 512 * 512
+BYTES_PER_COST = 4000  # Mostly the kernels while they are built, and GMRES's first cycle.
 
 
 def scatter(setup: ArraySetup, sizes: Tensor, block: int, effort: Effort = QUICK) -> Scattering:

@@ -1,7 +1,6 @@
 """The `array-design` job."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import torch
 
@@ -10,10 +9,10 @@ from lightloom.arrays.contract.designs import ArrayDesign, ArrayDesignJob
 from lightloom.arrays.contract.far_fields import FarFieldRequest
 from lightloom.arrays.design import LayoutSearch
 from lightloom.arrays.dipoles.validity import finest_step_deg
-from lightloom.arrays.far_fields import IN_JOB, plan_far_field
+from lightloom.arrays.far_fields import IN_JOB, plan_solver
 from lightloom.catalog.lookup import Catalog
 from lightloom.compute.cores import on_one_core
-from lightloom.compute.plans import carry_out, plan_all
+from lightloom.compute.plans import carry_out
 from lightloom.jobs.context import Context, Outcome
 from lightloom.jobs.contract.status import Json
 from lightloom.problems.array_setup import SetupChanges
@@ -23,7 +22,8 @@ FINEST_PATTERN_DEG = 1  # A larger pattern would make each look at the job slow.
 
 
 def plan(catalog: Catalog, request: ArrayDesignJob) -> list[list[Json]]:
-    LayoutSearch(catalog, request, "cpu")
+    _, problem = catalog.array_source(request.model, request.problem)
+    LayoutSearch(problem, request, "cpu")
     return []
 
 
@@ -32,7 +32,8 @@ def plan(catalog: Catalog, request: ArrayDesignJob) -> list[list[Json]]:
 def run(context: Context, request: ArrayDesignJob, _: Sequence[Json]) -> Outcome:
     catalog, progress = context.catalog, context.monitor.progress
     effort = IN_JOB.effort
-    search = LayoutSearch(catalog, request, catalog.device)
+    problem = catalog.array_source(request.model, request.problem)[1]
+    search = LayoutSearch(problem, request, catalog.device)
     goal, uniform = search.goal(), search.uniform_sizes()
     uniform_um = search.amplitude_um(uniform, effort)
     plain = int(goal.loss(uniform_um).argmin())
@@ -42,18 +43,18 @@ def run(context: Context, request: ArrayDesignJob, _: Sequence[Json]) -> Outcome
     losses = goal.loss(amplitude_um)
     best = int(losses.argmin())
 
-    source = request.model_dump(include={"model", "problem", "block"})
+    source = request.model_dump(mode="json", include={"model", "problem", "block"})
     geometry = layouts[best].squeeze(0).tolist()
     overrides = request.model_dump(include=set(SetupChanges.model_fields))
     check = FarFieldRequest(
-        **source | overrides | {"multipole_order": search.setup.multipole_order},
+        **overrides | {"multipole_order": search.setup.multipole_order},
         geometry=geometry,
-        engine="solver",
+        block=request.block,
         resolve_beams=request.target is None,  # A target is compared angle by angle.
         pattern=finest_step_deg(search.setup, max(search.elements)) >= FINEST_PATTERN_DEG,
         cross_sections=True,
     )
-    (far_field,) = carry_out(plan_all(partial(plan_far_field, catalog, allowance=IN_JOB), [check]))
+    (far_field,) = carry_out([plan_solver(problem, check, catalog.device, IN_JOB)])
     design = ArrayDesign(
         geometry=geometry,
         block=request.block,

@@ -13,6 +13,7 @@ AngleDeg = Annotated[Number, Field(gt=-90, lt=90)]
 AzimuthDeg = Annotated[Number, Field(ge=-360, le=360)]
 PolarAngleDeg = Annotated[Number, Field(ge=0, le=180)]
 PolarAnglesDeg = Annotated[tuple[PolarAngleDeg, ...], Field(min_length=1, max_length=MAX_ANGLES)]
+DepthUm = Annotated[Number, Field(ge=0, le=1e9)]
 MultipoleOrder = Annotated[Count, Field(le=MAX_ORDER)]
 
 
@@ -38,6 +39,7 @@ class ArraySetup(Value):
     theta_deg: PolarAnglesDeg = tuple(map(float, range(181)))
     multipole_order: MultipoleOrder = 1
     substrate: Substrate | None = None
+    substrate_depth_um: DepthUm = 500.0
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -71,6 +73,9 @@ class SetupChanges(Value):
         None, description="By default the lowest whose omitted Mie terms are small."
     )
     substrate: Substrate | None = None
+    substrate_depth_um: DepthUm | None = Field(
+        None, description="Light enters and leaves the substrate at this depth. By default 500."
+    )
 
     def changes_to(self, setup: Value) -> dict[str, Any]:
         """Return the settings that are given, and differ from those of a set-up."""

@@ -2,7 +2,7 @@ import gdstk
 import numpy as np
 import pytest
 
-from benchmarks.steering import best_hologram_um
+from tests.arrays.arrays import best_hologram_um
 from tests.helpers import answer, refusal, run_job
 
 SMALL = {"kind": "array-design", "elements": [12, 12], "starts": 2, "steps": 25}
@@ -57,7 +57,7 @@ def test_downloads_that_are_drawn_wait_in_a_lane(client, monkeypatch):
     study = run_job(client, kind="similarity-study", problems=["spheres-pec"], samples=4)
     links = [mask, study["result"]["figures"]["fig6"], "/v1/models/absorber/download"]
     assert [client.get(link).status_code for link in links] == [200] * 3
-    monkeypatch.setattr(client.app.state.services.lanes.for_work_of(1), "_free_places", 0)
+    monkeypatch.setattr(client.app.state.services.lanes.for_work_of(1), "_room", 0)
     assert [client.get(link).status_code for link in links] == [429] * 3
 
 

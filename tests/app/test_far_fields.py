@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from benchmarks.layouts import ordered_layouts
 from lightloom.arrays.dipoles import gmres
 from lightloom.problems.builtin import TARGET_TASKS
+from tests.arrays.arrays import exact_far_field
+from tests.arrays.layouts import edited_layouts, ordered_layouts
 from tests.helpers import answer, mare, reference_cases, refusal, run_job
 
 RANDOM = np.random.default_rng(8).uniform(0.45, 1.1, (200, 10, 10))
@@ -34,28 +35,33 @@ def test_overrides_reach_the_solver(client, case):
     assert mare(result["amplitude_um"], case["far_field_um"]) < 1e-4
 
 
-def test_random_layouts_go_to_the_surrogate_and_it_is_accurate(client):
-    results = batch(client, RANDOM)
-    assert np.mean([result["engine"] == "surrogate" for result in results]) >= 0.98
-    assert (
-        mare(amplitudes(results[:32]), amplitudes(batch(client, RANDOM[:32], engine="solver")))
-        < 0.01
-    )
+def test_the_surrogate_is_as_accurate_on_random_layouts_as_it_says(client):
+    found, true = (batch(client, RANDOM[:32], engine=each) for each in ("surrogate", "solver"))
+    assert mare(amplitudes(found), amplitudes(true)) < 1.5 * found[0]["held_out_mare"] < 0.015
 
 
-@pytest.mark.parametrize("kind", ordered_layouts(1, seed=0))
-def test_the_default_engine_is_accurate_on_ordered_layouts(client, kind):
-    layouts = ordered_layouts(6, seed=5)[kind]
-    solved = amplitudes(batch(client, layouts, engine="solver"))
-    for default, true in zip(amplitudes(batch(client, layouts)), solved, strict=True):
-        assert mare(default, true) < 0.03
+def test_the_default_answer_is_accurate_on_edited_and_ordered_layouts(client):
+    stroke = np.where(np.arange(10)[:, None] == 4, 1.1, BLOCKS)
+    kinds = edited_layouts(1, seed=5) | ordered_layouts(1, seed=5)
+    layouts = [stroke, *(layout for (layout,) in kinds.values())]
+    for layout, default in zip(layouts, amplitudes(batch(client, layouts)), strict=True):
+        assert mare(default, exact_far_field(layout)) < 0.003
 
 
 def test_every_spelling_of_a_layout_gives_one_answer(client):
-    expected = far_field(client, BLOCKS, block=5)
-    assert (expected["engine"], expected["elements"]) == ("surrogate", [50, 50])
-    assert far_field(client, ELEMENTS) == expected
-    assert far_field(client, [ELEMENTS], angle_deg=13, polarization="te") == expected
+    expected = far_field(client, BLOCKS, block=5, engine="surrogate")
+    assert expected["elements"] == [50, 50]
+    assert far_field(client, ELEMENTS, engine="surrogate") == expected
+    same = {"angle_deg": 13, "polarization": "te", "engine": "surrogate"}
+    assert far_field(client, [ELEMENTS], **same) == expected
+
+
+def test_a_problem_may_be_given_by_its_definition(client):
+    definition = client.get("/v1/problems/spheres-si-30deg").json()
+    by_id = far_field(client, BLOCKS, problem="spheres-si-30deg")
+    assert far_field(client, BLOCKS, problem=definition) == by_id
+    job = run_job(client, kind="array-design", problem=definition, elements=[4, 4], steps=2)
+    assert client.get(job["result"]["gds"]).is_success
 
 
 def test_the_beams_are_specular_and_forward(client):
@@ -70,7 +76,7 @@ def test_the_beams_are_specular_and_forward(client):
 def test_a_forced_surrogate_warns_on_an_ordered_layout(client):
     result = far_field(client, [[1.1]], block=50, engine="surrogate")
     assert result["engine"] == "surrogate"
-    assert "unlike those" in result["warnings"][0]
+    assert "can be over 100 %" in result["warnings"][0]
 
 
 @pytest.mark.parametrize(

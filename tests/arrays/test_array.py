@@ -1,4 +1,5 @@
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -185,9 +186,14 @@ def test_a_stalled_solve_is_an_error_that_names_the_layout():
 
 def test_a_direct_solve_takes_over_from_a_stalled_one(monkeypatch):
     monkeypatch.setattr(solver, "SECONDS_BEFORE_DIRECT", 0)
-    setup, radii_um, steps = setup_with(wavelength_um=7.0), random_radii(12, 9), []
-    effort = Effort(may_factorise=True, on_step=lambda: steps.append(1))
-    direct, iterated = (solve(setup, radii_um, effort=each) for each in (effort, Effort()))
-    error = direct.multipoles_um3 - iterated.multipoles_um3
-    assert error.norm() < 1e-3 * iterated.multipoles_um3.norm()
-    assert len(steps) < 10
+    monkeypatch.setattr(solver, "PANEL_COLUMNS", 4)
+    setup, radii_um = setup_with(wavelength_um=7.0), random_radii(12, 9)
+    iterated, steps = solve(setup, radii_um).multipoles_um3, []
+    monkeypatch.setattr(solver, "gmres", partial(counted_gmres, steps))
+    direct = solve(setup, radii_um, effort=Effort(may_factorise=True)).multipoles_um3
+    assert (direct - iterated).norm() < 1e-3 * iterated.norm()
+    assert len(steps) < 12
+
+
+def counted_gmres(steps, operator, *others, **options):
+    return gmres.gmres(lambda field: steps.append(1) or operator(field), *others, **options)

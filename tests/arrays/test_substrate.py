@@ -78,3 +78,28 @@ def test_a_metal_sends_nothing_down_and_absorbs_a_little():
     radiated = radiated_um2(setup, solved.multipoles_um3[0])
     assert 0.9 < radiated / float(solved.cross_sections_um2()[0]) < 1
     assert torch.isfinite(solved.multipoles_um3).all()
+
+
+@pytest.mark.parametrize("side", ["above", "below"])
+def test_a_little_loss_changes_the_far_field_a_little(side):
+    radii_um = random_radii(3, 3)
+    for k, more in ((0, 1e-8), (0.000999, 0.001001)):
+        one, other = (far_field(over(3.4, each, lit_from=side), radii_um) for each in (k, more))
+        np.testing.assert_allclose(one, other, atol=2e-3 * one.max())
+
+
+def test_light_fades_with_depth_by_beer_and_lambert():
+    radii_um, angles = random_radii(3, 3), {"theta_deg": [20, 120, 180]}
+    surface, deep = (
+        far_field(over(3.4, 0.002, substrate_depth_um=depth_um, **angles), radii_um)[0]
+        for depth_um in (0, 400)
+    )
+    paths_um = np.array([0, 800, 400])
+    np.testing.assert_allclose(deep / surface, np.exp(-K_PER_UM * 0.002 * paths_um), rtol=1e-4)
+
+
+def test_source_and_observer_can_change_places_across_a_lossy_substrate():
+    radii_um = random_radii(2, 6)[[0, 1, 1, 0]]
+    there = far_field(over(2, 0.003, angle_deg=20, phi_deg=0, theta_deg=[150]), radii_um)
+    back = over(2, 0.003, lit_from="below", angle_deg=30, phi_deg=0, theta_deg=[20])
+    assert there == pytest.approx(far_field(back, radii_um), rel=2e-4)

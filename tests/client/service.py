@@ -7,12 +7,12 @@ from contextlib import contextmanager
 import pytest
 import uvicorn
 
-from benchmarks.processes import free_port, wait_until
 from lightloom.app.errors import refusal
 from lightloom.app.main import create_app
 from lightloom.learning import ensemble_training
 from lightloom.settings import Settings
 from lightloom.worker.attempt import Attempt
+from tests.harness.processes import free_port, wait_until
 
 TINY = {"members": 2, "member_widths": [8], "surrogate_widths": [8], "mixture_widths": [8]}
 

@@ -10,7 +10,7 @@ from lightloom.problems.array_setup import SetupChanges
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.problems import MAX_PARAMETERS, ArrayProblem
 from lightloom.problems.requests import ForwardRequest
-from lightloom.problems.values import Count, Floats, Number, Value
+from lightloom.problems.values import Count, Floats, Number, Value, optional
 
 MAX_SIDE, MAX_ELEMENTS = 1024, 512 * 512
 
@@ -143,6 +143,9 @@ class FarFieldAnswer(Value):
     engine: Literal["solver", "surrogate"]
     elements: tuple[int, int]
     multipole_order: int | None
+    held_out_mare: float | None = optional(
+        "Of a surrogate: its mean relative error on layouts like those that it learnt from."
+    )
     cross_sections_um2: CrossSections | None = None
     pattern: Pattern | None = None
     warnings: list[str] = []

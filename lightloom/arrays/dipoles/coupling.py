@@ -14,6 +14,7 @@ from torch import Tensor
 
 from lightloom.arrays.dipoles.substrate import Ground, reflected_kernel
 from lightloom.arrays.dipoles.waves import component_orders, translation_terms
+from lightloom.compute.cancellation import stop_if_cancelled
 
 PRECONDITIONER_PADDING = 1.25
 TAPER_POWER = 1.5  # Any from 1 keeps the array passive. More suits large arrays, and less small.
@@ -71,6 +72,7 @@ class Coupling:
         """
         solved = self.tapered.repeat(len(polarizability), 1, 1, 1, 1)
         for pivot, alpha in enumerate(polarizability.T[..., None, None, None]):
+            stop_if_cancelled()
             # Sherman and Morrison's update switches on one component of the dipoles.
             field = solved[:, pivot] * (alpha * (1 - alpha * solved[:, pivot, pivot, None]) ** -1)
             solved.addcmul_(solved[:, :, pivot, None].clone(), field[:, None])
@@ -107,14 +109,17 @@ def _coupling(
     sides = (lattice.columns, lattice.rows)
     x, y = (lattice.pitch_radians * fft_offsets(2 * side - 1) for side in sides)
     kernel = vacuum_kernel(x[:, None], y, lattice.order, sector)
+    stop_if_cancelled()
     if lattice.ground:
         reflected = reflected_kernel(lattice.ground, x[:, None].numpy(), y.numpy())
         kernel += torch.from_numpy(reflected)
+    stop_if_cancelled()
     scales = torch.tensor(lattice.scales(sector), dtype=torch.float64)
     kernel = kernel.mul_(scales.outer(scales)[..., None, None]).transpose(0, 1)
     x, y = (fft_offsets(math.ceil(PRECONDITIONER_PADDING * side)) for side in sides)
     taper = ((1 - 2 * x.abs() / len(x))[:, None] * (1 - 2 * y.abs() / len(y))) ** TAPER_POWER
     tapered = torch.fft.fft2(taper * kernel[..., x.long()[:, None], y.long()])
+    stop_if_cancelled()
     exact = (torch.fft.fft2(each, norm="forward").to(device, dtype) for each in kernel)
     return Coupling(
         Convolution(tuple(each.contiguous() for each in exact)),

@@ -31,10 +31,10 @@ def incident_phase(setup: ArraySetup, columns: int) -> Tensor:
 def incident_index(setup: ArraySetup) -> float:
     """Return the refractive index of the medium that the light comes from."""
     is_below = setup.substrate and setup.substrate.lit_from == "below"
-    return densest_index(setup) if is_below else 1.0
+    return lower_index(setup) if is_below else 1.0
 
 
-def densest_index(setup: ArraySetup) -> float:
+def lower_index(setup: ArraySetup) -> float:
     """Return the index on the lower side, if light can travel there."""
     ground = ground_of(setup)
     return (ground and ground.index) or 1.0
@@ -117,7 +117,7 @@ def _outgoing_waves(setup: ArraySetup, theta: Floats, phi: Floats) -> tuple[Comp
     if (ground := ground_of(setup)) is None:
         return plane_waves(theta, phi, setup.multipole_order).astype(np.complex128), np.sin(theta)
     is_above = theta <= math.pi / 2
-    s = np.sin(theta) * np.where(is_above, 1, densest_index(setup))
+    s = np.sin(theta) * np.where(is_above, 1, lower_index(setup))
     above, below = (
         arriving_waves(ground, s, phi + math.pi, from_above=side) for side in (True, False)
     )

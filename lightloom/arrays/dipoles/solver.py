@@ -27,6 +27,7 @@ from lightloom.problems.errors import NotConvergedError
 # Unknowns in one task: enough to hide Python's overhead, or to fill a GPU.
 CPU_TASK_UNKNOWNS, GPU_TASK_UNKNOWNS = 45_000, 2_000_000
 MAX_DIRECT_UNKNOWNS, SECONDS_BEFORE_DIRECT = 6 * 50 * 50, 10
+PANEL_COLUMNS = 256
 
 
 @dataclass(frozen=True)
@@ -189,6 +190,38 @@ def _inverse(coupling: Coupling, alpha: Tensor) -> Operator:
         for site, tensor in enumerate(alpha[0].flatten(2).unbind(2)):
             by_site[:, site] = -tensor.T @ by_site[:, site]
     matrix.diagonal().add_(1)
-    pivots = torch.empty(len(matrix), dtype=torch.int32, device=matrix.device)
-    factors = torch.linalg.lu_factor(matrix.T, out=(matrix.T, pivots))
-    return lambda field: torch.linalg.lu_solve(*factors, field.view(-1, 1)).view_as(field)
+    factors, order = _factorise(matrix.T)
+
+    def solve(field: Tensor) -> Tensor:
+        triangular = partial(torch.linalg.solve_triangular, factors)
+        lower = triangular(field.view(-1, 1)[order], upper=False, unitriangular=True)
+        solution: Tensor = triangular(lower, upper=True)
+        return solution.view_as(field)
+
+    return solve
+
+
+def _factorise(matrix: Tensor) -> tuple[Tensor, Tensor]:
+    """Overwrite a matrix with L and U, and return it with the order of rows that equals L U.
+
+    It goes by panels of columns, since a single call to LAPACK cannot be cancelled for minutes.
+    """
+    order = torch.arange(size := len(matrix), device=matrix.device)
+    for start in range(0, size, PANEL_COLUMNS):
+        panel, below = slice(start, end := start + PANEL_COLUMNS), slice(end, None)
+        factors, pivots = torch.linalg.lu_factor(matrix[start:, panel])
+        rows = list(range(size))
+        for row, pivot in enumerate((pivots + start - 1).tolist(), start):
+            rows[row], rows[pivot] = rows[pivot], rows[row]
+        moved = [row for row in range(size) if rows[row] != row]
+        sources = [rows[row] for row in moved]
+        matrix[moved], order[moved] = matrix[sources], order[sources]
+        matrix[start:, panel] = factors
+        matrix[panel, below] = torch.linalg.solve_triangular(
+            matrix[panel, panel], matrix[panel, below], upper=False, unitriangular=True
+        )
+        for first in range(end, size, 8 * PANEL_COLUMNS):
+            stop_if_cancelled()
+            some = slice(first, first + 8 * PANEL_COLUMNS)
+            matrix[below, some].addmm_(matrix[below, panel], matrix[panel, some], alpha=-1)
+    return matrix, order

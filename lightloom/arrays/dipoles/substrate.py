@@ -15,36 +15,42 @@ from lightloom.problems.array_setup import ArraySetup
 from lightloom.problems.permittivity import permittivity
 from lightloom.problems.values import Complexes, Floats
 
-TRANSPARENT_K = 1e-3  # A substrate with less loss than this counts as lossless.
+FAINTEST_WAVE = 1e-7  # Single precision cannot tell a weaker one from none.
 GAUSS_POINTS, RADII_AT_ONCE = 8, 256
 
 
 @dataclass(frozen=True)
 class Ground:
-    """The substrate's permittivity, and the elements' height above it."""
+    """The substrate's permittivity, the elements' height, and the depth that light must reach."""
 
     eps: complex
     height: float
+    depth: float = 0.0
 
     @property
     def index(self) -> float | None:
-        """The refractive index, if light can cross the substrate."""
-        return math.sqrt(self.eps.real) if self.eps.imag == 0 and self.eps.real > 0 else None
+        """The largest s with which a wave travels in the substrate, if any reaches the depth."""
+        is_crossed = self.eps.real > 0 and self.survival(0.0) > FAINTEST_WAVE
+        return math.sqrt(self.eps.real) if is_crossed else None
+
+    def survival(self, s: Floats | float) -> Floats:
+        """Return the share of a wave's amplitude that is left at the depth: |exp(i kz depth)|."""
+        return np.asarray(np.exp(-np.abs(np.sqrt(self.eps - s * s).imag) * self.depth))
 
 
 def ground_of(setup: ArraySetup) -> Ground | None:
     if setup.substrate is None:
         return None
     eps = complex(permittivity(setup.substrate.material, np.array([1e3 * setup.wavelength_um]))[0])
-    if (index := cmath.sqrt(eps)).imag < TRANSPARENT_K:
-        eps = complex(index.real**2)
-    return Ground(eps, 2 * math.pi * setup.substrate.height_um / setup.wavelength_um)
+    k_per_um = 2 * math.pi / setup.wavelength_um
+    return Ground(eps, k_per_um * setup.substrate.height_um, k_per_um * setup.substrate_depth_um)
 
 
 def arriving_waves(ground: Ground, s: Floats, phi: Floats, *, from_above: bool) -> Complexes:
     """Return (E, Z0 H) at the elements for unit p and s waves, with shape (2, 6, directions).
 
-    Each wave runs towards the azimuth φ, and has unit amplitude at the origin.
+    Each wave runs towards the azimuth φ, and has no phase at the origin. One from above has unit
+    amplitude there, and one from below at the ground's depth.
     """
     c, rs, rp = _fresnel(ground.eps, s.astype(np.complex128))
     rise = np.exp(1j * c * ground.height)
@@ -52,7 +58,7 @@ def arriving_waves(ground: Ground, s: Floats, phi: Floats, *, from_above: bool) 
         reflected = np.array([rp, rs])[:, None] * rise * _waves(c, s, phi)
         return np.asarray(_waves(-c, s, phi) / rise + reflected)
     passed = np.array([np.sqrt(ground.eps) * (1 - rp), 1 - rs])[:, None]
-    return np.asarray(passed * rise * _waves(c, s, phi))
+    return np.asarray(ground.survival(s) * passed * rise * _waves(c, s, phi))
 
 
 def reflected_kernel(ground: Ground, x: Floats, y: Floats) -> Complexes:

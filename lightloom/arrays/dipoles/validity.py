@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lightloom.arrays.dipoles.radiation import densest_index
+from lightloom.arrays.dipoles.radiation import lower_index
 from lightloom.arrays.dipoles.substrate import ground_of
 from lightloom.arrays.elements.polarizability import library_of
 from lightloom.arrays.elements.spheres import omitted_shares
@@ -17,6 +17,7 @@ MAX_OMITTED_SHARE = 0.04
 # Two neighbours' radii over the distance between their centres: for dipoles, and for order 3.
 MAX_FILL, MAX_OCTUPOLE_FILL = 0.8, 0.9
 SAME_WAVELENGTH = 1e-4
+CLEAR_SHARE = 0.99  # A substrate that passes more of the power needs no remark.
 MAX_PITCH_WAVELENGTHS = 4  # In a substrate. The cost of its integrals grows with this.
 FEWEST_CUT_ANGLES = 10  # Fewer are single directions, not a picture of the pattern.
 
@@ -68,7 +69,7 @@ def element_reach_um(setup: ArraySetup, sizes: Floats) -> Floats:
 
 def finest_step_deg(setup: ArraySetup, span_sites: float) -> float:
     """Return half the width of the narrowest beam of an aperture, which sampling must resolve."""
-    span_um = span_sites * setup.pitch_um * densest_index(setup)
+    span_um = span_sites * setup.pitch_um * max(lower_index(setup), 1)
     return math.degrees(setup.wavelength_um / (2 * span_um))
 
 
@@ -150,10 +151,16 @@ def _check_substrate(setup: ArraySetup, reach_um: float) -> list[str]:
             "substrate",
         )
     if ground.index:
-        return []
+        if (left := float(ground.survival(0.0)) ** 2) > CLEAR_SHARE:
+            return []
+        return [
+            f"The substrate absorbs: over {setup.substrate_depth_um:g} µm it passes {left:.2g} of "
+            "the power along its normal. Give its own `substrate_depth_um`."
+        ]
     if setup.substrate.lit_from == "below":
         raise InvalidInputError(
-            "Light cannot come through a substrate that absorbs. Light it from above.",
+            f"The substrate absorbs all light within {setup.substrate_depth_um:g} µm. Light it "
+            "from above, or lower `substrate_depth_um`.",
             "substrate",
             "lit_from",
         )
