@@ -17,26 +17,25 @@ from lightloom.problems.values import Floats
 
 
 class Fineness(NamedTuple):
-    """A chord's degree is `base` √extent + `per_radian` × the phase that light gains across it."""
+    """One level of mesh. Rings are listed by their degrees, from the wall outwards."""
 
-    base_along: float
-    base_across: float
-    per_radian: float
-    metal_rings: tuple[int, ...]  # Their degrees, from the wall outwards
-    metal_depth: float  # The thinnest ring, over the skin depth or the thinnest layer
-    rings: tuple[int, ...] = ()  # The same at any other wall
-    depth: float = 0.1
+    along: float  # The degree for a quarter turn about a centre
+    across: float  # The degree for a change of 1 in ln(r)
+    metal_rings: tuple[int, ...]
+    metal_depth: float  # The thinnest ring, over the lesser of skin depth and thinnest layer
+    rings: tuple[int, ...] = ()  # At any other wall
+    depth: float = 0.15
 
 
 LEVELS = [
-    Fineness(1.6, 1.5, 0.2, (1, 2), 0.4),
-    Fineness(2.4, 2.0, 0.3, (1, 2), 0.15),
-    Fineness(3.2, 2.6, 0.4, (2, 2), 0.08),
-    Fineness(4.0, 3.0, 0.45, (2, 2, 2), 0.03, (1,)),
-    Fineness(5.0, 3.6, 0.5, (2, 2, 3), 0.015, (2,)),
-    Fineness(6.4, 4.4, 0.55, (2, 2, 3, 3), 0.005, (2, 2), 0.03),
-    Fineness(8.0, 5.4, 0.6, (2, 3, 3, 4), 0.002, (2, 3), 0.02),
+    Fineness(3.6, 2.6, (1, 2), 0.2),
+    Fineness(5.0, 3.3, (1, 2, 2), 0.05),
+    Fineness(7.0, 4.0, (1, 2, 2, 3), 0.02),
+    Fineness(9.4, 4.6, (2, 2, 3, 3), 0.01, (2,)),
+    Fineness(12.6, 5.4, (2, 2, 3, 3, 4), 0.003, (2, 3), 0.04),
+    Fineness(16.6, 6.4, (2, 3, 3, 4, 4), 0.001, (2, 3, 3), 0.01),
 ]
+PER_RADIAN = 0.55  # A polynomial needs a degree for every two radians of a wave, and a few more.
 RING_RATIO = 2.5  # Each ring reaches at least this many times as far as the one before.
 
 
@@ -117,8 +116,11 @@ def mesh_of(
         return Mesh(blocks, ends, like.cuttings, first_ring)
 
     phase = media.oscillation[media.of_blocks].max(1)[:, None] * lengths.max(2)
-    base = np.array([fineness.base_across, fineness.base_along]) * np.sqrt(_extents(blocks))
-    wanted = largest(base[..., None]) + fineness.per_radian * largest(phase[..., None])
+    across, along = _extents(blocks).T
+    base = np.stack(
+        [fineness.across * across**0.5, fineness.along * (along / (np.pi / 2)) ** 0.75], 1
+    )
+    wanted = largest(np.maximum(base, base / 2 + PER_RADIAN * phase)[..., None])
     # Mirror images must not fall on either side of a whole number.
     middles = np.maximum(np.round(wanted[..., 0].round(6)), 1).astype(int)
     room = length / np.maximum(is_wall.sum(2, keepdims=True), 1)
@@ -170,6 +172,6 @@ def _extents(blocks: Blocks) -> Floats:
     """
     inner, outer = (blocks.arcs - blocks.centres[:, None, None]).swapaxes(0, 1)
     across = np.minimum(np.log(abs(outer) / np.maximum(abs(inner), NEGLIGIBLE)).max(1), 2)
-    across = np.where(abs(inner[:, 0]) < NEGLIGIBLE, 1, across)
+    across = np.where(abs(inner[:, 0]) < NEGLIGIBLE, 1.2, across)
     along = abs(np.angle(outer[:, 1:] / outer[:, :-1])).sum(1)
     return np.stack([np.maximum(across, 0), along], 1)
