@@ -23,7 +23,7 @@ from lightloom.storage.artifacts import new_id
 
 def plan(catalog: Catalog, request: TrainJob | FinetuneJob) -> list[list[Json]]:
     card, recipes = _new_card(catalog, request), (request.recipe, *request.recipes.values())
-    check_training(catalog.store, card.problem, card.architecture, card.samples, *recipes)
+    check_training(catalog.store.workers, card.problem, card.architecture, card.samples, *recipes)
     return []
 
 

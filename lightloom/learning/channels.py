@@ -65,12 +65,3 @@ def measure_scalings(responses: Sequence[Response], values: NDArray[np.float32])
     powers = some[:, [each.is_power for each in responses]]
     groups = (powers if each.is_power else some[:, at] for at, each in enumerate(responses))
     return [Scaling(mean=float(each.mean()), spread=float(each.std()) or 1) for each in groups]
-
-
-def residuals(responses: Sequence[Response], values: Floats, targets: Floats) -> Floats:
-    """Return how far values, (..., response, point), lie above targets. Phases wrap."""
-    parts = [
-        each.residual(values[..., index, :], targets[..., index, :])
-        for index, each in enumerate(responses)
-    ]
-    return np.stack(parts, -2)

@@ -1,14 +1,11 @@
 """Foresee the memory that training takes, so that too large a job is refused when it is posted.
 
 The networks are built and run on torch's meta device, where tensors have shapes but no storage.
-The estimates are from one to two times the measured peak.
+The estimates are from one to about two times the measured peak.
 """
 
 import math
-import os
 from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -35,9 +32,8 @@ from lightloom.models.training import EVALUATION_ROWS
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.problems import ArrayProblem, Problem, SpectralProblem
 from lightloom.problems.values import Indices
-from lightloom.storage.store import Store
+from lightloom.storage.workers import Workers
 
-API_BYTES, IDLE_WORKER_BYTES = 600 * 2**20, 500 * 2**20
 MAX_WEIGHTS = 60_000_000  # So that the model's file is small enough to upload.
 DEFAULT_BATCH = {"spectral": 1024, "array": 32}  # The largest of any default recipe.
 # Rows are read in shards, joined and split. Spectra are then encoded and standardised too.
@@ -48,44 +44,7 @@ SCORED_COPIES = 24  # Of held-out values: several kinds of error, in double prec
 WEIGHT_COPIES = 12
 OPTIMIZER_COPIES = 4  # Writing a checkpoint, and a sweep of K that holds its best run.
 # A step holds what is kept for the gradients, and those. Validation holds only a few layers.
-STEP_COPIES, VALIDATED_LAYERS = 2, 8
-_SHARE = "_LIGHTLOOM_WORKER_BYTES"
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-
-
-def share_memory(workers: int) -> None:
-    """Divide what the API leaves between its workers, which inherit this process's environment.
-
-    The API needs the share too, for the jobs that arrive while they are starting.
-    """
-    os.environ[_SHARE] = str((_machine_bytes() - API_BYTES) // workers)
-
-
-def worker_bytes() -> int:
-    """Return the memory of a worker on this machine."""
-    return int(os.environ.get(_SHARE) or _machine_bytes())
-
-
-def _machine_bytes() -> int:
-    """Return this machine's memory, or its container's limit."""
-    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text("ascii")))
-    return min(limits)
-
-
-def check_memory(store: Store, needed_bytes: int, remedy: str, *field: str) -> None:
-    """Any worker may take a job, so the smallest counts. With none, this machine stands in."""
-    held_bytes = store.jobs.least_worker_memory() or worker_bytes()
-    if (needed_bytes := needed_bytes + IDLE_WORKER_BYTES) > held_bytes:
-        if needed_bytes < _machine_bytes() - API_BYTES and _SHARE in os.environ:
-            remedy += " With fewer --workers, each has more."
-        raise InvalidInputError(
-            f"This needs about {needed_bytes / 2**30:,.1f} GiB of memory, and a worker has "
-            f"{held_bytes / 2**30:,.1f}. {remedy}",
-            *field,
-        )
+STEP_COPIES, VALIDATED_LAYERS = 2, 4
 
 
 def check_weights(problem: Problem, architecture: Architecture, rows: int) -> None:
@@ -100,7 +59,7 @@ def check_weights(problem: Problem, architecture: Architecture, rows: int) -> No
 
 
 def check_training(
-    store: Store,
+    workers: Workers,
     problem: Problem,
     architecture: Architecture,
     rows: int,
@@ -111,8 +70,9 @@ def check_training(
     check_weights(problem, architecture, rows)
     batch = max(each.batch_size or DEFAULT_BATCH[problem.family] for each in recipes)
     remedy = "Use a smaller `batch_size`, a smaller network or fewer samples."
-    needed_bytes = training_bytes(problem, architecture, rows, batch, tested)
-    check_memory(store, needed_bytes, remedy, "recipe")
+    workers.check_memory(
+        training_bytes(problem, architecture, rows, batch, tested), remedy, "recipe"
+    )
 
 
 def training_bytes(

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lightloom.learning.channels import residuals
+from lightloom.learning.curves import residuals
 from lightloom.learning.spectral_model import SpectralModel
 from lightloom.learning.spectral_training import sketch_rows
 from lightloom.models.spectral import PAPER_GUARD, mixture_loss
@@ -28,7 +28,8 @@ class Scores(NamedTuple):
 def spectral_scores(model: SpectralModel, held_out: Samples, training: Samples) -> Scores:
     if model.has_ensemble:
         parts = np.array_split(held_out.designs, 1 + len(held_out) // ROWS_AT_ONCE)
-        values, spread = np.concatenate([model.mean_and_spread(x, model.axis) for x in parts], 1)
+        columns = np.arange(len(model.axis))
+        values, spread = np.concatenate([model.mean_and_spread(x, columns) for x in parts], 1)
         return prediction_scores(model, values, held_out, training, spread)
     scores = prediction_scores(model, model.on(model.axis)(held_out.designs), held_out, training)
     for name, guard in (("mixture_nll", 0), ("mixture_nll_guarded", PAPER_GUARD)):

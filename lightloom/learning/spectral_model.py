@@ -12,13 +12,14 @@ from lightloom.design.evaluators import Estimate, Forward
 from lightloom.design.interpolation import Interpolation
 from lightloom.design.region import Region
 from lightloom.design.sampling import covering_points
-from lightloom.learning.channels import Channels, residuals
+from lightloom.learning.channels import Channels
+from lightloom.learning.curves import interpolated, residuals
 from lightloom.learning.ensemble import SpectralEnsemble
 from lightloom.models.cards import ModelCard
 from lightloom.models.recipes import SpectralArchitecture
 from lightloom.models.spectral import SpectralNetworks
 from lightloom.problems.problems import SpectralProblem
-from lightloom.problems.values import Floats
+from lightloom.problems.values import Floats, Indices
 
 SCREENED_DESIGNS = 4096
 MOST_SKETCH_POINTS, COMPARED_POINTS = 128, 40
@@ -122,33 +123,35 @@ class SpectralModel:
 
     def estimate(self, designs: Floats, axis: Floats) -> Estimate:
         """Return the ensemble's values, or else the surrogate's, and their standard uncertainty."""
-        if not self.has_ensemble:
-            values = self.on(axis)(designs)
-            return Estimate(values, np.zeros_like(values) + self._score("surrogate_mse") ** 0.5)
-        values, spread = self.mean_and_spread(designs, axis)
-        # Members agree more than they are right, by a factor that the held-out rows have shown.
-        # Near 0 and 1 they can agree exactly, so those rows' mean error is the least that is said.
-        calibrated = spread * self._score("error_over_spread")
-        return Estimate(values, np.maximum(calibrated, self._score("surrogate_mae")))
+        # Only the problem's points around those that are wanted need computing.
+        order = np.argsort(self.axis)
+        first, last = np.searchsorted(self.axis[order], [axis.min(), axis.max()])
+        columns = order[max(first - 2, 0) : last + 2]
+        if self.has_ensemble:
+            values, spread = self.mean_and_spread(designs, columns)
+            # Members agree more than they are right, by a factor that held-out rows have shown.
+            # Near 0 and 1 they can agree exactly, so it is never less than those rows' mean error.
+            calibrated = spread * self._score("error_over_spread")
+            uncertainty = np.maximum(calibrated, self._score("surrogate_mae"))
+        else:
+            values = self.on(self.axis[columns])(designs)
+            uncertainty = np.zeros_like(values) + self._score("surrogate_mse") ** 0.5
+        return interpolated(self.responses, Estimate(values, uncertainty), self.axis[columns], axis)
 
     @torch.inference_mode()
-    def mean_and_spread(self, designs: Floats, axis: Floats) -> tuple[Floats, Floats]:
-        """Return the mean of the ensemble's members, and their standard deviation about it."""
-        # Only the problem's points on either side of those that are wanted need computing.
-        order = np.argsort(self.axis)
-        places = np.interp(axis, self.axis[order], np.arange(len(order)))
-        columns = order[np.union1d(np.floor(places), np.ceil(places)).astype(int)]
-        members = self.ensemble.spectra(self.points(designs), torch.from_numpy(columns))
-        channels = Interpolation.between(self.axis[columns], axis)(members.double().numpy())
-        mean = channels.mean(0)
-        deviations = residuals(self.responses, *map(self.channels.decode, (channels, mean)))
-        mean[:, : self.channels.powers] = mean[:, : self.channels.powers].clip(0, 1)
+    def mean_and_spread(self, designs: Floats, columns: Indices) -> tuple[Floats, Floats]:
+        """Return the members' mean and standard deviation, at some indices of the axis."""
+        spectra = self.ensemble.spectra(self.points(designs), torch.from_numpy(columns))
+        members, powers = spectra.double().numpy(), slice(self.channels.powers)
+        mean = members.mean(0)
+        deviations = residuals(self.responses, *map(self.channels.decode, (members, mean)))
+        mean[:, powers] = mean[:, powers].clip(0, 1)
         return self.channels.decode(mean), deviations.std(0, ddof=1)
 
     def rms_uncertainty(self, designs: Floats) -> Floats:
         """Return how much the members disagree on each design, from every few points."""
-        axis = self.axis[:: 1 + len(self.axis) // COMPARED_POINTS]
-        spread = self.mean_and_spread(designs, axis)[1] * self._score("error_over_spread")
+        columns = np.arange(0, len(self.axis), 1 + len(self.axis) // COMPARED_POINTS)
+        spread = self.mean_and_spread(designs, columns)[1] * self._score("error_over_spread")
         return np.asarray(np.sqrt(np.square(spread / self.score_units[:, None]).mean((1, 2))))
 
     @torch.inference_mode()

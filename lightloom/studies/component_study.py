@@ -38,7 +38,7 @@ def plan(catalog: Catalog, request: ComponentStudyJob) -> list[list[Json]]:
     check_size(rows, FEWEST_SAMPLES)
     for variant in request.variants:
         architecture = variant_architecture(request, variant)
-        check_training(catalog.store, problem, architecture, rows, request.recipe)
+        check_training(catalog.store.workers, problem, architecture, rows, request.recipe)
     if request.dataset:
         return [runs]
     simulator_for(problem)

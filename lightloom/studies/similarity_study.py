@@ -9,7 +9,7 @@ from lightloom.exporting.figures import figure_links
 from lightloom.jobs.context import Context, Outcome
 from lightloom.jobs.contract.status import Json
 from lightloom.jobs.shards import read_samples, shard_parts, simulate_shard
-from lightloom.learning.memory import check_memory, row_bytes
+from lightloom.learning.memory import row_bytes
 from lightloom.problems.errors import InvalidInputError, located
 from lightloom.studies.contract.similarity import (
     Cluster,
@@ -37,7 +37,7 @@ def plan(catalog: Catalog, request: SimilarityStudyJob) -> list[list[Json]]:
     names = _names(request)
     largest_row = max(row_bytes(catalog.problem(name)) for name in names)
     per_sample = largest_row + FIELD_COPIES * 8 * len(names) * len(angles_deg)
-    check_memory(catalog.store, request.samples * per_sample, "Ask for fewer.", "samples")
+    catalog.store.workers.check_memory(request.samples * per_sample, "Ask for fewer.", "samples")
     return [[part for name in names for part in shard_parts(name, request.samples)]]
 
 

@@ -53,7 +53,9 @@ def plan(catalog: Catalog, request: TransferStudyJob) -> list[list[Json]]:
     rows |= {} if base_id else {SPHERES_SI.id: request.base_samples}
     for name, count in rows.items():
         problem, tested = catalog.solvable_array(name), request.test_samples
-        check_training(catalog.store, problem, architecture, count, request.recipe, tested=tested)
+        check_training(
+            catalog.store.workers, problem, architecture, count, request.recipe, tested=tested
+        )
     # The largest runs come first, so that the workers end together.
     cases = [
         {"size": size, "problem": problem, "scheme": scheme}

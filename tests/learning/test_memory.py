@@ -44,15 +44,8 @@ def test_the_estimate_is_a_little_above_a_measured_peak(pytestconfig):
     assert measured < foreseen < 2 * measured
 
 
-def test_the_workers_of_one_service_divide_its_memory(client, monkeypatch):
-    monkeypatch.setattr(memory.os, "environ", {})
-    monkeypatch.setattr(memory, "_machine_bytes", lambda: 16 * 2**30)
+def test_the_default_studies_fit_a_small_worker(client, monkeypatch):
     store = client.app.state.services.store
-    memory.share_memory(workers=1)
-    memory.check_memory(store, 8 * 2**30, "Ask for less.")
-    memory.share_memory(workers=8)
-    assert 8 * memory.worker_bytes() <= 16 * 2**30 - memory.API_BYTES
-    with pytest.raises(InvalidInputError, match="fewer --workers"):
-        memory.check_memory(store, 8 * 2**30, "Ask for less.")
+    monkeypatch.setattr(store.workers, "least_memory_bytes", lambda: 2**31)
     for kind in ("component-study", "transfer-study", "similarity-study"):
         plan_job(Catalog(store), REQUEST.validate_python({"kind": kind}))

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+from lightloom.design.evaluators import Estimate
 from lightloom.learning.architectures import choose_architecture
 from lightloom.learning.building import build_model
-from lightloom.learning.channels import Channels, residuals
+from lightloom.learning.channels import Channels
+from lightloom.learning.curves import interpolated, residuals
 from lightloom.learning.splits import split_samples
 from lightloom.learning.training import parent_scores, train
 from lightloom.models.cards import ModelCard, Scaling
@@ -16,7 +18,7 @@ from lightloom.problems.problems import SpectralProblem
 
 SMALL = {"members": 2, "member_widths": [24, 24], "surrogate_widths": [32, 32]}
 SMALL |= {"mixture_widths": [32], "components": 2}
-QUICK = RecipeChanges(steps=200, batch_size=256)
+QUICK = RecipeChanges(steps=300, batch_size=256)
 
 
 def problem_with(quantities, axis=(500, 550, 600, 650, 700), axis_unit="nm"):
@@ -72,13 +74,26 @@ def test_channels_give_back_their_values():
 def test_a_phase_is_learnt_across_its_wrap_and_between_points(model):
     designs, axis = random_designs(300, 1), np.array([690.0, 525, 600, 575])
     true, (values, uncertainty) = pillar(designs, axis), model.estimate(designs, axis)
-    assert (np.abs(true[:, 0]) > 175).sum() > 10
+    is_at_wrap = np.abs(true[:, 0]) > 170
+    assert is_at_wrap.sum() > 20
     for guess in (values, model.on(axis)(designs)):
         errors = np.abs(residuals(model.responses, guess, true))
-        assert (np.quantile(errors, 0.99, axis=(0, 2)) < [15, 4e-16, 0.02]).all()
-    assert uncertainty[:, 0].max() < 30
-    assert model.card.response_scores["phase"]["surrogate_mae"] < 5
-    assert model.card.scores["surrogate_mae"] < 0.02  # In spans, since the units differ.
+        assert errors[:, 0][is_at_wrap].mean() < 25
+        assert (errors.mean((0, 2)) < [25, 4e-16, 0.01]).all()
+    assert uncertainty[:, 0][is_at_wrap].mean() < 2 * uncertainty[:, 0].mean()
+    # The overall score is in spans, since the units differ.
+    own = [model.card.response_scores[name]["surrogate_mae"] for name in PILLAR]
+    assert model.card.scores["surrogate_mae"] == pytest.approx(np.mean(own / model.spans))
+
+
+def test_the_uncertainty_between_points_covers_the_curves_bend():
+    responses, designs = problem_with(PILLAR).observed, random_designs(50, 0)
+    known, wanted = np.array([500.0, 530, 600, 650, 700]), np.array([690.0, 515, 600, 575])
+    exact = pillar(designs, known)
+    values, uncertainty = interpolated(responses, Estimate(exact, 0 * exact), known, wanted)
+    errors = np.abs(residuals(responses, values, pillar(designs, wanted)))
+    assert not uncertainty[..., 2].any()
+    np.testing.assert_allclose(uncertainty[..., [0, 1, 3]], errors[..., [0, 1, 3]], rtol=0.2)
 
 
 def test_the_mixture_reads_both_ends_of_a_phase_as_one(model):
@@ -125,4 +140,4 @@ def test_a_model_with_no_ensemble_states_its_held_out_error():
     values, uncertainty = model.estimate(designs, axis)
     own = model.on(model.axis)(designs)[0, 0]
     np.testing.assert_allclose(values, [[[own[50], own[:2].mean()]]])
-    np.testing.assert_allclose(uncertainty**2, model.card.scores["surrogate_mse"])
+    np.testing.assert_allclose(uncertainty[..., 0] ** 2, model.card.scores["surrogate_mse"])

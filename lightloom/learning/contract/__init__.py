@@ -1,0 +1,1 @@
+"""The requests of the jobs that generate data and train on it."""
