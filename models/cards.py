@@ -47,9 +47,6 @@ class ModelCard(Stored):
         {}, description="For a sweep on a grid, the values whose runs were all held out."
     )
     warnings: list[str] = []
-    typical_layouts: dict[str, tuple[float, float]] = Field(
-        {}, description="For an array, the range of each statistic over the training layouts."
-    )
 
     @property
     def scalings(self) -> list[Scaling]:
@@ -67,7 +64,9 @@ class ModelCard(Stored):
 
     @classmethod
     def from_version_1(cls, fields: Mapping[str, Any]) -> Mapping[str, Any]:
-        kept = {name: value for name, value in fields.items() if name != "format_version"}
+        kept = {
+            name: fields[name] for name in fields.keys() - {"format_version", "typical_layouts"}
+        }
         card = parse(cls, kept | {"problem": upgraded_problem(fields.get("problem"))})
         return dict(card) | {"warnings": card.warnings + substrate_warnings(card.problem)}
 

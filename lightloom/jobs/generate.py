@@ -10,9 +10,9 @@ from lightloom.catalog.datasets import dataset_artifact
 from lightloom.catalog.lookup import Catalog
 from lightloom.design.spectra import unconverged_warnings
 from lightloom.jobs.context import Context, Outcome
-from lightloom.jobs.contract.requests import GenerateJob
 from lightloom.jobs.contract.status import Json
 from lightloom.jobs.shards import job_seed, shard_parts, simulate_shard
+from lightloom.learning.contract.jobs import GenerateJob
 from lightloom.problems.datasets import MAX_ARRAY_SAMPLES, Dataset
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.problems import ArrayProblem, Problem
@@ -39,7 +39,7 @@ def run(context: Context, request: GenerateJob, shards: Sequence[Json]) -> Outco
         warnings = unconverged_warnings(problem, np.empty(0), None)
     dataset = Dataset(
         id=new_id("dataset"),
-        problem=request.problem,
+        problem=problem.id,
         samples=request.samples,
         origin="generated",
         seed=job_seed(context, request.seed),

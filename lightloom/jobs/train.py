@@ -7,10 +7,10 @@ from lightloom.catalog.datasets import load_samples
 from lightloom.catalog.lookup import Catalog
 from lightloom.catalog.models import store_model
 from lightloom.jobs.context import Context, Outcome
-from lightloom.jobs.contract.requests import FinetuneJob, TrainJob
 from lightloom.jobs.contract.status import Json
 from lightloom.learning.architectures import check_size, child_architecture, choose_architecture
 from lightloom.learning.building import Model
+from lightloom.learning.contract.jobs import FinetuneJob, TrainJob
 from lightloom.learning.memory import check_training
 from lightloom.learning.parents import seen_rows
 from lightloom.learning.splits import split_samples

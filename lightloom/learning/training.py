@@ -6,7 +6,6 @@ from collections.abc import Mapping
 import torch
 
 from lightloom.arrays.surrogates import ArrayModel, PhysicsModel, ResNetModel
-from lightloom.arrays.typicality import typical_ranges
 from lightloom.compute.monitor import UNWATCHED, Monitor
 from lightloom.learning.array_training import (
     array_scaling,
@@ -90,8 +89,6 @@ def train(
             train_surrogate_and_mixture(model, *rows, trainer, is_inherited=False)
         components = {"components": model.network.mixture.count}
         facts["architecture"] = model.architecture.model_copy(update=components)
-    else:
-        facts["typical_layouts"] = typical_ranges(model.scale(training.designs))
 
     warnings = card.warnings + [FLATTERED] * splits.is_held_out_seen + trainer.warnings()
     baseline = scores.overall.get("nearest_neighbour_mae", math.inf)

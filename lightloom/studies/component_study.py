@@ -9,7 +9,6 @@ from lightloom.catalog.datasets import load_samples
 from lightloom.catalog.lookup import Catalog
 from lightloom.exporting.figures import figure_links
 from lightloom.jobs.context import Context, Outcome
-from lightloom.jobs.contract.requests import ComponentStudyJob
 from lightloom.jobs.contract.status import Json
 from lightloom.jobs.shards import read_samples, shard_parts, simulate_shard
 from lightloom.learning.architectures import check_size
@@ -23,7 +22,7 @@ from lightloom.studies.component_variants import (
     run_variant,
     variant_architecture,
 )
-from lightloom.studies.contract.components import ComponentStudy, Sweep
+from lightloom.studies.contract.components import ComponentStudy, ComponentStudyJob, Sweep
 
 FEWEST_SAMPLES = 20
 
@@ -84,8 +83,8 @@ def run(context: Context, request: ComponentStudyJob, earlier: Sequence[Json]) -
 
 
 def _problem(catalog: Catalog, request: ComponentStudyJob) -> SpectralProblem:
-    name = catalog.dataset(request.dataset).problem if request.dataset else request.problem
-    return catalog.spectral_source(None, name)[1]
+    source = catalog.dataset(request.dataset).problem if request.dataset else request.problem
+    return catalog.spectral_source(None, source)[1]
 
 
 def _samples(

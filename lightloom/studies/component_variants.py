@@ -8,7 +8,6 @@ import torch
 
 from lightloom.compute.cores import on_one_core
 from lightloom.compute.monitor import Monitor
-from lightloom.jobs.contract.requests import ComponentStudyJob
 from lightloom.learning.scores import mixture_nll
 from lightloom.learning.spectral_model import SpectralModel
 from lightloom.learning.spectral_training import sketch_rows, train_autoencoder, train_mixtures
@@ -22,7 +21,14 @@ from lightloom.models.training import mean_over
 from lightloom.periodic.simulators import simulator_for
 from lightloom.problems.datasets import Samples
 from lightloom.problems.problems import SpectralProblem
-from lightloom.studies.contract.components import Component, Densities, Losses, Sweep, Variant
+from lightloom.studies.contract.components import (
+    Component,
+    ComponentStudyJob,
+    Densities,
+    Losses,
+    Sweep,
+    Variant,
+)
 
 # The paper gives the optimiser, its rate and the epochs. The batch and the patience are ours.
 PAPER_RECIPE = Recipe(

@@ -1,10 +1,12 @@
-"""The results of a component study."""
+"""The request and the results of a component study."""
 
-from typing import Literal
+from typing import Annotated, Literal, get_args
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from lightloom.problems.values import Value
+from lightloom.models.recipes import MixtureLoss, RecipeChanges
+from lightloom.problems.definitions import ProblemSource
+from lightloom.problems.values import Count, Number, Seed, Value, once_each
 
 Variant = Literal["plain", "AE", "TL1", "AE+TL1", "TL2", "AE+TL2"]
 
@@ -61,3 +63,21 @@ class ComponentStudy(Value):
     target: list[float] = Field(description="The spectrum of one test row.")
     design: dict[str, float] = Field(description="That row's design.")
     figures: dict[str, str] = {}
+
+
+class ComponentStudyJob(Value):
+    """Compare ways to train mixtures of K = 1 and up. The defaults are the paper's experiment."""
+
+    kind: Literal["component-study"]
+    problem: ProblemSource = "absorber"
+    samples: Count = Field(3848, ge=20, le=100_000)
+    dataset: str | None = Field(None, description="In place of `problem` and `samples`.")
+    components: Count = Field(10, le=30, description="The largest K.")
+    variants: Annotated[tuple[Variant, ...], AfterValidator(once_each)] = Field(
+        get_args(Variant), min_length=1
+    )
+    repeats: Count = Field(1, le=20, description="Seeds with which to train the largest K.")
+    seed: Seed = 0
+    loss: MixtureLoss = "paper"
+    dropout: Number = Field(0.4, ge=0, lt=1)
+    recipe: RecipeChanges = RecipeChanges()
