@@ -15,25 +15,29 @@ from lightloom.storage.workers import WorkerCount
 
 
 class Services:
-    """`workers` is as of the last `do_chores`, and None while the database is away."""
+    """The state of the stores is as of the last check, so that /health never waits for them."""
+
+    workers: WorkerCount | None  # None while the database is away.
+    can_store_files: bool
 
     def __init__(self, settings: Settings) -> None:
         self.store, self.broker, self.lanes = Store(settings), Broker(settings), Lanes()
-        self.workers: WorkerCount | None = self.store.workers.count()
-        self.can_store_files = self.store.files.is_writable()
+        self.check_stores()
         self._device = choose_device(settings.device)
 
     def catalog(self) -> Catalog:
         return Catalog(self.store, self._device)
 
-    def do_chores(self) -> None:
-        """Workers do the same, but a job must not stay `running` when the last of them has died."""
+    def check_stores(self) -> None:
         self.can_store_files = self.store.files.is_writable()
         try:
             self.workers = self.store.workers.count()
         except UnavailableError:
             self.workers = None
-            raise
+
+    def do_chores(self) -> None:
+        """Workers do the same, but a job must not stay `running` when the last of them has died."""
+        self.check_stores()
         self.store.leases.recover()
         self.store.artifacts.sweep_due()
 

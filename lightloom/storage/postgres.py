@@ -24,19 +24,20 @@ MIGRATION_LOCK = 0x6C6C6F6F6D  # Any number that other programs do not use.
 class _TimedConnection(psycopg.Connection[Any]):
     """The kernel of a frozen server still acknowledges packets, so only a deadline finds it out."""
 
-    seconds: float = READ_SECONDS
+    is_writing = False
     is_silent: threading.Event
 
     def wait(self, gen: PQGen[RV], interval: float = 0.1, timeout: float | None = None) -> RV:
-        deadline = time.monotonic() + self.seconds
+        seconds = WRITE_SECONDS if self.is_writing else READ_SECONDS
+        deadline = time.monotonic() + seconds
         try:
-            return super().wait(gen, interval, self.seconds)
+            return super().wait(gen, interval, seconds)
         except psycopg.OperationalError:
             if time.monotonic() < deadline:
                 raise
             self.is_silent.set()
             self.close()
-            raise TimeoutError(f"it gave no answer in {self.seconds} s") from None
+            raise TimeoutError(f"it gave no answer in {seconds} s") from None
 
 
 class Postgres:
@@ -68,14 +69,14 @@ class Postgres:
             try:
                 with connection.begin():
                     if write:
-                        timed.seconds = WRITE_SECONDS
+                        timed.is_writing = True
                         # A worker that is paused inside a transaction must not keep its job locked.
                         connection.exec_driver_sql(
                             "SET LOCAL idle_in_transaction_session_timeout = '10s'"
                         )
                     yield connection
             finally:
-                timed.seconds = READ_SECONDS
+                timed.is_writing = False
 
     def take_turn(self, connection: Connection) -> None:
         """Keep other processes' migrations waiting until this transaction ends."""

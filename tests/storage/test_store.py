@@ -1,6 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, Table
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
@@ -74,6 +77,39 @@ def test_one_key_makes_one_job_even_in_a_race(store):
     assert len(set(at_once(lambda _: add_job(store, key="k")))) == 1
     with pytest.raises(ConflictError, match="another request"):
         store.jobs.add({"kind": "train"}, [], [], "k")
+
+
+def test_simultaneous_requests_store_one_problem(store):
+    for _ in range(5):
+        problem = Artifact(new_id("problem"), "problem", {}, [])
+        at_once(lambda _, own=problem: store.artifacts.add([own]))
+    assert store.artifacts.cards("problem", 0, 10)[1] == 5
+
+
+def test_an_uploads_key_fixes_its_id_even_in_a_race(store):
+    def reserve(_, digest="same"):
+        with store.uploads.reserved_id("dataset", "k", digest) as dataset_id:
+            return dataset_id
+
+    assert len(set(at_once(reserve))) == 1
+    with pytest.raises(ConflictError, match="new key"):
+        reserve(0, "other")
+
+
+def test_the_results_of_release_0_1_0_move_to_their_own_table(store):
+    with store.database.transaction() as connection:
+        metadata.drop_all(connection)
+        connection.exec_driver_sql(f"DROP TABLE {VERSION_TABLE}")
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "lightloom.storage:migrations")
+        command.upgrade(config, "0002")
+        row = {"id": "job-1", "kind": "train", "state": "succeeded", "result": {"mae": 0.5}}
+        row |= {"request": {}, "shown_request": {"dataset": "dataset-1"}}
+        old = Table("jobs", MetaData(), autoload_with=connection)
+        connection.execute(old.insert().values(**row, created_at=1, published_at=1))
+    store.database.migrate()
+    job = store.jobs.get("job-1")
+    assert (job.result, job.inputs) == ({"mae": 0.5}, {"dataset": "dataset-1"})
 
 
 def test_only_one_worker_gets_a_task(store):
