@@ -62,7 +62,13 @@ class Attempt:
     def _work(self) -> Callable[[], None]:
         """Return the call that records the outcome."""
         lease, leases = self._lease, self._store.leases
-        monitor = Monitor(self._report, self._losses.__setitem__, self._load, self._save)
+        monitor = Monitor(
+            self._report,
+            self._losses.__setitem__,
+            self._load,
+            self._save,
+            show_result=self._unshown_results.append,
+        )
         context = Context(Catalog(self._store, self._device), lease.job_id, monitor)
         try:
             request = REQUEST.validate_python(lease.request)

@@ -46,7 +46,9 @@ def own(folder):
 @pytest.fixture(scope="module")
 def old_ids(own):
     lists = {kind: own.get(f"/v1/{kind}s").json()["items"] for kind in ("model", "dataset")}
-    return {kind: [each["id"] for each in items if each["created_at"]] for kind, items in lists.items()}
+    return {
+        kind: [each["id"] for each in items if each["created_at"]] for kind, items in lists.items()
+    }
 
 
 @HARMS

@@ -22,7 +22,11 @@ class MissingProgramError(Exception):
 
 def program(name: str) -> str:
     # Debian keeps server programs off the path.
-    folders = [os.environ["PATH"], "/usr/sbin", *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin")))]
+    folders = [
+        os.environ["PATH"],
+        "/usr/sbin",
+        *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"))),
+    ]
     if found := shutil.which(name, path=os.pathsep.join(folders)):
         return found
     raise MissingProgramError(f"{name} is not installed")
@@ -80,7 +84,17 @@ def postgres_server(user: str = Postgres.user, password: str = PASSWORD) -> Iter
         subprocess.run(
             [*create, "--pwfile=password"], cwd=folder, check=True, capture_output=True, **_OWNER
         )
-        command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", name]
+        command = [
+            program("postgres"),
+            "-D",
+            "data",
+            "-h",
+            "127.0.0.1",
+            "-p",
+            str(port),
+            "-k",
+            name,
+        ]
         command += ["--ssl=on", f"--ssl-cert-file={issued}", f"--ssl-key-file={key}"]
         server = Postgres(command, folder / "log", port, **_OWNER)
         server.user, server.password, server.certificate = user, password, issued

@@ -2,10 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from alembic import command
-from alembic.config import Config
-from sqlalchemy import MetaData, Table
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
+from sqlalchemy import MetaData, Table
 
 from lightloom.problems.errors import ConflictError, InvalidInputError, NotFoundError
 from lightloom.settings import Settings

@@ -65,7 +65,9 @@ def test_a_store_that_stays_away_fails_the_job(run, monkeypatch):
         raise UnavailableError("The file store failed.")
 
     monkeypatch.setattr(leases, "FIRST_RETRY_SECONDS", 0)
-    assert run(task)["error"].endswith("5 times. The last time, this happened: The file store failed.")
+    assert run(task)["error"].endswith(
+        "5 times. The last time, this happened: The file store failed."
+    )
 
 
 @pytest.mark.parametrize(
