@@ -31,7 +31,7 @@ services:
     <<: *lightloom
     command: [lightloom, worker, --cores, "${WORKER_CORES:-2}"]
     environment: *addresses
-    cpu_shares: 128 # Inference goes first.
+    cpu_shares: 655 # The weight of its niceness, which does not count between containers.
     healthcheck:
       test: [CMD, lightloom, worker, --check]
       interval: 30s
