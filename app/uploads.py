@@ -8,6 +8,7 @@ from typing import Annotated
 from fastapi import Header, UploadFile
 from pydantic_core import to_json
 
+from lightloom.compute.cancellation import stop_if_cancelled
 from lightloom.storage.artifacts import Kind, new_id
 from lightloom.storage.store import Store
 
@@ -36,6 +37,7 @@ def upload_id(
 def _digest(upload: UploadFile) -> str:
     digest = hashlib.sha256()
     while piece := upload.file.read(2**20):
+        stop_if_cancelled()
         digest.update(piece)
     upload.file.seek(0)
     return digest.hexdigest()

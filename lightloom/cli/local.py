@@ -9,7 +9,6 @@ from pydantic import ValidationError
 
 from lightloom.compute.machine import quota_cores
 from lightloom.problems.errors import InvalidInputError
-from lightloom.problems.values import as_refusal
 from lightloom.settings import Settings
 
 
@@ -18,7 +17,7 @@ def add_data_dir(parser: ArgumentParser) -> None:
 
 
 def limit_threads(cores: int | None = None) -> None:
-    """Tell torch, before it is imported, how many cores it has. It would not see a CPU quota."""
+    """Tell NumPy and torch, before their import, how many cores to use. They see no CPU quota."""
     if cores is None and "OMP_NUM_THREADS" not in os.environ:
         cores = quota_cores()
     if cores:
@@ -36,6 +35,8 @@ def local_settings(data_dir: str | None = None) -> Settings:
     try:
         return Settings()
     except ValidationError as error:
+        from lightloom.problems.values import as_refusal  # It imports NumPy.
+
         fault = error.errors()[0]
         name = f"LIGHTLOOM_{str(fault['loc'][0]).upper()}"
         raise InvalidInputError(str(as_refusal(fault)), name) from None

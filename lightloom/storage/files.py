@@ -88,7 +88,7 @@ def _parses(path: str, content: bytes) -> bool:
     """Check a file of release 0.1.0, which has no checksum, as far as its own format allows."""
     try:
         if not path.endswith(".npz"):
-            return bool(safetensors.deserialize(content))
+            return bool(safetensors.deserialize(content))  # type: ignore[no-untyped-call]
         return zipfile.ZipFile(io.BytesIO(content)).testzip() is None
     except (safetensors.SafetensorError, zipfile.BadZipFile, EOFError, ValueError, RuntimeError):
         return False

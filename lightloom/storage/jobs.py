@@ -175,9 +175,6 @@ class Jobs:
                 raise ConflictError(f"{job_id} is {state}. Cancel it first.")
             connection.execute(delete(jobs).where(jobs.c.id == job_id))
 
-    def least_worker_memory(self) -> int:
-        return self._workers.least_memory_bytes()
-
     def lock(self, connection: Connection, job_id: str) -> JobState | None:
         """Hold a job's row until the transaction ends, and return its state."""
         query = select(jobs.c.state).where(jobs.c.id == job_id).with_for_update()

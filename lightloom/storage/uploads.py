@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from sqlalchemy import delete
+from sqlalchemy import delete, exists
 
 from lightloom.problems.errors import ConflictError, LightloomError, UnavailableError
 from lightloom.storage.artifacts import Kind, new_id
 from lightloom.storage.database import Database
-from lightloom.storage.tables import uploads
+from lightloom.storage.tables import artifacts, uploads
 
 KEY_SECONDS = 7 * 24 * 3600
 
@@ -37,6 +37,7 @@ class Uploads:
             yield row.artifact_id
         except LightloomError as error:
             if not isinstance(error, UnavailableError):  # A twin may yet succeed under this id.
+                is_stored = exists().where(artifacts.c.id == row.artifact_id)
                 with suppress(UnavailableError), self._database.transaction() as connection:
-                    connection.execute(delete(uploads).where(own))
+                    connection.execute(delete(uploads).where(own, ~is_stored))
             raise

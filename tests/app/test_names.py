@@ -9,6 +9,7 @@ from lightloom.app.uploads import MAX_FILES
 from tests.helpers import work
 
 SWEEP = (Path(__file__).parents[2] / "examples" / "sweep.csv").read_bytes()
+FORM = {"quantity": "absorbance"}
 
 
 def listed(client, name):
@@ -33,7 +34,7 @@ def test_a_job_and_what_it_makes_name_each_other(client):
 
 def test_everything_stored_can_be_renamed(client, model_file):
     model = client.post("/v1/models", files={"file": ("mine.safetensors", model_file)}).json()["id"]
-    dataset = client.post("/v1/datasets", files={"file": ("runs.csv", SWEEP)}).json()
+    dataset = client.post("/v1/datasets", files={"file": ("runs.csv", SWEEP)}, data=FORM).json()
     assert (listed(client, model)["name"], listed(client, model)["job"]) == ("mine", None)
     job = client.post("/v1/jobs", json={"kind": "train", "dataset": dataset["id"]}).json()["id"]
     client.post(f"/v1/jobs/{job}/cancel")
@@ -51,7 +52,7 @@ def test_everything_stored_can_be_renamed(client, model_file):
 def test_one_key_stores_one_upload_even_in_a_race(client, model_file, name):
     def send(content, filename="a.csv"):
         files, key = {"file": (filename, content)}, {"Idempotency-Key": name}
-        return client.post(f"/v1/{name}", files=files, headers=key)
+        return client.post(f"/v1/{name}", files=files, data=FORM, headers=key)
 
     content, before = SWEEP if name == "datasets" else model_file, client.get(f"/v1/{name}").json()
     assert send(b"A refusal does not use the key up.").status_code == 422
@@ -65,4 +66,5 @@ def test_one_key_stores_one_upload_even_in_a_race(client, model_file, name):
 
 def test_a_library_may_have_a_file_for_each_of_its_elements(client):
     files = [("files", (f"{index}.txt", b"x")) for index in range(MAX_FILES)]
-    assert "Send either Touchstone files" in client.post("/v1/elements", files=files).text
+    form = {"time_convention": "exp(-iwt)", "pitch_um": 1}
+    assert "Send either Touchstone" in client.post("/v1/elements", files=files, data=form).text
