@@ -32,11 +32,10 @@ class FieldScales:
 
 
 class Modes(NamedTuple):
-    """A layer's field is e = shapes · exp(±γz), and its flux obeys f′ = Q e."""
+    """A layer's field is e = W exp(±γz), with a mode in each column of W, and df/dz = Q e."""
 
     decay: Tensor  # (..., n): γ, with Re γ ≥ 0
-    shapes: Tensor  # (..., n, n): W, a mode in each column
-    inverse: Tensor  # W⁻¹
+    inverse: Tensor  # (..., n, n): W⁻¹
     flux: Tensor  # Q W
 
 
@@ -48,7 +47,7 @@ class Samples(NamedTuple):
     scalar: Tensor  # (places, TM waves): φ
 
 
-class Waves(ABC):
+class Basis(ABC):
     """The film waves for some in-plane wavevectors, the TM ones first.
 
     Each TM wave goes with one scalar wave. At normal incidence the uniform fields have κ = 0: if
@@ -59,17 +58,25 @@ class Waves(ABC):
     tm_count: int
 
     @abstractmethod
-    def masses(self, pattern: Pattern, eps: Tensor) -> tuple[Tensor, Tensor]:
-        """Map ε of each medium, (..., media), to M_ε, (..., n, n), and N_ε, (..., TM, TM).
-
-        They are the means of ε conj(wave) · wave and of ε conj(φ) φ, and may be real.
-        """
-
-    @abstractmethod
     def plane_waves(self, wavevectors: Tensor) -> Tensor:
         """Map K, (..., orders, 2), to the means of conj(wave) exp(iK·r): (..., orders, 2, n).
 
         The 2 is the wave's x and y component.
+        """
+
+    @abstractmethod
+    def modes(self, pattern: Pattern, eps: Tensor, k_per_nm: Tensor) -> Modes:
+        """Return a patterned layer's modes, given ε of each medium, (..., media)."""
+
+
+class Waves(Basis):
+    """A basis that knows its waves everywhere. Any pattern's modes and fields follow from that."""
+
+    @abstractmethod
+    def masses(self, pattern: Pattern, eps: Tensor) -> tuple[Tensor, Tensor]:
+        """Map ε of each medium, (..., media), to M_ε, (..., n, n), and N_ε, (..., TM, TM).
+
+        They are the means of ε conj(wave) · wave and of ε conj(φ) φ, and may be real.
         """
 
     @abstractmethod
@@ -88,7 +95,7 @@ class Waves(ABC):
         pq[..., :tm, :] += gradient * solve(axial, gradient * transverse[..., :tm, :])
         squares, shapes = torch.linalg.eig(pq)
         inverse = torch.linalg.inv_ex(shapes)[0]
-        return Modes(squares.sqrt(), shapes, inverse, q.to(shapes.dtype) @ shapes)
+        return Modes(squares.sqrt(), inverse, q.to(shapes.dtype) @ shapes)
 
 
 class Section(Protocol):
@@ -105,7 +112,7 @@ class Section(Protocol):
     def size(self, walls: Walls) -> int:
         """Return about how many waves there are, without finding them."""
 
-    def waves(self, wavevector: Tensor, walls: Walls) -> Waves:
+    def waves(self, wavevector: Tensor, walls: Walls) -> Basis:
         """Return the waves for the incident in-plane wavevectors, (..., 2), in 1/nm.
 
         At normal incidence there is just one, and the waves serve every wavelength.

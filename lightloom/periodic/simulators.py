@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from lightloom.periodic.solver import MAX_LEVEL, QUANTITIES, Dimensions, GratingSolver
+from lightloom.periodic.released.solver import MAX_LEVEL, QUANTITIES, Dimensions, GratingSolver
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.materials import AIR, Material
 from lightloom.problems.permittivity import Shift

@@ -1,210 +1,306 @@
-"""Spectra of a batch of gratings, on a given mesh or refined until they reach an accuracy."""
+"""The solver of a periodic problem: films, gratings or cells, under all its responses' light."""
 
-import math
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import copy
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import NamedTuple
+from functools import lru_cache
+from typing import NamedTuple, Self
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
 
 from lightloom.compute.cores import core_count, map_on_cores
-from lightloom.periodic.basis import Region, build_basis
-from lightloom.periodic.mesh import FieldScales, choose_mesh
-from lightloom.periodic.stack import Layer, Stack, solve_stack
-from lightloom.problems.errors import InvalidInputError
-from lightloom.problems.materials import AIR, Material
-from lightloom.problems.periodic_setup import PeriodicSetup
-from lightloom.problems.permittivity import Shift, permittivity
-from lightloom.problems.values import Flags, Floats
+from lightloom.design.evaluators import Estimate, Forward, Trace
+from lightloom.periodic import tracing
+from lightloom.periodic.beams import beams_of
+from lightloom.periodic.contract.fields import Fields, FieldsRequest
+from lightloom.periodic.convergence import proven_error
+from lightloom.periodic.existence import Existence
+from lightloom.periodic.fields import Scene
+from lightloom.periodic.film_simulation import FilmSimulation
+from lightloom.periodic.geometry import resolver
+from lightloom.periodic.incidence import Illumination
+from lightloom.periodic.mesh_simulation import MeshSimulation
+from lightloom.periodic.simulation import Simulation, Span
+from lightloom.problems.errors import InvalidInputError, located
+from lightloom.problems.expressions import evaluate
+from lightloom.problems.materials import Medium
+from lightloom.problems.permittivity import Shift
+from lightloom.problems.problems import SpectralProblem
+from lightloom.problems.units import to_wavelength_nm
+from lightloom.problems.values import Complexes, Flags, Floats
 
-QUANTITIES = ("absorbance", "reflectance", "transmittance")  # The last axis of every result.
-MAX_LEVEL = 4
-MAX_PERIOD_WAVELENGTHS = 40  # In the densest material.
-MIN_PERIOD_NM = 1.0
-MAX_THICKNESS_NM = 1e7
-MIN_FEATURE_NM = 1e-3  # A narrower ridge or gap is no ridge or gap.
-# Matrix entries in one task: a core's cache, or enough to fill a GPU.
-CPU_TASK_ENTRIES, GPU_TASK_ENTRIES = 2**16, 2**23
-SECONDS_PER_OPERATION = 1e-9
+DEFAULT_ACCURACY, CELL_ACCURACY = 3e-3, 1e-2
+
+
+class Amplitudes(NamedTuple):
+    """Each is (design, order, TM and TE, point). A square is that wave's share of the power."""
+
+    reflected: Complexes
+    transmitted: Complexes
+
+
+@lru_cache(maxsize=64)
+def solver_for(problem: SpectralProblem) -> "PeriodicSolver":
+    """Return a problem's solver, or refuse a problem that it cannot take."""
+    return PeriodicSolver(problem)
+
+
+class PeriodicSolver:
+    """See `Solver`. Refusals of the problem are located in it, and those of a design by its name."""
+
+    def __init__(self, problem: SpectralProblem) -> None:
+        if (setup := problem.simulator) is None:
+            raise InvalidInputError(f"{problem.id} has no solver. Use a model's surrogate.")
+        self.problem, self._setup, self._responses = problem, setup, problem.observed
+        self.accuracy = CELL_ACCURACY if setup.is_two_dimensional else DEFAULT_ACCURACY
+        self._proven_error, self._axis = proven_error(problem), np.array(problem.axis)
+        self._bounds = np.array([(x.low, x.high) for x in problem.parameters]).reshape(-1, 2).T
+        with located("simulator"):
+            self._incoherent = self._incoherent_layers()
+        beams = beams_of(
+            setup, self._responses, self._incoherent, axis_is_angle=problem.axis_unit == "deg"
+        )
+        kind, media, resolve = (
+            MeshSimulation if setup.shapes else FilmSimulation,
+            setup.media,
+            resolver(setup),
+        )
+        self._simulations: list[Simulation] = [
+            kind(
+                problem,
+                setup,
+                resolve,
+                beam,
+                Illumination(beam.light, problem.axis_unit, media, source, {}),
+            )
+            for beam in beams
+            for source in [media.index(setup.substrate if beam.is_upwards else setup.superstrate)]
+        ]
+        self._existence = Existence(self._simulations)
+
+    @property
+    def is_proven(self) -> bool:
+        return self._proven_error <= self.accuracy
+
+    @property
+    def materials(self) -> list[Medium]:
+        return self._setup.media
+
+    def with_accuracy(self, accuracy: float) -> Self:
+        other = copy.copy(self)
+        other.accuracy = accuracy
+        return other
+
+    def with_shifts(self, shifts: Mapping[Medium, Shift]) -> Self:
+        other = copy.copy(self)
+        other._simulations = [
+            replace(each, illumination=replace(each.illumination, shifts=dict(shifts)))
+            for each in self._simulations
+        ]
+        return other
+
+    def exists(self, designs: Floats) -> Flags:
+        return self._existence.holds(designs)
+
+    def check(self, design: Floats) -> None:
+        self._existence.check(np.asarray(design, dtype=float))
+
+    def on(self, axis: Floats, level: int = 0) -> Forward:
+        return _OnMesh(self, self._checked(axis), level)
+
+    def estimate(self, designs: Floats, axis: Floats) -> Estimate:
+        axis, shape = self._checked(axis), (len(designs), len(self._responses), len(axis))
+        values, errors = np.full(shape, np.nan), np.full(shape, np.inf)
+        exists = self.exists(designs)
+        is_proven = exists & self._are_proven(designs, axis)
+        proven, others = np.flatnonzero(is_proven), np.flatnonzero(exists & ~is_proven)
+        for each in self._simulations:
+            if len(proven):
+                own = each.values(designs[proven], axis, 0, self.accuracy - self._proven_error)
+                values[proven], errors[proven] = own, self._proven_error
+            if len(others):
+                place = np.ix_(others, each.beam.rows)
+                values[place], errors[place] = each.estimate(designs[others], axis, self.accuracy)
+        return Estimate(values, errors)
+
+    def trace(self, design: Floats, spans: Sequence[Span], level: int | None = None) -> Trace:
+        self.check(design)
+        spans = tracing.merged(spans)
+        ends, floor = self._checked(np.ravel(spans)), 0.0
+        if level is None and self._are_proven(design[None], ends)[0]:
+            level, floor = 0, self._proven_error
+        curves = map_on_cores(
+            lambda each: tracing.converged(each, design, spans, level, self.accuracy),
+            self._simulations,
+        )
+        order = np.argsort([row for each in self._simulations for row in each.beam.rows])
+
+        def at(points: Floats) -> tuple[Floats, Floats]:
+            values, errors = zip(*(each.at(points) for each in curves), strict=True)
+            return np.concatenate(values)[order], np.concatenate(errors)[order].clip(min=floor)
+
+        seeds, poles = (np.concatenate([each[part] for each in curves]) for part in (1, 2))  # type: ignore[misc]
+        parts = [
+            tracing.densify(at, x, seeds, poles, self._responses, self.accuracy) for x in spans
+        ]
+        axis, values, errors = (np.concatenate(each, -1) for each in zip(*parts, strict=True))
+        lines = tracing.resonances(poles, axis_is_angle=self.problem.axis_unit == "deg")
+        return Trace(axis, values, errors, lines)
+
+    def seconds(self, design: Floats, axis: Floats, level: int | None = None) -> float:
+        """Return the rough cost of `on` at a level, or else of `estimate`, for each of a batch."""
+        self.check(design)
+        axis, total = self._checked(axis), 0.0
+        if level is None and self._are_proven(design[None], axis)[0]:
+            level = 0
+        for each in self._simulations:
+            levels = each.levels(design, axis, self.accuracy)[:2] if level is None else [level]
+            total += sum(each.seconds(design, axis, own) for own in levels)
+        return total / core_count()
+
+    def memory_bytes(self, design: Floats) -> int:
+        """Return about the most that a solve of one design takes."""
+        self.check(design)
+        sizes = (each.memory_bytes(design, self._axis, self.accuracy) for each in self._simulations)
+        return core_count() * max(sizes)
+
+    def notes(self, design: Floats, axis: Floats) -> list[str]:
+        """Return what a reader of the responses should know."""
+        notes = [
+            f"Layer {layer} is so thick that it is taken as incoherent: powers add in it, and it "
+            'has no fringes. Give it `"coherent": true` to see them.'
+            for layer in self._incoherent
+            if self._setup.stack[layer].coherent is None
+        ]
+        for each in self._simulations:
+            diffracts = each.diffracts(design, axis)
+            for response in each.beam.responses:
+                side = {"reflectance": 0, "transmittance": 1}.get(response.quantity)
+                if side is not None and response.order is None and diffracts[side].any():
+                    low, high = axis[diffracts[side]].min(), axis[diffracts[side]].max()
+                    where = f"From {low:g} to {high:g}" if low < high else f"At {low:g}"
+                    name = repr(response.name) if response.name else f"the {response.quantity}"
+                    notes.append(
+                        f"{where} {self.problem.axis_unit}, {name} includes diffracted orders. "
+                        'For the undeflected beam alone, observe it with `"order": 0`.'
+                    )
+        return notes
+
+    def fields(self, design: Floats, request: FieldsRequest) -> Fields:
+        """Return the fields on a plane. `request.at` is in the problem's unit."""
+        self.check(design)
+        simulation, index = self._coherent_light(request.response, "fields")
+        with located("at"):
+            axis = self._checked(np.array([request.at]))
+            incidence = simulation.incidence(design[None, None], axis)
+        scene = Scene(
+            simulation.geometry(design),
+            simulation.meshed(design, axis, self._fine_level(simulation, design, axis)),
+            incidence,
+            simulation.beam.passages[0],
+            simulation.beam.mixtures[index],
+            (
+                self.materials.index(self._setup.superstrate),
+                self.materials.index(self._setup.substrate),
+            ),
+        )
+        return scene.fields(request, simulation.beam.responses[index].name or None)
+
+    def amplitudes(
+        self,
+        designs: Floats,
+        axis: Floats,
+        orders: Sequence[tuple[int, int]] = ((0, 0),),
+        response: str | None = None,
+        level: int | None = None,
+    ) -> Amplitudes:
+        """Return the waves that leave under one response's light, by default the first's.
+
+        Their phases are those of a response with that `order` and a TM or TE `analyzer`. The level
+        is by default the first that `estimate` answers from.
+        """
+        simulation, index = self._coherent_light(response, "amplitudes")
+        if len(mixture := simulation.beam.mixtures[index]) > 1:
+            raise InvalidInputError("Unpolarized light has no amplitudes.", "response")
+        axis = self._checked(axis)
+
+        def solve(design: Floats) -> Complexes:
+            self.check(design)
+            own = self._fine_level(simulation, design, axis) if level is None else level
+            observer, passes = simulation.scatter(design, axis, own)
+            chosen = (np.array(orders)[:, None] == observer.orders).all(-1)
+            return np.asarray(
+                np.einsum("ao,so...->sa...", chosen, observer.amplitudes(passes, mixture[0]))
+            )
+
+        return Amplitudes(*np.stack(map_on_cores(solve, list(designs)), 1))
+
+    def _coherent_light(self, name: str | None, what: str) -> tuple[Simulation, int]:
+        if self._incoherent:
+            raise InvalidInputError(
+                f"Layer {self._incoherent[0]} is incoherent, so there are no {what}. Make it the "
+                'substrate, or give it `"coherent": true`.'
+            )
+        with located("response"):
+            row = 0 if name is None else self.problem.response_index(name)
+        simulation = next(each for each in self._simulations if row in each.beam.rows)
+        return simulation, simulation.beam.rows.index(row)
+
+    def _fine_level(self, simulation: Simulation, design: Floats, axis: Floats) -> int:
+        return simulation.levels(design, axis, self.accuracy)[:2][-1]
+
+    def _are_proven(self, designs: Floats, axis: Floats) -> Flags:
+        is_within = self._axis.min() <= axis.min() and axis.max() <= self._axis.max()
+        if not (self.is_proven and is_within):
+            return np.zeros(len(designs), dtype=bool)
+        holds = ((self._bounds[0] - 1e-6 <= designs) & (designs <= self._bounds[1] + 1e-6)).all(1)
+        for rule in self.problem.constraints:
+            holds &= (
+                designs @ [rule.weights.get(x, 0) for x in self.problem.names]
+                >= rule.minimum - 1e-6
+            )
+        return np.asarray(holds)
+
+    def _checked(self, axis: Floats) -> Floats:
+        axis = np.asarray(axis, dtype=float)
+        if not (self._axis.min() <= axis.min() and axis.max() <= self._axis.max()):
+            self._existence.check_axis(axis)
+        return axis
+
+    def _incoherent_layers(self) -> list[int]:
+        if self.problem.axis_unit == "deg":
+            corners = dict(zip(self.problem.names, self._bounds.T, strict=True))
+            stated = [
+                x.light.wavelength_nm for x in self._responses if x.light and x.light.wavelength_nm
+            ]
+            wavelength_nm = np.hstack([evaluate(each, corners) for each in stated] or [np.inf])
+        else:
+            wavelength_nm = to_wavelength_nm(self._axis, self.problem.axis_unit)
+        stack = self._setup.stack if np.isfinite(wavelength_nm).all() else ()
+        is_coherent = {layer: layer.is_coherent(wavelength_nm) for layer in set(stack)}
+        return [index for index, layer in enumerate(stack) if not is_coherent[layer]]
 
 
 @dataclass(frozen=True)
-class Dimensions:
-    """The lengths of one grating."""
+class _OnMesh(Forward):
+    solver: PeriodicSolver
+    axis: Floats
+    level: int
 
-    period_nm: float
-    width_nm: float
-    thickness_nm: tuple[float, ...]
+    def __call__(self, designs: Floats) -> Floats:
+        solver, rows = self.solver, np.flatnonzero(self.solver.exists(designs))
+        values = np.full((len(designs), len(solver._responses), len(self.axis)), np.nan)
+        for each in solver._simulations if len(rows) else ():
+            own = each.values(designs[rows], self.axis, self.level, solver.accuracy)
+            values[np.ix_(rows, each.beam.rows)] = own
+        return values
 
-
-class Refined(NamedTuple):
-    """Power fractions of shape (wavelengths, 3), and which wavelengths reached the accuracy."""
-
-    fractions: Floats
-    converged: Flags
-
-
-class _Task(NamedTuple):
-    designs: list[int]
-    columns: NDArray[np.intp]
-    layers: tuple[Layer, ...]
-
-
-class GratingSolver:
-    """One stack in TE or TM at one set of wavelengths, ready for any dimensions."""
-
-    def __init__(
-        self,
-        grating: PeriodicSetup,
-        wavelength_nm: Floats,
-        shifts: Mapping[Material, Shift] | None = None,
-        device: str = "cpu",
-    ) -> None:
-        self.grating = grating
-        materials = grating.media
-        eps = np.stack([permittivity(material, wavelength_nm) for material in materials])
-        k_per_nm = 2 * math.pi / wavelength_nm
-        self._scales = FieldScales(
-            oscillation_per_nm=float((k_per_nm * np.sqrt(eps.real.clip(min=1))).max()),
-            skin_depth_nm=float(1 / (k_per_nm * np.sqrt(np.abs(eps))).max()),
-        )
-        # After the scales, so that a small shift never changes the mesh.
-        for material, shift in (shifts or {}).items():
-            eps[materials.index(material)] = shift.apply(eps[materials.index(material)])
-        rows = [materials.index(layer.material) for layer in grating.layers]
-        self._stack = Stack(
-            wavelength_nm=torch.tensor(wavelength_nm, dtype=torch.float64, device=device),
-            eps=torch.tensor(eps, device=device),
-            layers=tuple(
-                Layer(ridge=row, gap=row if layer.shape == "film" else materials.index(AIR))
-                for row, layer in zip(rows, grating.layers, strict=True)
-            ),
-            substrate=materials.index(grating.substrate),
-            polarization="TE" if grating.polarization == "TE" else "TM",
-        )
-
-    def dimensions(self, parameters_nm: Mapping[str, float]) -> Dimensions:
-        """Return the grating that the parameters describe, or refuse one that cannot be solved."""
-
-        def length(source: str | float, what: str, low_nm: float, high_nm: float) -> float:
-            value = parameters_nm[source] if isinstance(source, str) else source
-            if not low_nm <= value <= high_nm:
-                raise InvalidInputError(
-                    f"The solver cannot take a {what} of {value:g} nm. "
-                    f"Give a value from {low_nm:g} to {high_nm:g} nm.",
-                    *([source] if isinstance(source, str) else []),
-                )
-            return value
-
-        longest_nm = MAX_PERIOD_WAVELENGTHS * 2 * math.pi // self._scales.oscillation_per_nm
-        period_nm = length(self.grating.period_nm, "period", MIN_PERIOD_NM, longest_nm)
-        return Dimensions(
-            period_nm=period_nm,
-            width_nm=length(self.grating.width_nm, "ridge width", 0, period_nm),
-            thickness_nm=tuple(
-                length(layer.thickness_nm, "thickness", 0, MAX_THICKNESS_NM)
-                for layer in self.grating.layers
-            ),
-        )
-
-    def solve(self, designs: Sequence[Dimensions], level: int) -> Floats:
-        """Return (A, R, T) on one mesh level, with shape (designs, wavelengths, 3)."""
-        return self._solve(designs, level, np.arange(len(self._stack.wavelength_nm)))
-
-    def seconds(self, design: Dimensions, level: int) -> float:
-        """Return the rough cost of one solve."""
-        unknowns = _unknowns(self._mesh(design, level))
-        matrices = len(self._stack.wavelength_nm) * len(self._stack.layers)
-        return matrices * unknowns**2 * (unknowns + 50) * SECONDS_PER_OPERATION
-
-    def refine(
-        self, design: Dimensions, accuracy: float, on_step: Callable[[], None] = lambda: None
-    ) -> Refined:
-        """Solve each wavelength on finer meshes, until two in a row agree within the accuracy.
-
-        `on_step` can raise to cancel.
-        """
-        first_level = 0 if accuracy >= 1e-3 else 1
-        columns = np.arange(len(self._stack.wavelength_nm))
-        fractions = self._solve([design], first_level, columns, on_step)[0]
-        converged = np.zeros(len(fractions), dtype=bool)
-        for level in range(first_level + 1, MAX_LEVEL + 1):
-            columns = np.flatnonzero(~converged)
-            finer = self._solve([design], level, columns, on_step)[0]
-            # Two meshes can agree by chance, so ask for more than the accuracy itself.
-            converged[columns] = np.abs(finer - fractions[columns]).max(-1) <= accuracy / 2
-            fractions[columns] = finer
-            if converged.all():
-                break
-        return Refined(fractions, converged)
-
-    def _solve(
-        self,
-        designs: Sequence[Dimensions],
-        level: int,
-        columns: NDArray[np.intp],
-        on_step: Callable[[], None] = lambda: None,
-    ) -> Floats:
-        meshes = [self._mesh(design, level) for design in designs]
-        fractions = np.empty((len(designs), len(self._stack.wavelength_nm), len(QUANTITIES)))
-
-        def run(task: _Task) -> None:
-            on_step()
-            stack = replace(
-                self._stack,
-                wavelength_nm=self._stack.wavelength_nm[task.columns],
-                eps=self._stack.eps[:, task.columns],
-                layers=task.layers,
-            )
-            bases = [basis_of(*meshes[row]) for row in task.designs]
-            thickness_nm = [designs[row].thickness_nm for row in task.designs]
-            with torch.inference_mode():
-                result = solve_stack(stack, bases, stack.wavelength_nm.new_tensor(thickness_nm))
-            fractions[np.array(task.designs)[:, None], task.columns] = result.cpu().numpy()
-
-        basis_of = cache(build_basis)
-        if len(designs) == 1:  # Or each core would build it for its own wavelengths.
-            basis_of(*meshes[0])
-        map_on_cores(run, list(self._tasks(designs, meshes, columns)))
-        return fractions[:, columns].clip(0, 1)  # The clip removes round-off only.
-
-    def _mesh(self, design: Dimensions, level: int) -> tuple[Region, Region]:
-        if all(layer.ridge == layer.gap for layer in self._layers(design)):
-            design = replace(design, width_nm=design.period_nm / 2)  # Films have no wall.
-        return choose_mesh(design.period_nm, design.width_nm, self._scales, level)
-
-    def _layers(self, design: Dimensions) -> tuple[Layer, ...]:
-        if design.width_nm < MIN_FEATURE_NM:
-            return tuple(Layer(layer.gap, layer.gap) for layer in self._stack.layers)
-        if design.period_nm - design.width_nm < MIN_FEATURE_NM:
-            return tuple(Layer(layer.ridge, layer.ridge) for layer in self._stack.layers)
-        return self._stack.layers
-
-    def _tasks(
-        self,
-        designs: Sequence[Dimensions],
-        meshes: Sequence[tuple[Region, Region]],
-        columns: NDArray[np.intp],
-    ) -> Iterator[_Task]:
-        """Group designs whose matrices have one size, and cut the groups to suit the device."""
-        groups = defaultdict(list)
-        for row, (design, mesh) in enumerate(zip(designs, meshes, strict=True)):
-            groups[_unknowns(mesh), self._layers(design)].append(row)
-        on_cpu = self._stack.eps.device.type == "cpu"
-        budget = CPU_TASK_ENTRIES if on_cpu else GPU_TASK_ENTRIES
-        fewest_slices = math.ceil(core_count() / len(designs)) if on_cpu else 1
-        for (unknowns, layers), rows in groups.items():
-            entries = len(columns) * unknowns**2
-            slices = min(max(fewest_slices, math.ceil(entries / (4 * budget))), len(columns))
-            rows_per_task = max(1, budget // entries) if len(designs) > 4 * core_count() else 1
-            for start in range(0, len(rows), rows_per_task):
-                for part in np.array_split(columns, slices):
-                    yield _Task(rows[start : start + rows_per_task], part, layers)
-
-
-def _unknowns(mesh: tuple[Region, Region]) -> int:
-    return sum(mesh[0].degrees + mesh[1].degrees) + 1
+    def near(self, designs: Floats, moves: Floats) -> Floats:
+        solver, probes = self.solver, designs[:, None] + moves
+        exists = solver.exists(probes.reshape(-1, moves.shape[1])).reshape(probes.shape[:2])
+        rows = np.flatnonzero(exists[:, 0])
+        values = np.full((*exists.shape, len(solver._responses), len(self.axis)), np.nan)
+        for each in solver._simulations if len(rows) else ():
+            own = each.near(probes[rows], exists[rows], self.axis, self.level, solver.accuracy)
+            values[np.ix_(rows, range(len(moves)), each.beam.rows)] = own
+        return values

@@ -1,153 +1,162 @@
-"""Reflectance and transmittance of a stack of layers, in a given basis.
+"""Carry light through a stack of layers, in the waves of a uniform film.
 
-In a layer the field's coefficients u(z) obey M u'' = K u, where u is Ey in TE and Hy in TM. The
-admittance Y, with flux = M u' = Y u, is carried from the substrate up to the air. Everything is
-written in the waves of a uniform film, so Y stays diagonal until it meets the first ridge.
+In a layer the tangential field e and its flux f obey de/dz = P f and df/dz = Q e. The admittance Y,
+with f = Y e, is carried from the far side up to the light, and then the field is carried back down.
+Y stays diagonal until it meets the first pattern. Everything has the leading shape (..., points).
 """
 
+import itertools
 import math
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from lightloom.periodic.basis import Basis
-from lightloom.periodic.secular import secular_roots
-from lightloom.problems.values import Polarization
+from lightloom.compute.cancellation import stop_if_cancelled
+from lightloom.periodic.geometry import Pattern
+from lightloom.periodic.sections import Basis, Modes, solve
 
-# A trace of loss keeps a half-wave layer off its pole, and a ridge's poles off those of its gap.
-TRACE_LOSS = 1e-9
 MIN_THICKNESS_NM = 1e-6
-# Light does not get through a substrate whose extinction coefficient is larger than this.
-OPAQUE_EXTINCTION = 1e-3
+RESOLVED = (
+    0.01  # A wave is an order's if their κ differ by less than this share of an order's step.
+)
 
 
-@dataclass(frozen=True)
-class Layer:
-    """A layer's ridge and gap materials, as rows of `Stack.eps`. A film has the same in both."""
+class Slice(NamedTuple):
+    pattern: Pattern
+    thickness_nm: Tensor
 
-    ridge: int
-    gap: int
+
+class Face(NamedTuple):
+    """The field at a face between slices, and its flux if that was asked for: (..., n, inputs)."""
+
+    field: Tensor
+    flux: Tensor | None
 
 
 @dataclass(frozen=True)
 class Stack:
-    """What a batch of gratings shares. Light comes from air, and layers are listed top first."""
+    """The media of a structure, in one set of film waves."""
 
-    wavelength_nm: Tensor  # (wavelengths,), float64
-    eps: Tensor  # (materials, wavelengths), complex128
-    layers: tuple[Layer, ...]
-    substrate: int
-    polarization: Polarization
+    waves: Basis
+    kappa: Tensor  # (..., n), exact for the orders that the mesh resolves
+    k_per_nm: Tensor
+    eps: Tensor  # (..., media)
+
+    def decay(self, medium: int) -> Tensor:
+        """Return γ of each wave in a uniform medium. It is −i k_z for one that travels."""
+        kz = ((self.k_per_nm**2 * self.eps[..., medium])[..., None] - self.kappa**2).sqrt()
+        # Round-off must not turn a wave that decays into one that grows.
+        return torch.complex(kz.imag.abs(), -kz.real)
+
+    def admittance(self, medium: int, decay: Tensor) -> Tensor:
+        """Return Y of the waves that leave into a medium: −k² ε / γ in TM, and γ in TE."""
+        tm, k2_eps = self.waves.tm_count, (self.k_per_nm**2 * self.eps[..., medium])[..., None]
+        return torch.cat([-k2_eps / decay[..., :tm], decay[..., tm:]], -1)
+
+    def tilt(self, medium: int, decay: Tensor) -> Tensor:
+        """Return the share of each wave's E that is tangential: cos θ in TM, and 1 in TE."""
+        cosine = 1j * decay / (self.k_per_nm * self.eps[..., medium].sqrt())[..., None]
+        cosine[..., self.waves.tm_count :] = 1
+        return cosine
+
+    def modes(self, pattern: Pattern) -> Modes:
+        stop_if_cancelled()
+        return self.waves.modes(pattern, self.eps, self.k_per_nm)
+
+    def faces(
+        self,
+        incident: Tensor,
+        above: Tensor,
+        slices: Sequence[Slice],
+        below: Tensor,
+        with_flux: Sequence[int] = (),
+    ) -> list[Face]:
+        """Return each face from the top down, given the incident field and both half spaces' Y."""
+        admittance, is_diagonal = below, True
+        kept = {len(slices): below}
+        transfers: list[tuple[Tensor, bool]] = []
+        uses, known = Counter(each.pattern for each in slices), dict[Pattern, Modes]()
+        for index, (pattern, thickness_nm) in reversed(list(enumerate(slices))):
+            thickness_nm = thickness_nm.clamp(min=MIN_THICKNESS_NM)[..., None]
+            if pattern.inclusions:
+                modes = known.pop(pattern, None) or self.modes(pattern)
+                uses[pattern] -= 1
+                if uses[pattern]:
+                    known[pattern] = modes
+                own, across = (
+                    (modes.flux * (each / modes.decay)[..., None, :]) @ modes.inverse
+                    for each in coth_and_csch(modes.decay * thickness_nm)
+                )
+                total = own + (torch.diag_embed(admittance) if is_diagonal else admittance)
+                transfer, is_diagonal = solve(total, across), False
+                admittance = own - across @ transfer
+            else:
+                decay = self.decay(pattern.background)
+                film = self.admittance(pattern.background, decay)
+                own, across = (film * each for each in coth_and_csch(decay * thickness_nm))
+                if is_diagonal:
+                    transfer = across / (admittance + own)
+                    admittance = own - across * transfer
+                else:
+                    own = torch.diag_embed(own)
+                    transfer = torch.linalg.inv_ex(admittance + own)[0] * across[..., None, :]
+                    admittance = own - across[..., None] * transfer
+            transfers.append((transfer, is_diagonal))
+            if index in with_flux:
+                kept[index] = admittance
+
+        source = 2 * above[..., None] * incident
+        if is_diagonal:
+            fields = [source / (admittance + above)[..., None]]
+        else:
+            fields = [solve(admittance + torch.diag_embed(above), source)]
+        are_diagonal = [flag for _, flag in reversed(transfers)] + [True]
+        for transfer, flag in reversed(transfers):
+            fields.append(_times(transfer, fields[-1], is_diagonal=flag))
+        return [
+            Face(field, _times(kept[j], field, is_diagonal=flag) if j in with_flux else None)
+            for j, field, flag in zip(itertools.count(), fields, are_diagonal)
+        ]
 
 
-def solve_stack(stack: Stack, bases: Sequence[Basis], thickness_nm: Tensor) -> Tensor:
-    """Return (A, R, T) over all diffraction orders, with shape (designs, wavelengths, 3).
+def exact_kappa(
+    kappa: Tensor, overlaps: Tensor, wavevectors: Tensor, step_per_nm: Tensor
+) -> Tensor:
+    """Give each wave that resolves an order that order's own κ.
 
-    The bases have one size, and `thickness_nm` has shape (designs, layers).
+    At a Rayleigh anomaly the error in κ would enter under a square root.
     """
-    media = _Media(stack, bases)
-    thickness_nm = thickness_nm.clamp(min=MIN_THICKNESS_NM)
-    substrate = admittance = media.half_space(stack.eps[stack.substrate])
-    layers = list(zip(stack.layers, thickness_nm.T[..., None, None], strict=True))
-
-    through_films = torch.ones_like(substrate)
-    while layers and layers[-1][0].ridge == layers[-1][0].gap:
-        own, across = media.film(*layers.pop())
-        transfer = across / (admittance + own)
-        admittance, through_films = own - across * transfer, through_films * transfer
-
-    admittance = torch.diag_embed(admittance)
-    transfers = []
-    for layer, layer_nm in reversed(layers):
-        own, across = media.layer(layer, layer_nm)
-        transfers.append(torch.linalg.solve_ex(admittance.add_(own), across)[0])
-        admittance = own.sub_(across @ transfers[-1])
-
-    air = media.half_space(torch.ones_like(stack.eps[0]))
-    admittance.diagonal(dim1=-2, dim2=-1).add_(air)
-    incident = torch.zeros_like(air)
-    incident[..., 0] = 1
-    field = torch.linalg.solve_ex(admittance, (2 * air * incident)[..., None])[0]
-    reflectance = _power(field[..., 0] - incident, air) / media.k
-    for transfer in reversed(transfers):
-        field = transfer @ field
-    transmittance = _power(through_films * field[..., 0], substrate) / media.k
-    transmittance *= stack.eps[stack.substrate].sqrt().imag <= OPAQUE_EXTINCTION
-    return torch.stack([1 - reflectance - transmittance, reflectance, transmittance], -1)
+    order = torch.view_as_real(overlaps).square().sum((-1, -3)).argmax(-2)
+    exact = wavevectors.norm(dim=-1).expand(*order.shape[:-1], -1).gather(-1, order)
+    return torch.where((kappa - exact).abs() < RESOLVED * step_per_nm[..., None], exact, kappa)
 
 
-def _power(amplitudes: Tensor, admittance: Tensor) -> Tensor:
-    """Sum the power that the orders carry away into a half space."""
-    return -(amplitudes.abs().square() * admittance.imag).sum(-1)
+def power_form(field: Tensor, flux: Tensor) -> Tensor:
+    """Return the matrix F for which the inputs a send the power aᴴ F a downwards, times k."""
+    product = field.mH @ flux
+    return 0.5j * (product - product.mH)
 
 
-def _layer_functions(decay: Tensor, thickness_nm: Tensor) -> tuple[Tensor, Tensor]:
-    """Return g coth(g t) and g / sinh(g t), in a form that cannot overflow for Re g >= 0."""
-    exponent = -decay * thickness_nm
-    scale, damping = -decay / torch.expm1(2 * exponent), exponent.exp()
+def mixture(fields: Sequence[Tensor]) -> Tensor:
+    """Add fields with phases that follow no pattern, so that no mode's cancel."""
+    phases = (complex(math.cos(2.4 * j * j), math.sin(2.4 * j * j)) for j in itertools.count())
+    total = sum(
+        (field * phase for field, phase in zip(fields, phases, strict=False)), 0 * fields[0]
+    )
+    return total / math.sqrt(len(fields))
+
+
+def coth_and_csch(x: Tensor) -> tuple[Tensor, Tensor]:
+    """Return coth x and 1 / sinh x, in a form that cannot overflow for Re x ≥ 0."""
+    less_one = torch.expm1(-x)
+    damping = less_one + 1
+    scale = (-less_one * (less_one + 2)).reciprocal()
     return scale * (1 + damping * damping), 2 * scale * damping
 
 
-class _Media:
-    """The modes of each medium in a stack, with leading shape (designs, wavelengths)."""
-
-    def __init__(self, stack: Stack, bases: Sequence[Basis]) -> None:
-        self.stack = stack
-        self.k = 2 * math.pi / stack.wavelength_nm
-        self.in_ridge, self.region_kx2, self.wall_jump, self.film_kx2, self.film_waves = (
-            torch.from_numpy(np.stack([getattr(basis, field.name) for basis in bases]))
-            .to(self.k.device)
-            .unsqueeze(1)
-            for field in fields(Basis)
-        )
-        self._ridge_modes: dict[Layer, tuple[Tensor, Tensor, Tensor]] = {}
-
-    def half_space(self, eps: Tensor) -> Tensor:
-        """Return the diagonal admittance of a uniform half space, for waves that leave."""
-        kz = (self.k[:, None] ** 2 * eps[:, None] - self.film_kx2).sqrt()
-        # Round-off must not turn a wave that decays into one that grows.
-        return torch.complex(kz.imag.abs(), -kz.real) / self._flux_divisor(eps[:, None])
-
-    def film(self, layer: Layer, thickness_nm: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the diagonals of the flux at one face of a film, from u at that and the other."""
-        eps, k2 = self.stack.eps[layer.ridge, :, None], self.k[:, None] ** 2
-        decay = (self.film_kx2 - k2 * (eps + 1j * TRACE_LOSS)).sqrt()
-        own, across = _layer_functions(decay, thickness_nm)
-        return own / self._flux_divisor(eps), across / self._flux_divisor(eps)
-
-    def layer(self, layer: Layer, thickness_nm: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the same as `film`, as full matrices and for any layer."""
-        if layer.ridge == layer.gap:
-            own, across = self.film(layer, thickness_nm)
-            return torch.diag_embed(own), torch.diag_embed(across)
-        if layer not in self._ridge_modes:
-            self._ridge_modes[layer] = self._find_modes(layer)
-        decay, flux, norm = self._ridge_modes[layer]
-        own, across = _layer_functions(decay, thickness_nm)
-        return (
-            flux.mT @ (flux * (own / norm)[..., None]),
-            flux.mT @ (flux * (across / norm)[..., None]),
-        )
-
-    def _find_modes(self, layer: Layer) -> tuple[Tensor, Tensor, Tensor]:
-        """Return each mode's decay rate g, its flux in film waves (a row each) and its norm.
-
-        In the regions' own waves M and K are diagonal, and only continuity at the wall couples
-        them. So g² solves a secular equation, and each mode has a closed form.
-        """
-        ridge_eps, gap_eps = (self.stack.eps[row, :, None] for row in (layer.ridge, layer.gap))
-        eps, k2 = torch.where(self.in_ridge > 0, ridge_eps, gap_eps), self.k[:, None] ** 2
-        loss = TRACE_LOSS * (k2 + self.region_kx2) * (1 + self.in_ridge)
-        poles = self.region_kx2 - k2 * eps - 1j * loss
-        weights = (self.wall_jump**2 * self._flux_divisor(eps)).expand_as(poles)
-        decay2 = secular_roots(poles, weights)
-        shapes = (poles[..., None, :] - decay2[..., None]).reciprocal_()
-        to_film = (self.wall_jump[..., None] * self.film_waves)[:, 0].to(shapes.dtype)
-        flux = (shapes.flatten(1, 2) @ to_film).unflatten(1, shapes.shape[1:3])
-        return decay2.sqrt(), flux, ((shapes * shapes) @ weights[..., None])[..., 0]
-
-    def _flux_divisor(self, eps: Tensor) -> Tensor:
-        return eps if self.stack.polarization == "TM" else torch.ones_like(eps)
+def _times(matrix: Tensor, field: Tensor, *, is_diagonal: bool) -> Tensor:
+    return matrix[..., None] * field if is_diagonal else matrix @ field

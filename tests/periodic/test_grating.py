@@ -4,8 +4,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lightloom.periodic.secular import secular_roots
-from lightloom.periodic.solver import Dimensions, GratingSolver
+from lightloom.periodic.released.secular import secular_roots
+from lightloom.periodic.released.solver import Dimensions, GratingSolver
 from lightloom.problems.builtin import ABSORBER
 from lightloom.problems.materials import ConstantMaterial
 from lightloom.problems.periodic_setup import PeriodicSetup

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from lightloom.periodic.basis import Region
+from lightloom.periodic.released.basis import Region
 
 GRADING = 7  # The ratio of one cut's distance from the wall to the next one's.
 FINEST_CUT = 0.055  # At level 0, as a share of the shortest length in the problem.

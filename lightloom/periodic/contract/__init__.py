@@ -1,0 +1,1 @@
+"""Requests and answers of the periodic solver, as plain values."""

@@ -1,0 +1,1 @@
+"""The bases of gratings: structures that vary along x alone."""

@@ -1,0 +1,113 @@
+"""Choose the pieces and degrees of a grating's basis from the lengths over which the field varies.
+
+Each level cuts nearer to the walls and raises the degrees. Both must change together: at a sharp
+corner, a higher degree alone only looks converged.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lightloom.periodic.geometry import Slab
+from lightloom.periodic.sections import FieldScales
+
+MAX_LEVEL = 4
+GRADING = 7  # The ratio of one cut's distance from the wall to the next one's.
+FINEST_CUT = 0.055  # At a metal's corner on level 0, as a share of the shortest length.
+UNKNOWNS_PER_RADIAN = 0.55  # Just above the limit of 1/2 for polynomials.
+MAX_SLICES = 64
+
+
+class Pieces(NamedTuple):
+    """The pieces of the span between two walls or mirrors, in order."""
+
+    lengths_nm: tuple[float, ...]
+    degrees: tuple[int, ...]
+
+
+def first_level(accuracy: float) -> int:
+    """Return the coarser of the first two levels that are compared."""
+    return 0 if accuracy >= 1e-3 else 1
+
+
+def slice_count(slab: Slab, scales: FieldScales, level: int) -> int:
+    """Return the steps of the staircase that stands for a slanted wall."""
+    media = [slab.pattern.background, *(each.medium for each in slab.pattern.inclusions)]
+    per_nm = max(1 / scales.skin_depth_nm[medium] for medium in media)
+    radians = per_nm * math.sqrt(slab.overhang_nm * slab.thickness_nm)
+    return min(math.ceil(1.5 + 1.5 * radians), MAX_SLICES >> 2) * 2**level
+
+
+def even_pieces(spans_nm: Sequence[float], scales: FieldScales, level: int) -> list[Pieces]:
+    """Mesh both sides of a lone wall between two mirrors, each from its mirror to the wall.
+
+    The first piece has even polynomials, so its degree counts them.
+    """
+    finest_nm = FINEST_CUT * min(*scales.skin_depth_nm, *spans_nm) / GRADING**level
+    meshes = []
+    for span_nm in spans_nm:
+        radians = max(scales.oscillation_per_nm) * span_nm
+        bulk = math.ceil(UNKNOWNS_PER_RADIAN * radians) + 3 + level * (1 + int(radians**0.33))
+        # The large piece itself resolves about length / degree² at the wall; cuts bridge the rest.
+        reach_nm = 0.5 * span_nm / max(bulk - level, 3) ** 2
+        cuts_nm = [0.0, finest_nm]
+        while cuts_nm[-1] < reach_nm or len(cuts_nm) < 3 + level:
+            cuts_nm.append(cuts_nm[-1] * GRADING)
+        lengths_nm, degrees = _ladder(cuts_nm, level)
+        meshes.append(Pieces((span_nm - cuts_nm[-1], *lengths_nm[::-1]), (bulk, *degrees[::-1])))
+    return meshes
+
+
+def span_pieces(
+    span_nm: float,
+    finest_nm: tuple[float, float],
+    oscillation_per_nm: float,
+    level: int,
+) -> Pieces:
+    """Mesh a span, given the length to resolve at each end."""
+    radians = oscillation_per_nm * span_nm
+    if radians < 1 and min(finest_nm) > span_nm / 4:
+        return Pieces((span_nm,), (2 + (radians > 0.3),))
+    bulk = (
+        math.ceil(UNKNOWNS_PER_RADIAN * radians + (TUNE[0] + TUNE[1] * level) * radians**0.33) + 2
+    )
+    ladders = []
+    for cut_nm in finest_nm:
+        cuts_nm = [0.0]
+        while cut_nm < span_nm / 4 and cuts_nm[-1] < TUNE[2] * span_nm / bulk**2:
+            cuts_nm.append(cut_nm)
+            cut_nm *= GRADING
+        ladders.append(_ladder(cuts_nm, level))
+    left, right = ladders
+    middle_nm = span_nm - sum(left.lengths_nm) - sum(right.lengths_nm)
+    return Pieces(
+        (*left.lengths_nm, middle_nm, *right.lengths_nm[::-1]),
+        (*left.degrees, bulk, *right.degrees[::-1]),
+    )
+
+
+TUNE = [2.0, 1.0, 1.0, 0.25, 0.6, FINEST_CUT]
+
+
+def finest_cut_nm(
+    media: Sequence[int], shortest_nm: float, scales: FieldScales, level: int, *, has_tm: bool
+) -> float:
+    """Return the length to resolve at a wall between these media.
+
+    In TM the field is singular at a corner, most of all at a metal's. In TE it is smooth.
+    """
+    skin_nm = min(scales.skin_depth_nm[medium] for medium in media)
+    is_metal = any(scales.is_metal[medium] for medium in media)
+    if not has_tm:
+        return TUNE[4] * min(skin_nm * (1 if is_metal else 4), 4 * shortest_nm) / 2**level
+    share = TUNE[5] if is_metal else TUNE[3]
+    return share * min(skin_nm, shortest_nm) / (GRADING if is_metal else 4) ** level
+
+
+def _ladder(cuts_nm: Sequence[float], level: int) -> Pieces:
+    """Return the pieces between cuts, from the wall outwards."""
+    rungs = range(len(cuts_nm) - 1)
+    return Pieces(
+        tuple(cuts_nm[i + 1] - cuts_nm[i] for i in rungs),
+        tuple(2 + min(i, level + i // 2) for i in rungs),
+    )

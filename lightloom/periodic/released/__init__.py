@@ -1,0 +1,1 @@
+"""The solver of one symmetric ridge, until its callers have moved."""
