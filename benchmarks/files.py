@@ -18,9 +18,9 @@ RUNS_AT_ONCE = 50
 # In a process of its own, whose peak is then the reader's.
 READ = """
 import sys, time
-import charset_normalizer, pandas
+import chardet, pandas
 from lightloom.importing.contract.files import Answers
-from lightloom.importing.readers import read_upload
+from lightloom.importing.readers import Upload, survey_uploads
 
 def peak_bytes():
     with open("/proc/self/status") as status:
@@ -28,7 +28,7 @@ def peak_bytes():
 
 before, started = peak_bytes(), time.process_time()
 with open(sys.argv[1], "rb") as file:
-    sweep = read_upload(file, "export.txt", Answers())
+    sweep = survey_uploads([Upload("export.txt", file)], Answers())[0].runs
 print(len(sweep.designs), time.process_time() - started, peak_bytes() - before)
 """
 

@@ -31,12 +31,13 @@ from lightloom.compute.plans import carry_out
 from lightloom.design.designs import plan_design
 from lightloom.exporting.figures import draw_figure
 from lightloom.importing.contract.element_files import ElementForm
-from lightloom.importing.contract.files import Answers
+from lightloom.importing.contract.files import MaterialAnswers
+from lightloom.importing.contract.targets import TargetAnswers
 from lightloom.importing.contract.uploads import DatasetForm
 from lightloom.importing.elements import upload_elements
-from lightloom.importing.previews import preview_file, request_from_file
-from lightloom.importing.readers import read_geometry, read_optical_constants
-from lightloom.importing.touchstone import Upload
+from lightloom.importing.previews import preview_files
+from lightloom.importing.readers import Upload, read_geometry, read_optical_constants
+from lightloom.importing.targets import request_from_file
 from lightloom.importing.uploads import upload_dataset
 from lightloom.problems.definitions import GratingDefinition
 from lightloom.problems.material_pages import search_materials
@@ -77,30 +78,38 @@ def _file_cases(client: httpx.Client, store: Store) -> Cases:
         return Case(send, lambda: read(io.BytesIO(content)))
 
     def preview(runs: int) -> Case:
-        read = partial(preview_file, filename="a.csv", answers=Answers())
+        def read(file: io.BytesIO) -> object:
+            return preview_files(Catalog(store), [Upload("a.csv", file)], DatasetForm())
+
         return posted("/v1/files/preview", sweep_csv(SWEEP_POINTS, runs), read)
 
     def sweep(runs: int) -> Case:
-        read = partial(upload_dataset, Catalog(store), filename="a.csv", form=DatasetForm())
+        def read(file: io.BytesIO) -> object:
+            return upload_dataset(Catalog(store), [Upload("a.csv", file)], DatasetForm())
+
         return posted("/v1/datasets", sweep_csv(SWEEP_POINTS, runs), read)
 
     def target(points: int) -> Case:
         request, catalog = json.dumps({"refine": "surrogate"}), Catalog(store)
-        choices: Any = {"curve": None, "request_json": request, "target_response": None}
+        form = TargetAnswers(request=request)
 
         def design(file: io.BytesIO) -> object:
-            asked, _ = request_from_file(catalog, file, "a.csv", Answers(), **choices)
+            asked = request_from_file(catalog, [Upload("a.csv", file)], form).request
             return carry_out([plan_design(catalog, asked)])
 
         content = target_csv(points, "absorptance", (400, 700))
         return posted("/v1/designs/file", content, design, request=request)
 
     def layout(side: int) -> Case:
-        return posted("/v1/files/geometry", radii_csv(side), lambda f: read_geometry(f, "a.csv"))
+        return posted("/v1/files/geometry", radii_csv(side), read_geometry)
 
     def constants(rows: int) -> Case:
         content = constants_csv(rows)
-        return posted("/v1/materials", content, lambda f: read_optical_constants(f, "a.csv", None))
+
+        def read(file: io.BytesIO) -> object:
+            return read_optical_constants([Upload("a.csv", file)], MaterialAnswers())
+
+        return posted("/v1/materials", content, read)
 
     def elements(count: int) -> Case:
         def read(file: io.BytesIO) -> object:

@@ -3,12 +3,13 @@
 from functools import partial
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, File, UploadFile
+from fastapi import APIRouter, File
 from fastapi.responses import StreamingResponse
 
 from lightloom.app.downloads import CSV, ZIP, answers_with, attachment
 from lightloom.app.inference import InferenceDep
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset, entries
+from lightloom.app.routes.files import Files, uploads_of
 from lightloom.app.services import ServicesDep
 from lightloom.app.uploads import MAX_FILES
 from lightloom.catalog.contract.entries import DatasetEntry, Renaming
@@ -27,14 +28,14 @@ router = APIRouter(prefix="/v1/datasets", tags=["Datasets"], form_limits={"max_f
 class DatasetUpload(DatasetForm):
     """A sweep as its solver wrote it, layouts with their |E|, or a download from lightloom."""
 
-    file: UploadFile
+    file: Files
 
 
 @router.post("", status_code=201)
 async def add_dataset(form: Annotated[DatasetUpload, File()], inference: InferenceDep) -> Dataset:
     """Upload your own simulations. /v1/files/preview shows how they will be read."""
-    add = partial(upload_dataset, inference.catalog, form.file.file, form.file.filename or "", form)
-    return await inference.read(add, form.file)
+    add = partial(upload_dataset, inference.catalog, uploads_of(form.file), form)
+    return await inference.read(add, *form.file)
 
 
 @router.get("")

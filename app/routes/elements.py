@@ -8,7 +8,7 @@ from lightloom.app.inference import InferenceDep
 from lightloom.app.uploads import MAX_FILES, IdempotencyKey, upload_id
 from lightloom.importing.contract.element_files import ElementForm, ElementProblem
 from lightloom.importing.elements import upload_elements
-from lightloom.importing.touchstone import Upload
+from lightloom.importing.readers import Upload
 
 router = APIRouter(prefix="/v1/elements", tags=["Problems"], form_limits={"max_files": MAX_FILES})
 

@@ -5,14 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from lightloom.exporting.tables import csv_lines, heading
+from lightloom.exporting.tables import csv_start, heading
 from lightloom.problems.datasets import Samples
 from lightloom.problems.problems import Problem, SpectralProblem
+from lightloom.problems.responses import Response
 
 
 def csv_chunks(problem: Problem, shards: Iterable[Samples]) -> Iterator[str]:
     """Yield the header, and then the rows of one shard at a time. Numbers read back exactly."""
-    yield csv_lines([_header(problem)])
+    yield csv_start([_header(problem)])
     for shard in shards:
         designs = shard.designs.reshape(len(shard), -1)
         designs = problem.whole_table(designs) if problem.family == "spectral" else designs
@@ -22,10 +23,14 @@ def csv_chunks(problem: Problem, shards: Iterable[Samples]) -> Iterator[str]:
         yield text.getvalue()
 
 
+def response_label(response: Response) -> str:
+    """Say what a response is, so that an upload knows it: `reflectance` or `TE: reflectance`."""
+    return f"{response.name}: {response.quantity}" if response.name else response.quantity
+
+
 def point_headings(problem: SpectralProblem, axis: Sequence[float], unit: str) -> list[str]:
-    """Head each point of each response so that an upload knows it: `TE: reflectance at 400 nm`."""
     return [
-        heading(f"{each.name}{': ' * bool(each.name)}{each.quantity} at {point:.12g} {unit}", "")
+        heading(f"{response_label(each)} at {point:.12g} {unit}", "")
         for each in problem.observed
         for point in axis
     ]
@@ -33,11 +38,7 @@ def point_headings(problem: SpectralProblem, axis: Sequence[float], unit: str) -
 
 def _header(problem: Problem) -> list[str]:
     if isinstance(problem, SpectralProblem):
-        points = [
-            heading(f"{name} {point:.12g} {problem.axis_unit}".strip(), "")
-            for name in problem.responses or [""]
-            for point in problem.axis
-        ]
+        points = point_headings(problem, problem.axis, problem.axis_unit)
         return [heading(name, unit) for name, unit in problem.units.items()] + points
     return [
         heading(f"{each.name}[{row}][{column}]", each.unit)

@@ -13,8 +13,15 @@ from lightloom.arrays.elements.library import (
 )
 from lightloom.catalog.problems import add_array_problem
 from lightloom.importing.contract.element_files import ElementForm, ElementProblem
-from lightloom.importing.readers import ElementTable, is_touchstone, read_element_table
-from lightloom.importing.touchstone import Upload, choose_wavelength, from_networks, stated
+from lightloom.importing.contract.files import Answers
+from lightloom.importing.readers import (
+    ElementTable,
+    Findings,
+    Upload,
+    is_touchstone,
+    read_element_table,
+)
+from lightloom.importing.touchstone import choose_wavelength, from_networks, stated
 from lightloom.problems.array_setup import ArraySetup
 from lightloom.problems.elements import Library
 from lightloom.problems.errors import InvalidInputError, located
@@ -38,7 +45,7 @@ def upload_elements(store: Store, uploads: Sequence[Upload], form: ElementForm) 
         table, wavelength_um = from_networks(uploads, form)
     elif len(uploads) == 1:
         with located("files"):
-            table = read_element_table(uploads[0].file)
+            table = read_element_table(uploads[0].file, Findings(Answers(encoding=form.encoding)))
         table, wavelength_um = _from_table(table, form)
     else:
         raise InvalidInputError("Send either Touchstone files (.s4p) or one table.", "files")

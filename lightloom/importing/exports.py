@@ -12,12 +12,15 @@ from numpy.typing import NDArray
 from pydantic_core import from_json
 
 from lightloom.catalog.shards import ARRAY_NAMES, from_arrays
+from lightloom.exporting.samples_csv import response_label
+from lightloom.importing.readers import Curves
 from lightloom.importing.readers.containers.array_files import read_npy
 from lightloom.importing.readers.containers.zips import open_zip
 from lightloom.importing.readers.limits import refusing_damage
 from lightloom.problems.datasets import Dataset, Samples
 from lightloom.problems.errors import InvalidInputError
-from lightloom.problems.problems import Problem, upgraded_problem
+from lightloom.problems.problems import ArrayProblem, Problem, SpectralProblem, upgraded_problem
+from lightloom.problems.sweeps import Patterns
 from lightloom.problems.values import Value, parse, read_stored
 
 MAX_EXPANDED_BYTES = 3 * 2**30
@@ -53,6 +56,24 @@ def export_shards(file: IO[bytes], problem: Problem, rows_each: int) -> Iterator
             samples = from_arrays(problem, dict(zip(names, arrays, strict=True)))
             samples.check()
             yield samples
+
+
+def export_curves(samples: Samples, problem: SpectralProblem) -> list[Curves]:
+    """Return spectra as any file's, under labels that state what they are."""
+    axis, table = np.array(problem.axis), problem.whole_table(samples.designs)
+    responses = samples.responses.astype(np.float64).swapaxes(0, 1)
+    parameters = tuple(problem.units.items())
+    return [
+        Curves(response_label(each), axis, problem.axis_unit, values, parameters, table)
+        for each, values in zip(problem.observed, responses, strict=True)
+    ]
+
+
+def export_patterns(samples: Samples, problem: ArrayProblem) -> Patterns:
+    geometry = samples.designs.repeat(problem.block, -1).repeat(problem.block, -2)
+    lost = ["It is of another problem or multipole order, so its dipoles are left out."]
+    amplitude, angles = samples.responses.astype(np.float64), np.array(problem.angles_deg)
+    return Patterns(geometry, amplitude, angles, warnings=lost * (samples.dipoles_um3 is not None))
 
 
 def _fields(archive: zipfile.ZipFile, name: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Tell the columns of a sweep that are free from those that are constant or follow others."""
 
 import math
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,18 @@ FEWEST_FOR_A_CURVE, MOST_CURVE_POINTS = 8, 200
 
 
 def find_links(
-    names: tuple[str, ...], units: tuple[str, ...], table: Floats
+    names: tuple[str, ...], units: tuple[str, ...], table: Floats, kept_free: Container[str] = ()
 ) -> tuple[list[Parameter], list[Link]]:
     """Take the columns in order. Each is free unless the free ones before it settle its value."""
     free: dict[str, Floats] = {}
     parameters, links = [], []
     for name, unit, column in zip(names, units, table.T, strict=True):
-        rule = _constant(column) or _linear(free, column) or _product(free, column)
-        if (rule := rule or _curve(free, column)) is None:
-            _check_free(name, free, column)
+        rule = _constant(column)
+        if not rule and name not in kept_free:
+            rule = _linear(free, column) or _product(free, column) or _curve(free, column)
+            if not rule:
+                _check_free(name, free, column)
+        if not rule:
             free[name] = column
             parameters.append(Parameter(name=name, unit=unit, low=column.min(), high=column.max()))
         else:
@@ -71,7 +75,7 @@ def _check_free(name: str, free: dict[str, Floats], column: Floats) -> None:
     if math.prod(levels) == points == len(_distinct_rows(*free.values(), column)):
         raise InvalidInputError(
             f"{name!r} depends on {' and '.join(free)}, by a rule that is not a sum or a product. "
-            "Name only the free ones.",
+            "Name only the free ones, or name it in `free`.",
             "parameters",
         )
 

@@ -6,12 +6,13 @@ import numpy as np
 
 from lightloom.design.interpolation import Interpolation
 from lightloom.design.region import Region
-from lightloom.importing.readers import length_ratio
+from lightloom.importing.readers.limits import listed
 from lightloom.problems.datasets import Samples
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.problems import SpectralProblem
+from lightloom.problems.responses import Response
 from lightloom.problems.sweeps import Dropped, Sweep
-from lightloom.problems.units import convert_axis
+from lightloom.problems.units import convert_axis, unit_ratio
 from lightloom.problems.values import Flags, Floats
 
 AXIS_ROUNDING = 1e-4  # Of the axis's values, as a file rounds them.
@@ -43,25 +44,54 @@ def _fits(problem: SpectralProblem, sweep: Sweep) -> Flags:
 
 def in_terms_of(problem: SpectralProblem, sweep: Sweep) -> Sweep:
     """Return a sweep with a problem's columns, units, axis and responses, in its order."""
-    if sweep.quantity != problem.quantity:
+    sources = match_responses(problem, sweep)
+    if len(sources) < len(problem.observed):
+        needed = " and ".join(
+            f"{x.name} ({x.quantity})" if x.name else x.quantity for x in problem.observed
+        )
+        held = " and ".join(
+            dict.fromkeys(
+                f"{name} ({x})" if name != x else x for name, x in sweep.quantities.items()
+            )
+        )
         raise InvalidInputError(
-            f"The file gives {sweep.quantity}, but the problem is of {problem.quantity}. "
-            "Set `quantity`, and say what the other of R and T is.",
+            f"The file gives {held}, but the problem has {needed}. Choose with `quantity` or "
+            f"`columns`, or head the columns as in its CSV download.",
             "file",
         )
     designs = _designs_for(problem, sweep)
     at_axis, is_between = _onto_axis(problem, sweep)
-    names = problem.responses or list(sweep.responses)[:1]
-    if set(names) != sweep.responses.keys():
-        needed = " and ".join(problem.responses) or "one response"
-        raise InvalidInputError(f"It has {', '.join(sweep.responses)}. Give {needed}.", "file")
     notes = ["Its spectra were interpolated to the problem's axis."] * is_between
-    responses = {name: at_axis(sweep.responses[name]) for name in names}
+    known = {name.casefold() for name in problem.units}
+    unused = [name for name in sweep.names if name.casefold() not in known]
+    if unused := unused + [name for name in sweep.responses if name not in sources.values()]:
+        notes.append(f"Left out, as the problem has no such: {listed(unused)}.")
+    responses = [
+        np.angle(at_axis(np.exp(1j * np.radians(values))), deg=True)
+        if each.is_phase
+        else at_axis(values)
+        for each in problem.observed
+        for values in [sweep.responses[sources[each.name]]]
+    ]
     return replace(
         _as_sweep(problem, designs, responses),
         dropped=sweep.dropped,
         warnings=sweep.warnings + notes,
     )
+
+
+def match_responses(problem: SpectralProblem, sweep: Sweep) -> dict[str, str]:
+    """Return the sweep's name for each of a problem's responses that it has.
+
+    It is the one of that name, or else the only one of its quantity on both sides.
+    """
+    sources = {}
+    for each in problem.observed:
+        alike = [name for name, quantity in sweep.quantities.items() if quantity == each.quantity]
+        is_only = len(alike) == sum(x.quantity == each.quantity for x in problem.observed) == 1
+        if each.name in alike or is_only:
+            sources[each.name] = each.name if each.name in alike else alike[0]
+    return sources
 
 
 def _designs_for(problem: SpectralProblem, sweep: Sweep) -> Floats:
@@ -95,8 +125,8 @@ def _onto_axis(problem: SpectralProblem, sweep: Sweep) -> tuple[Interpolation, b
     """Return the way to a problem's axis, and whether its points lie between the sweep's."""
     axis = convert_axis(sweep.axis, sweep.axis_unit, problem.axis_unit)
     wanted = np.array(problem.axis)
-    low, high = wanted.min() * (1 + AXIS_ROUNDING), wanted.max() * (1 - AXIS_ROUNDING)
-    if axis.min() > low or axis.max() < high:
+    slack = AXIS_ROUNDING * np.abs(wanted)
+    if (wanted + slack < axis.min()).any() or (wanted - slack > axis.max()).any():
         raise InvalidInputError(
             f"Its axis runs from {axis.min():g} to {axis.max():g} {problem.axis_unit}, but must "
             f"cover {wanted.min():g} to {wanted.max():g}. Upload it as a problem of its own.",
@@ -115,10 +145,8 @@ def _onto_axis(problem: SpectralProblem, sweep: Sweep) -> tuple[Interpolation, b
 
 
 def sweep_of(samples: Samples, problem: SpectralProblem) -> Sweep:
-    names = problem.responses or [problem.quantity]
-    responses = np.split(samples.table.astype(np.float64), len(names), axis=1)
-    table = problem.whole_table(samples.designs)
-    return _as_sweep(problem, table, dict(zip(names, responses, strict=True)))
+    responses = samples.responses.astype(np.float64).swapaxes(0, 1)
+    return _as_sweep(problem, problem.whole_table(samples.designs), [*responses])
 
 
 def joined(earlier: Sweep, more: Sweep) -> Sweep:
@@ -130,37 +158,39 @@ def joined(earlier: Sweep, more: Sweep) -> Sweep:
     )
 
 
-def _as_sweep(problem: SpectralProblem, designs: Floats, responses: dict[str, Floats]) -> Sweep:
-    columns, axis = problem.units, np.array(problem.axis)
-    facts = (axis, problem.axis_unit, problem.quantity)
-    return Sweep(tuple(columns), tuple(columns.values()), designs, *facts, responses)
+def _as_sweep(problem: SpectralProblem, designs: Floats, responses: list[Floats]) -> Sweep:
+    quantities = {each.name or each.quantity: each.quantity for each in problem.observed}
+    columns, named = problem.units, dict(zip(quantities, responses, strict=True))
+    facts = (np.array(problem.axis), problem.axis_unit, quantities, named)
+    return Sweep(tuple(columns), tuple(columns.values()), designs, *facts)
 
 
 def _factor(name: str, unit: str, wanted: str) -> float:
     """A column with no unit is taken to be in the problem's."""
     unit, wanted = (each.replace("µ", "u").replace("μ", "u") for each in (unit, wanted))
-    if factor := not unit or not wanted or unit == wanted or length_ratio(unit, wanted):
+    if factor := not unit or not wanted or unit == wanted or unit_ratio(unit, wanted):
         return float(factor)
     raise InvalidInputError(f"{name!r} is in {unit}, but must be in {wanted}. Convert it.", "file")
 
 
 def samples_of(problem: SpectralProblem, designs: Floats, sweep: Sweep) -> Samples:
-    values = np.concatenate(list(sweep.responses.values()), axis=1, dtype=np.float32)
-    if problem.quantity != "other":  # A solver's mesh can leave a fraction a little beyond them.
-        values.clip(0, 1, out=values)
-    return Samples.from_table(problem, designs, values)
+    """A solver's mesh can leave a fraction a little beyond 0 or 1, so it is clipped."""
+    pairs = zip(problem.observed, sweep.responses.values(), strict=True)
+    values = [each.confine(own).astype(np.float32) for each, own in pairs]
+    return Samples(problem, designs, np.stack(values, 1))
 
 
 def without_repeats(sweep: Sweep) -> Sweep:
     steps = np.round(sweep.designs / (1e-8 * np.abs(sweep.designs).max(0, initial=1e-300)))
     _, first, group = np.unique(steps, axis=0, return_index=True, return_inverse=True)
     repeats = np.flatnonzero(first[group] != np.arange(len(group)))
-    for values in sweep.responses.values():
-        differences = np.abs(values[repeats] - values[first[group[repeats]]])
+    for name, values in sweep.responses.items():
+        response = Response(name, sweep.quantities[name])
+        differences = np.abs(response.residual(values[repeats], values[first[group[repeats]]]))
         if len(repeats) and differences.max() > 0.05 * np.ptp(values):
             raise InvalidInputError(
                 "Some runs have the same parameters and different spectra. Add a column for what "
-                "differs between them.",
+                "differs between them, and name it in `conditions` if it is no parameter.",
                 "file",
             )
     return _keep(sweep, first[group] == np.arange(len(group)), "It repeats an earlier run.")

@@ -3,14 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import IO, NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from lightloom.arrays.dipoles.validity import SAME_WAVELENGTH
 from lightloom.arrays.elements import retrieval
 from lightloom.importing.contract.element_files import ElementForm
-from lightloom.importing.readers import ElementTable, Network, read_network
+from lightloom.importing.contract.files import Answers
+from lightloom.importing.readers import ElementTable, Findings, Network, Upload, read_network
 from lightloom.problems.elements import size_names
 from lightloom.problems.errors import InvalidInputError, located
 from lightloom.problems.units import to_wavelength_nm
@@ -20,11 +21,6 @@ AMPLITUDE_TOLERANCE = 2e-3  # The gain that a mesh leaves in an S-matrix.
 VACUUM_OHM, USUAL_OHM = 376.73, 50
 NO_OHM = (0, 1)  # What solvers state for data at each port's own impedance.
 Stated = TypeVar("Stated")
-
-
-class Upload(NamedTuple):
-    name: str
-    file: IO[bytes]
 
 
 def from_networks(uploads: Sequence[Upload], form: ElementForm) -> tuple[ElementTable, float]:
@@ -70,7 +66,7 @@ def from_networks(uploads: Sequence[Upload], form: ElementForm) -> tuple[Element
 def _read_matrix(
     upload: Upload, wanted_um: float | None, form: ElementForm
 ) -> tuple[float, Complexes]:
-    network = read_network(upload.file, upload.name)
+    network = read_network(upload.file, upload.name, Findings(Answers(encoding=form.encoding)))
     if len(network.ports) != 4:
         raise InvalidInputError("Retrieval needs four ports: two polarizations on each side.")
     held_um = to_wavelength_nm(network.frequency_hz.clip(min=1e-9), "Hz") / 1000

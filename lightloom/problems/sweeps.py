@@ -29,8 +29,8 @@ class Sweep:
     """Runs with finite values on one ascending axis.
 
     `designs` has shape (runs, parameters), and keeps any constant columns. A parameter without
-    a unit has "". Each response has shape (runs, points), as power fractions unless the quantity
-    is `other`. Every response has the same quantity.
+    a unit has "". Each response has shape (runs, points) and one of the `quantities`:
+    a power as a fraction, a phase in degrees, or `other` as it was written.
     """
 
     names: tuple[str, ...]
@@ -38,10 +38,16 @@ class Sweep:
     designs: Floats
     axis: Floats
     axis_unit: AxisUnit
-    quantity: Quantity
+    quantities: dict[str, Quantity]
     responses: dict[str, Floats]
     dropped: list[Dropped] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def quantity(self) -> Quantity:
+        """That of all the responses, or `other` if they differ."""
+        first, *others = set(self.quantities.values())
+        return "other" if others else first
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from lightloom.importing.contract.files import Answers
-from lightloom.importing.readers import read_upload, survey_upload
+from lightloom.importing.readers import Upload, survey_uploads
 from lightloom.problems.errors import InvalidInputError
 
 
@@ -17,11 +17,13 @@ def as_file(content):
 
 
 def read(content, name="data.csv", **answers):
-    return read_upload(as_file(content), name, Answers(**answers))
+    (reading,) = survey(content, name, **answers)
+    reading.check_settled()
+    return reading.runs
 
 
 def survey(content, name="data.csv", **answers):
-    return survey_upload(as_file(content), name, Answers(**answers))
+    return survey_uploads([Upload(name, as_file(content))], Answers(**answers))
 
 
 def asked(content, name="data.csv", **answers):
@@ -74,3 +76,11 @@ def real_file(path):
     if not (folder := os.getenv("LIGHTLOOM_TEST_DATA")):
         pytest.skip("LIGHTLOOM_TEST_DATA is not set")
     return (Path(folder) / path).read_bytes()
+
+
+def post(client, route, files, status=None, **form):
+    """Send files by their names. Return the answer, or the refusal that `status` expects."""
+    sent = [("file", item) for item in files.items()]
+    response = client.post(f"/v1/{route}", files=sent, data=form)
+    assert response.status_code == status or (response.is_success and not status), response.text
+    return response.json()["detail"] if status else response.json()

@@ -11,7 +11,7 @@ GRID = "0.5,0.6,1\n0.7,0,0.9\n"
 
 def read_layout(path):
     with path.open("rb") as file:
-        (sizes_um,), warnings = read_geometry(file, path.name)
+        (sizes_um,), warnings = read_geometry(file)
     assert not warnings
     return sizes_um
 
@@ -51,14 +51,14 @@ def test_numpys_files_are_read(tmp_path):
     ("name", "text", "message"),
     [
         ("a.csv", "0.5,0.6,1\n0.7,,0.9\n", "Row 2 of its numbers has no size in column 2"),
-        ("a.csv", "ca. 0.5,0.6,1,0.7\n" + "0.7,0.5,0.9,1\n" * 2, "mixes sizes and words"),
-        ("a.csv", "ca. 0.5,0.6,1\n" + "0.7,0.5,0.9\n" * 2, "mixes sizes and words"),
-        ("a.csv", "0.5,0.6,1;\n0.7,0.8,0.9;\n", "marks around `1;`"),
+        ("a.csv", "ca. 0.5,0.6,1,0.7\n" + "0.7,0.5,0.9,1\n" * 2, "no size in column 1"),
+        ("a.csv", "ca. 0.5,0.6,1\n" + "0.7,0.5,0.9\n" * 2, "no size in column 1"),
+        ("a.csv", "0.5,0.6,1;\n0.7,0.8,0.9;\n", "no size in column 3"),
         ("a.csv", "x,y,r\n0,0,0.5\n3,0,0.6\n", "lists positions"),
         ("a.csv", "# Radii in nm, others in um\n" + GRID, "Keep only the sizes' unit"),
         ("a.csv", "", "no rows of numbers"),
         ("a.csv", "0.5,1e300\n0.7,0.9\n", "has no size in column 2"),
-        ("a.npy", "0.5,0.6\n", "damaged"),
+        ("a.csv", "0.5,0.6\n0.7,-0.1\n", "Row 2 of its numbers has a negative size in column 2"),
     ],
 )
 def test_a_broken_layout_is_refused(tmp_path, name, text, message):
@@ -78,7 +78,7 @@ def test_a_broken_layout_is_refused(tmp_path, name, text, message):
     ],
 )
 def test_a_unit_in_the_title_is_that_of_every_size(title):
-    sizes_um, (warning,) = read_geometry(as_file(f"{title}\n500,600,1000\n700,0,900\n"), "a.csv")
+    sizes_um, (warning,) = read_geometry(as_file(f"{title}\n500,600,1000\n700,0,900\n"))
     np.testing.assert_allclose(sizes_um, [SIZES_UM])
     assert "read in nm" in warning
 
@@ -93,7 +93,7 @@ def test_a_unit_in_the_title_is_that_of_every_size(title):
     ],
 )
 def test_a_count_that_may_be_sizes_is_kept_with_a_warning(text, shape, edge):
-    sizes_um, (warning,) = read_geometry(as_file(text), "a.csv")
+    sizes_um, (warning,) = read_geometry(as_file(text))
     assert (sizes_um.shape, f"first {edge} counts up" in warning) == (shape, True)
 
 
@@ -109,7 +109,7 @@ def test_a_count_that_may_be_sizes_is_kept_with_a_warning(text, shape, edge):
     ],
 )
 def test_an_edge_with_no_sizes_is_left_out_with_a_warning(text, sides):
-    sizes_um, (warning,) = read_geometry(as_file(text), "a.csv")
+    sizes_um, (warning,) = read_geometry(as_file(text))
     np.testing.assert_array_equal(sizes_um, [SIZES_UM])
     assert f"cells {sides} its sizes are left out, so it has 2 rows and 3 columns" in warning
 
@@ -132,7 +132,7 @@ def test_an_edge_with_no_sizes_is_left_out_with_a_warning(text, sides):
 )
 def test_a_layout_that_could_be_another_array_is_refused(content, message):
     with pytest.raises(InvalidInputError, match=message):
-        read_geometry(as_file(content), "a.csv")
+        read_geometry(as_file(content))
 
 
 @pytest.mark.parametrize(
@@ -144,5 +144,5 @@ def test_a_layout_that_could_be_another_array_is_refused(content, message):
     ids=["text", "sheets"],
 )
 def test_each_table_is_the_grid_of_one_size(content):
-    sizes_um, warnings = read_geometry(as_file(content), "a")
+    sizes_um, warnings = read_geometry(as_file(content))
     assert (sizes_um.shape, sizes_um[:, 0, 0].tolist(), warnings) == ((2, 2, 3), [0.5, 0.2], [])

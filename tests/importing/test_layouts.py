@@ -2,8 +2,10 @@
 
 import io
 import itertools
+import tempfile
+from pathlib import Path
 
-import h5py
+import matio
 import numpy as np
 import pytest
 import scipy.io
@@ -38,21 +40,11 @@ def mat(**arrays):
     return buffer.getvalue()
 
 
-def mat73(names, **arrays):
-    """As MATLAB writes it: HDF5 behind a header, transposed, with a cell of character codes."""
-    buffer = io.BytesIO()
-    with h5py.File(buffer, "w", userblock_size=512) as file:
-
-        def add(name, array, kind, **options):
-            dataset = file.create_dataset(name, data=np.atleast_2d(array).T, **options)
-            dataset.attrs["MATLAB_class"] = np.bytes_(kind)
-            return dataset.ref
-
-        for name, array in arrays.items():
-            add(name, array, "double")
-        cells = [add(f"#refs#/{n}", np.uint16(list(map(ord, n))), "char") for n in names]
-        add("param_names", cells, "cell", dtype=h5py.ref_dtype)
-    return b"MATLAB 7.3 MAT-file".ljust(512) + buffer.getvalue()[512:]
+def matlab(version, **variables):
+    """As MATLAB itself saves them, also strings and tables."""
+    with tempfile.TemporaryDirectory() as folder:
+        matio.save_to_mat(path := Path(folder, "a.mat"), variables, version)
+        return path.read_bytes()
 
 
 LAYOUTS = {
@@ -109,7 +101,9 @@ LAYOUTS = {
     "NPZ": npz(params=DESIGNS, param_names=["w", "p"], wavelength_nm=AXIS, R=R),
     "NPZ, vectors": npz(w=DESIGNS[:, 0], p=DESIGNS[:, 1], wl_nm=AXIS[::-1], reflectance=R.T[::-1]),
     "MAT": mat(sweep={"params": DESIGNS, "names": np.array(["w", "p"], object)}, wl_nm=AXIS, R=R),
-    "MAT 7.3": mat73(["w", "p"], params=DESIGNS, lambda_nm=AXIS, R=R),
+    "MAT 7.3": matlab(
+        "v7.3", param_names=np.array(["w", "p"], "T"), params=DESIGNS, lambda_nm=AXIS, R=R
+    ),
     "zip, by name": zipped(
         run_files("runs/r%d.txt")
         | {"runs/list.csv": "file;w;p\nr8.txt;80;350\nr9;90,0;350\nruns/r10.txt;80;360\n"}
@@ -265,14 +259,14 @@ def test_a_table_of_runs_is_the_same_however_it_was_saved(table):
 def test_a_table_of_runs_with_a_stray_separator_is_refused():
     table = "file,w,p\nr8.txt,80,350\nr9.txt,90,5,350\nr10.txt,80,360\n"
     message = refused(zipped(run_files("r%d.txt") | {"runs.csv": table}))
-    assert "`r9.txt` has a number with no heading" in message
+    assert "`runs.csv`: Row 2 of its numbers has more cells" in message
 
 
 def test_a_run_with_none_of_the_responses_is_not_lost_unseen():
-    labels = ["Reflectance", "Phase", "Reflectance"]
+    labels = ["Reflectance", "Field", "Reflectance"]
     sweep = read("".join(f"# w={w}\nnm,{x}\n400,0.1\n500,0.2\n" for w, x in enumerate(labels)))
     assert sweep.designs.ravel().tolist() == [0, 2]
-    assert sweep.warnings == ["Runs that have only `Phase` are left out."]
+    assert sweep.warnings[0] == "Runs that have only `Field` are left out."
 
 
 def test_a_column_with_the_folder_does_not_give_each_run_every_file():
@@ -316,10 +310,10 @@ def test_a_zip_yields_only_the_users_files():
         (npz(params=DESIGNS, R=R, names=DESIGNS.view("U2")), "truncated or damaged"),
         (zipped({"a.zip": zipped({"a.csv": "1"})}), "inside a zip"),
         (npz(params=DESIGNS[:2], wl_nm=AXIS, R=R), "there are 3 spectra"),
-        ("theta (deg),R\n0,0.1\n10,0.2\n", "not a spectrum: its first column"),
+        ("x (um),y (um),E\n0,0,0.1\n10,0,0.2\n", "not a spectrum: none of"),
         ("% x   y   E (V/m) @ freq=5E14\n0  0  1.2\n1  0  1.3\n", "not a spectrum: it is a field"),
-        ("w,wavelength (nm),R\n1,500,0.1\n2,500,0.2\n", "only one wavelength"),
-        ("w,R 400 nm,R 500 nm\n1,,\n2,nan,nan\n", "only one column"),
+        ("w,T\n1 nm,0.1\n2,0.2\n", "mixes the units none and nm"),
+        ("w,R 400 nm,R 500 nm\n1,,\n2,nan,nan\n", "no rows of numbers"),
         ("w,#REF!,500,600\n1,.1,.2,.3\n2,.1,.2,.3\n", "Column 2 is headed `#REF!`"),
         ("pol,nm,R\nTE,1,.1\nTE,2,.2\nTM,1,.1\nTM.,2,.2\n", "Row 4 of its numbers says neither"),
     ],

@@ -1,15 +1,17 @@
 import numpy as np
 import pytest
 
-from lightloom.importing.readers import read_optical_constants
+from lightloom.importing.contract.files import MaterialAnswers
+from lightloom.importing.readers import Upload, read_optical_constants
 from lightloom.problems.errors import InvalidInputError
 from tests.importing.helpers import as_file, real_file, xlsx
 
 YAML = "DATA:\n  - type: tabulated %s\n    data: |\n        0.4 %s\n        0.6 %s\n"
 
 
-def constants(content, axis_unit=None):
-    return read_optical_constants(as_file(content), "metal.txt", axis_unit)
+def constants(content, axis_unit=None, name="metal.txt", **answers):
+    answers = MaterialAnswers(axis_unit=axis_unit, **answers)
+    return read_optical_constants([Upload(name, as_file(content))], answers)
 
 
 @pytest.mark.parametrize(
@@ -43,9 +45,9 @@ def test_without_k_there_is_no_loss():
     [
         ("nm,n,k\n400,1,-6\n600,1,-7\n", "n − ik"),
         ("nm,n,k\n400,1,-0.001\n600,1,7\n", "noise"),
-        ("wl,n,k\n400,1,6\n600,1,7\n", "axis_unit: The axis has no unit"),
+        ("wl,n,k\n400,1,6\n600,1,7\n", "The axis has no unit"),
         ("nm,n,loss\n400,1,6\n600,1,7\n", "Head them"),
-        ("nm,eps1,eps2\n400,-9,6\n600,-20,7\n", "permittivity"),
+        ("nm,n,k\n400,-9,6\n600,-20,7\n", "permittivity"),
         ("nm,n,k\n400,1,\n500,1,6\n600,1,7\n", "Row 1 of its numbers lacks k"),
         ("nm,n,extinction (1/cm)\n400,1,6\n600,1,7\n", "Head them"),
         ("nm,n,k\n400,1,6\n500,1,6\nSilver\n600,2,7\n", "`Silver` stands between its rows"),

@@ -1,6 +1,6 @@
 import pytest
 
-from lightloom.importing.readers import read_element_table
+from lightloom.importing.readers import Findings, read_element_table
 from lightloom.problems.errors import InvalidInputError
 from tests.importing.helpers import as_file
 
@@ -15,7 +15,7 @@ from tests.importing.helpers import as_file
     ],
 )
 def test_only_sizes_are_read_as_sizes(text):
-    table = read_element_table(as_file(text))
+    table = read_element_table(as_file(text), Findings())
     assert (table.names, table.sizes.tolist()) == (["r"], [[0.5], [0.75]])
     assert table.alpha_um3[:, 0, 0].tolist() == [1 + 2j, 3 + 4j]
 
@@ -31,4 +31,4 @@ def test_only_sizes_are_read_as_sizes(text):
 )
 def test_a_doubtful_table_is_refused_with_its_cause(text, cause):
     with pytest.raises(InvalidInputError, match=cause):
-        read_element_table(as_file(text))
+        read_element_table(as_file(text), Findings())

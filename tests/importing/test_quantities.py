@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from lightloom.importing.readers import read_network
+from lightloom.importing.readers import Findings, read_network
 from lightloom.problems.errors import InvalidInputError
 from tests.importing.helpers import as_file, asked, only, read, refused, zipped
 
@@ -139,7 +139,7 @@ def test_a_measurement_outside_0_to_1_is_kept_with_a_warning():
 
 
 def test_s21_and_s12_do_not_swap():
-    network = read_network(as_file(TWO_PORT), "a.S2P")
+    network = read_network(as_file(TWO_PORT), "a.S2P", Findings())
     assert network.frequency_hz.tolist() == [1e9]
     assert network.s[0].tolist() == [[0.1, 0.2], [0.8, 0.3]]
     np.testing.assert_allclose(only(read(TWO_PORT, "a.s2p")), 0.35)
@@ -147,7 +147,7 @@ def test_s21_and_s12_do_not_swap():
 
 
 def test_touchstone_options_come_in_any_order_and_may_say_thz():
-    network = read_network(as_file("# ri R 377 THz\n27,5 0,1 0,2\n"), "a.s1p")
+    network = read_network(as_file("# ri R 377 THz\n27,5 0,1 0,2\n"), "a.s1p", Findings())
     assert (network.frequency_hz.item(), network.s.item()) == (27.5e12, 0.1 + 0.2j)
 
 
@@ -180,7 +180,7 @@ def test_a_zip_of_touchstone_files_has_its_parameters_in_their_comments():
 )
 def test_a_faulty_touchstone_file_is_refused(content, name, cause):
     with pytest.raises(InvalidInputError, match=cause):
-        read_network(as_file(content), name)
+        read_network(as_file(content), name, Findings())
 
 
 @pytest.mark.parametrize("whole", [JASCO, PERKINELMER], ids=["JASCO", "PerkinElmer"])

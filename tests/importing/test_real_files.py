@@ -49,12 +49,13 @@ def test_each_sample_of_a_real_spectrometer_has_its_own_axis():
     assert lengths == [121, 196, *[301] * 7, 401, 101]
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"), [("angle_table", "an angle"), ("wide_field", "a field")]
-)
-def test_real_exports_that_are_not_spectra(name, cause):
-    message = refused(real_file(f"samples/comsol_{name}.txt"))
-    assert ("not a spectrum" in message, cause in message) == (True, True)
+def test_a_real_field_is_not_a_spectrum():
+    assert "not a spectrum: it is a field" in refused(real_file("samples/comsol_wide_field.txt"))
+
+
+def test_a_real_scan_of_the_angle():
+    sweep = read(real_file("samples/comsol_angle_table.txt"))
+    assert (sweep.axis_unit, sweep.axis[:3].tolist(), sweep.quantity) == ("deg", [0, 1, 2], "other")
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from unittest import mock
 import numpy as np
 import pytest
 
+from lightloom.importing.readers import Findings
 from lightloom.importing.readers.containers import text
 from lightloom.importing.readers.spelling.headings import split_heading
 from lightloom.importing.readers.tables import scanner
@@ -52,7 +53,7 @@ def with_stray_cell():
 
 
 def table_of(content):
-    (table,) = read_tables(as_file(content), 2**20)
+    (table,) = read_tables(as_file(content), 2**20, Findings())
     return table
 
 
@@ -96,9 +97,9 @@ def test_a_long_table_keeps_its_empty_cells_in_place():
 def test_rows_read_together_are_those_read_one_by_one(monkeypatch, separator, row, odd):
     lines = ["a|b|c", *(row % number for number in range(420))]
     content = "\n".join([*lines[:400], odd, *lines[400:], ""]).replace("|", separator)
-    together = read_tables(as_file(content), 2**20)
+    together = read_tables(as_file(content), 2**20, Findings())
     monkeypatch.setattr(Block, "add_lines", lambda *_: False)
-    apart = read_tables(as_file(content), 2**20)
+    apart = read_tables(as_file(content), 2**20, Findings())
     np.testing.assert_equal(list(map(vars, together)), list(map(vars, apart)))
 
 
@@ -110,15 +111,15 @@ def test_many_rows_with_words_are_not_read_one_by_one(monkeypatch):
     table = table_of(content)
     assert add_row.call_count < 30
     np.testing.assert_array_equal(np.transpose(table.columns[1:]), rows)
-    assert np.flatnonzero(table.polarizations["TM"]).tolist() == list(range(1, 3000, 2))
+    assert np.flatnonzero(table.words[0] == "TM").tolist() == list(range(1, 3000, 2))
 
 
 def test_one_table_too_many_is_refused(monkeypatch):
     monkeypatch.setattr(scanner, "MAX_TABLES", 5)
     runs = [f"w = {number}\n\n400,0.3\n500,0.4\n" for number in range(6)]
-    assert len(read_tables(as_file("".join(runs[:5])), 2**20)) == 5
+    assert len(read_tables(as_file("".join(runs[:5])), 2**20, Findings())) == 5
     with pytest.raises(InvalidInputError, match="over 5 tables"):
-        read_tables(as_file("".join(runs)), 2**20)
+        read_tables(as_file("".join(runs)), 2**20, Findings())
 
 
 def test_only_columns_with_complex_cells_are_complex():

@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 from pydantic_core import from_json
 
+from lightloom.importing.contract.files import TextAnswers, TimeConvention
 from lightloom.problems.elements import SizeMeaning
 from lightloom.problems.problems import ArrayProblem
-from lightloom.problems.values import Polarization, Value
+from lightloom.problems.values import Polarization
 
 
 def _items(field: Any) -> Any:
@@ -26,24 +27,17 @@ def _rows(field: Any) -> Any:
     return [each if isinstance(each, list) else [each] for each in items]
 
 
-def _time_convention(text: Any) -> Any:
-    """Only the sign counts, so exp(jwt), e^{+iωt} and +j are all the same."""
-    if isinstance(text, str) and re.search(r"[ij]", text := text.lower()):
-        return "exp(-iwt)" if re.search("[-−]", text) else "exp(+jwt)"
-    return text
-
-
 _Listed = BeforeValidator(_items)
 _Length = Annotated[float, Field(ge=1e-3, le=1e6)]
 _Side = Annotated[int, Field(ge=1, le=64)]
 
 
-class ElementForm(Value):
+class ElementForm(TextAnswers):
     """How to read the files, and the array to make of the elements. Lengths are in µm."""
 
-    time_convention: Annotated[
-        Literal["exp(-iwt)", "exp(+jwt)"], BeforeValidator(_time_convention)
-    ] = Field(description="Of the files. HFSS, CST and COMSOL write exp(+jwt).")
+    time_convention: TimeConvention = Field(
+        description="Of the files. HFSS, CST and COMSOL write exp(+jwt)."
+    )
     pitch_um: _Length = Field(description="Of the array, and of the simulated unit cell.")
     wavelength_um: _Length | None = Field(None, description="If the files hold more than one.")
     sizes_um: Annotated[list[list[float]] | None, BeforeValidator(_rows)] = Field(

@@ -6,17 +6,24 @@ from pydantic import BeforeValidator, Field, model_validator
 from pydantic_core import from_json
 
 from lightloom.importing.contract.files import Answers
+from lightloom.problems.json_input import as_meant
 from lightloom.problems.parameters import Constraint
 from lightloom.problems.values import Bounded
 
 
-def _from_json(field: Any) -> Any:
-    """A form gives a list's field as a list of its texts."""
-    text = field[0] if isinstance(field, list) and len(field) == 1 else field
-    return from_json(text) if isinstance(text, str) else field
+def _as_json(kind: Any) -> BeforeValidator:
+    def read(field: Any) -> Any:
+        """A form gives a list's field as a list of its texts."""
+        text = field[0] if isinstance(field, list) and len(field) == 1 else field
+        try:
+            return as_meant(kind, from_json(text)) if isinstance(text, str) else field
+        except ValueError:
+            raise ValueError("This is not JSON. See /docs for an example.") from None
+
+    return BeforeValidator(read, json_schema_input_type=str)
 
 
-_AsJson = BeforeValidator(_from_json, json_schema_input_type=str)
+_Bounds = dict[str, tuple[Bounded, Bounded]]
 
 
 class DatasetForm(Answers):
@@ -25,10 +32,10 @@ class DatasetForm(Answers):
     name: str = Field("", max_length=200, description="By default the file's.")
     problem: str | None = Field(None, description="The problem that these are samples of.")
     extends: str | None = Field(None, description="A dataset, whose rows the new one also gets.")
-    bounds: Annotated[dict[str, tuple[Bounded, Bounded]] | None, _AsJson] = Field(
-        None, description='JSON, such as `{"w": [60, 150]}`. By default the range of the runs.'
+    bounds: Annotated[_Bounds | None, _as_json(_Bounds)] = Field(
+        None, description='JSON, such as `{"w": [60, 150]}`. By default the range that was swept.'
     )
-    constraints: Annotated[list[Constraint] | None, _AsJson] = Field(
+    constraints: Annotated[list[Constraint] | None, _as_json(list[Constraint])] = Field(
         None, description='JSON, such as `[{"weights": {"p": 1, "w": -1}, "minimum": 200}]`.'
     )
 

@@ -9,22 +9,24 @@
 """
 
 from lightloom.importing.readers.containers.touchstone import Network, is_touchstone, read_network
+from lightloom.importing.readers.curves import Curves, Findings, Upload
 from lightloom.importing.readers.geometry import read_geometry
 from lightloom.importing.readers.optical_constants import read_optical_constants
 from lightloom.importing.readers.polarizabilities import ElementTable, read_element_table
-from lightloom.importing.readers.spelling.units import length_ratio
-from lightloom.importing.readers.uploads import Reading, read_upload, survey_upload
+from lightloom.importing.readers.uploads import Reading, survey_curves, survey_uploads
 
 __all__ = [
+    "Curves",
     "ElementTable",
+    "Findings",
     "Network",
     "Reading",
+    "Upload",
     "is_touchstone",
-    "length_ratio",
     "read_element_table",
     "read_geometry",
     "read_network",
     "read_optical_constants",
-    "read_upload",
-    "survey_upload",
+    "survey_curves",
+    "survey_uploads",
 ]

@@ -1,21 +1,32 @@
 """What every layout is read into, and the findings that gather on the way."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lightloom.importing.contract.files import Answers
+from lightloom.importing.contract.files import Answers, Prompt
+from lightloom.importing.readers.limits import listed
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.sweeps import Dropped
+from lightloom.problems.units import UNITS
 from lightloom.problems.values import Flags, Floats, Indices
 
 # A parameter's name and unit.
 Named = tuple[str, str]
+NUMBERING, NOT_CHOSEN = "as a mere numbering", "as not named in `columns`"
 MASKED = "The file's mask marks it as bad."
 NOT_FINITE = "Some of its values are missing, NaN or infinite, so the run failed."
 UNUSED = "All its values are 0, so it is an unused row or a failed run."
+
+
+class Upload(NamedTuple):
+    name: str
+    file: IO[bytes]
 
 
 @dataclass(frozen=True)
@@ -23,8 +34,8 @@ class Curves:
     """One labelled response of some runs on one axis, all as the file wrote it.
 
     `values` has shape (runs, points) and may be complex. `designs` has shape (runs, parameters).
-    `sample` tells apart measurements that have no parameters. `masked` marks the runs in which
-    the file itself flags a point as bad; those points are NaN.
+    `sample` tells apart measurements that have no parameters, and `condition` the responses of
+    one run. `masked` marks the runs in which the file flags a point as bad; those points are NaN.
     """
 
     label: str
@@ -34,7 +45,12 @@ class Curves:
     parameters: tuple[Named, ...]
     designs: Floats
     sample: str = ""
+    condition: str = ""
     masked: Flags | None = None
+
+    def with_only(self, places: list[int]) -> Self:
+        kept = tuple(self.parameters[place] for place in places)
+        return replace(self, parameters=kept, designs=self.designs[:, places])
 
     def with_parameters(self, more: dict[Named, float]) -> Self:
         """Add parameters that all the runs share. The curves' own come first."""
@@ -51,17 +67,41 @@ class Curves:
 class Findings:
     """The user's answers, and all that they should be asked or told."""
 
-    answers: Answers
-    questions: dict[str, str] = field(default_factory=dict)
+    answers: Answers = field(default_factory=Answers)
+    questions: dict[str, Prompt] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)  # Each column's reason.
+    conditions: set[str] = field(default_factory=set)  # The headings that have served as one.
 
     def fork(self) -> "Findings":
         """Return a copy for one sample. The answers are shared, since a form holds its file."""
-        return Findings(self.answers, {**self.questions}, [*self.warnings], [*self.dropped])
+        return Findings(
+            self.answers, **{k: copy(v) for k, v in vars(self).items() if k != "answers"}
+        )
 
-    def ask(self, field: str, question: str) -> None:
-        self.questions.setdefault(field, f"{field}: {question}")
+    def ask(self, field: str, text: str, choices: Iterable[str] = ()) -> None:
+        """A question with no `choices` asks for a number."""
+        options = list(choices)
+        is_list = isinstance(getattr(self.answers, field), tuple)
+        kind: Any = "choices" if is_list else "choice" if options else "number"
+        self.questions.setdefault(field, Prompt(field=field, text=text, kind=kind, choices=options))
+
+    def ask_unit(self, text: str) -> None:
+        self.ask("axis_unit", f"{text} Give one of {', '.join(UNITS)}.", UNITS)
+
+    def leave_out(self, names: Iterable[str], reason: str) -> None:
+        for name in filter(None, names):
+            self.left_out.setdefault(name, reason)
+
+    def notes(self) -> list[str]:
+        """Return the warnings, and then all that was left out."""
+        names = defaultdict(list)
+        for name, reason in self.left_out.items():
+            names[reason].append(name)
+        return self.warnings + [
+            f"Left out, {why}: {listed(own, 40)}." for why, own in names.items()
+        ]
 
     def warn(self, warning: str) -> None:
         if warning not in self.warnings and len(self.warnings) < 50:
@@ -85,18 +125,21 @@ class Findings:
     def missing_axis(self, points: int) -> Floats:
         """Return the axis that the user gave, or else count the points."""
         start, stop = self.answers.axis_start, self.answers.axis_stop
-        if start is None or stop is None:
+        if start is None or (stop is None and points > 1):
             self.ask(
-                "axis_start",
+                "axis_start" if start is None else "axis_stop",
                 f"The file does not say where its {points} points lie. "
-                "Give the first and the last as `axis_start` and `axis_stop`.",
+                "Give the first and the last as `axis_start` and `axis_stop`."
+                if points > 1
+                else "No column is an axis. If each run has one wavelength or frequency, give it. "
+                "If not, name the axis in `axis_column`.",
             )
             start, stop = 1, points
-        return np.linspace(start, stop, points)
+        return np.linspace(start, start if stop is None else stop, points)
 
 
 def not_a_spectrum(reason: str) -> InvalidInputError:
     return InvalidInputError(
-        f"This is not a spectrum: {reason}. Export a response against wavelength or frequency, "
-        "or name the axis in `axis_column`."
+        f"This is not a spectrum: {reason}. Export a response against wavelength, frequency or "
+        "angle, or name the axis in `axis_column`."
     )

@@ -1,25 +1,26 @@
 """An array's layout from a table, a workbook, or an NPY, NPZ or MAT file."""
 
 import re
-from pathlib import PurePath
 from typing import IO
 
 import numpy as np
 
 from lightloom.arrays.contract.far_fields import MAX_ELEMENTS
+from lightloom.importing.contract.files import Answers
 from lightloom.importing.readers import limits
-from lightloom.importing.readers.containers.array_files import is_mat, read_mat, read_npy, read_npz
+from lightloom.importing.readers.containers.array_files import Arrays, read_arrays
 from lightloom.importing.readers.containers.text import size_bytes
 from lightloom.importing.readers.containers.workbooks import texts
+from lightloom.importing.readers.curves import Findings
 from lightloom.importing.readers.numerics import is_number
 from lightloom.importing.readers.spelling.headings import is_index, split_heading
-from lightloom.importing.readers.spelling.numbers import plain, read_number
-from lightloom.importing.readers.spelling.units import known_unit, length_ratio
+from lightloom.importing.readers.spelling.numbers import known_unit, plain, read_number
 from lightloom.importing.readers.tables.blocks import Table
 from lightloom.importing.readers.tables.gaps import EMPTY_SITE, check_gaps
 from lightloom.importing.readers.tables.scanner import sheet_tables
 from lightloom.problems.elements import MAX_ELEMENT_PARAMETERS
 from lightloom.problems.errors import InvalidInputError, located
+from lightloom.problems.units import unit_ratio
 from lightloom.problems.values import Floats
 
 # A unit beside a number, as in `pitch 3 um` or `pitch (um): 3`, is that number's.
@@ -29,14 +30,18 @@ _STATED_UNIT = re.compile(
 _OTHER_LENGTH = re.compile(r"(wave.?length|lambda|λ|pitch|period|spacing|lattice)[^,;]*", re.I)
 
 
-def read_geometry(file: IO[bytes], filename: str) -> tuple[Floats, list[str]]:
+def read_geometry(file: IO[bytes], encoding: str | None = None) -> tuple[Floats, list[str]]:
     """Return sizes in µm, (C, N, M), and warnings. Each table is the grid of one size."""
-    suffix = PurePath(filename).suffix.lower()
+    findings = Findings(Answers(encoding=encoding))
     with located("file"):
-        if suffix in (".npy", ".npz") or is_mat(file):
-            return _checked(_read_array(file, suffix)), []
-        sheets = [(title, list(chunks)) for title, chunks in texts(file, limits.MAX_ELEMENT_BYTES)]
-        warnings: list[str] = []
+        limits.check_size(size_bytes(file), limits.MAX_ELEMENT_BYTES)
+        if (arrays := read_arrays(file, "geometry")) is not None:
+            return _checked(_layout_in(arrays)), []
+        sheets = [
+            (title, list(chunks))
+            for title, chunks in texts(file, limits.MAX_ELEMENT_BYTES, findings)
+        ]
+        warnings = findings.warnings
         grids = [_sizes_um(table, warnings) for table in sheet_tables(sheets)]
         if len({grid.shape for grid in grids}) > 1:
             raise InvalidInputError(f"It holds {len(grids)} tables of unlike shapes. Keep one.")
@@ -49,19 +54,17 @@ def _checked(sizes: Floats) -> Floats:
     if sizes.dtype.kind not in "fiu" or sizes.ndim not in (2, 3) or not sizes.size:
         raise InvalidInputError("Give real sizes as N × M, or as C × N × M.")
     limits.check_count(sizes.size, MAX_ELEMENT_PARAMETERS * MAX_ELEMENTS, "sizes")
-    if len(gaps := np.argwhere(~is_number(sizes := sizes.astype(float)))):
-        row, column = gaps[0][-2:] + 1
-        raise InvalidInputError(
-            f"Row {row} of its numbers has no size in column {column}. {EMPTY_SITE}"
-        )
+    sizes = sizes.astype(float)
+    for fault, has_it in {"no size": ~is_number(sizes), "a negative size": sizes < 0}.items():
+        if has_it.any():
+            row, column = np.argwhere(has_it)[0][-2:] + 1
+            raise InvalidInputError(
+                f"Row {row} of its numbers has {fault} in column {column}. {EMPTY_SITE}"
+            )
     return sizes.reshape(-1, *sizes.shape[-2:])
 
 
-def _read_array(file: IO[bytes], suffix: str) -> Floats:
-    if suffix == ".npy":
-        limits.check_size(size_bytes(file), limits.MAX_ELEMENT_BYTES)
-        return read_npy(file, "geometry")
-    arrays = read_npz(file) if suffix == ".npz" else read_mat(file)
+def _layout_in(arrays: Arrays) -> Floats:
     names = [name for name, each in arrays.items() if each.ndim > 1 and each.size > 1]
     if len(names) != 1 and "geometry" not in names:
         raise InvalidInputError(f"It has {len(names)} matrices. Name the layout `geometry`.")
@@ -102,13 +105,13 @@ def _units_per_um(table: Table, warnings: list[str]) -> Floats:
     if any(not unit and column.any() for unit, column in zip(units, table.columns, strict=True)):
         notes = [_OTHER_LENGTH.sub("", plain(note[:300])) for note in table.notes]
         noted = [unit for note in notes for unit in _STATED_UNIT.findall(note)]
-        known = {length_ratio("um", unit): unit for unit in [*noted, *units]}
+        known = {unit_ratio("um", unit): unit for unit in [*noted, *units]}
         stated = [unit for per_um, unit in known.items() if per_um] or stated
     if len(stated) > 1:
         raise InvalidInputError(f"It names {limits.listed(stated)}. Keep only the sizes' unit.")
-    if length_ratio("um", stated[0]) != 1:
+    if unit_ratio("um", stated[0]) != 1:
         warnings.append(f"Sizes with no unit are read in {stated[0]}, which the file names.")
-    per_um = [length_ratio("um", unit or stated[0]) for unit in units]
+    per_um = [unit_ratio("um", unit or stated[0]) for unit in units]
     if None in per_um:
         heading = table.headings[per_um.index(None)]
         raise InvalidInputError(f"{heading!r} is not a length. Give sizes in µm or nm.")
@@ -127,7 +130,7 @@ def _is_row_labels(table: Table) -> bool:
     """Spreadsheets and pandas put names, or a count, before the rows of a table with a header."""
     first = table.columns[0]
     is_count = _is_count(first) and (len(first) > 2 or is_index(table.headings[0]))
-    is_names = any(table.headings) and bool(np.isnan(first).all())
+    is_names = bool((any(table.headings) or 0 in table.words) and np.isnan(first).all())
     return is_names or (is_count and any(table.headings[1:]))  # One heading is a title.
 
 

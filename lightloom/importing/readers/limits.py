@@ -35,7 +35,9 @@ def check_size(size_bytes: int, most_bytes: int, verb: str = "is") -> None:
 
 def damaged(kind: str, cause: str) -> InvalidInputError:
     cause = " ".join(cause[:200].split())
-    return InvalidInputError(f"This {kind} is truncated or damaged ({cause}). Save it again.")
+    return InvalidInputError(
+        f"This {kind} could not be read ({cause}). If it is truncated or damaged, save it again."
+    )
 
 
 @contextmanager

@@ -1,59 +1,120 @@
-"""Tables of n and k: a plain one, or refractiveindex.info's CSV or YAML."""
+"""Optical constants: tables or arrays of n and k or of a permittivity, in one file or in two."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice
+from pathlib import PurePosixPath
 from typing import IO
 
 import numpy as np
 
-from lightloom.importing.contract.files import Answers
+from lightloom.importing.contract.files import Answers, MaterialAnswers
 from lightloom.importing.readers import limits
+from lightloom.importing.readers.containers.array_files import read_arrays
 from lightloom.importing.readers.containers.text import size_bytes, text_chunks
-from lightloom.importing.readers.containers.zips import is_zip
-from lightloom.importing.readers.curves import Findings
+from lightloom.importing.readers.containers.zips import unpacked
+from lightloom.importing.readers.curves import Findings, Upload
+from lightloom.importing.readers.layouts.arrays import as_table
 from lightloom.importing.readers.numerics import LARGEST, is_number, rounded
-from lightloom.importing.readers.spelling.headings import axis_heading, split_heading
-from lightloom.importing.readers.spelling.units import folded, known_unit
+from lightloom.importing.readers.spelling.headings import axis_heading, split_heading, stem
+from lightloom.importing.readers.spelling.numbers import folded, known_unit
 from lightloom.importing.readers.sweeps.axes import stated_unit
 from lightloom.importing.readers.tables.blocks import Table
 from lightloom.importing.readers.tables.scanner import read_tables, scan_tables
+from lightloom.importing.readers.uploads import blaming_the_file
 from lightloom.problems.errors import InvalidInputError
-from lightloom.problems.units import AxisUnit, to_wavelength_nm
+from lightloom.problems.materials import MAX_TABLE_ROWS
+from lightloom.problems.units import AxisUnit, find_unit, to_wavelength_nm
 from lightloom.problems.values import Floats
 
-MAX_BYTES, MAX_YAML_ITEMS = 8 * 2**20, 1000
+MAX_BYTES, MAX_YAML_ITEMS, MAX_FILES = 16 * 2**20, 1000, 2
+_EPS = r"(?:e|ε|eps|epsilon|(?:relative.)?permittivity)(?:_?r)?"
+_REAL, _IMAGINARY = r"re(?:al)?(?:.part)?", r"im(?:ag|aginary)?(?:.part)?"
 _NAMES = {
-    "k": r"k|κ|kappa|.*extinction.*|im(ag)?\W*n\W*|n\W*_?im(ag)?\W*",
-    "n": r"n|(.*refractive.)?index.*|re(al)?\W*n\W*|n\W*_?re(al)?\W*|n ?\+ ?[ij]k",
+    "k": rf"k|κ|kappa|extinction(.coeff\w*)?(\W+k)?|{_IMAGINARY}\W*n\W*|n\W*_?{_IMAGINARY}\W*",
+    "n": rf"n|(refractive.)?index(.of.refraction)?(\W+n)?|{_REAL}\W*n\W*|n\W*_?{_REAL}\W*"
+    r"|n ?\+ ?[ij]k|nk",
+    "e2": rf"{_EPS}(_?2|''|\"|_?i|\W*_?{_IMAGINARY}\W*)|{_IMAGINARY}[\W_]*{_EPS}\W*",
+    "e1": rf"{_EPS}(_?1|'|\W*_?{_REAL}\W*)?|{_REAL}[\W_]*{_EPS}\W*",
 }
+# What stands beside the axis, by the word of an answer, of Woollam's header or of a file's name.
+_HOLDS = {"nk": ("n", "k"), "permittivity": ("e1", "e2"), "e1e2": ("e1", "e2"), "eps": ("e1", "e2")}
+_HOLDS_ONE = {"n": "n", "k": "k", "e1": "e1", "e2": "e2", "eps1": "e1", "eps2": "e2"}
 _Samples = tuple[Floats, Floats]
 
 
 def read_optical_constants(
-    file: IO[bytes], filename: str, axis_unit: AxisUnit | None
+    uploads: Sequence[Upload], answers: MaterialAnswers
 ) -> tuple[Floats, Floats, Floats]:
-    """Return ascending wavelengths in nm, n and k. Without a column of k, it is 0."""
-    limits.check_size(size_bytes(file), MAX_BYTES)
-    text = "" if is_zip(file) else "".join(text_chunks(file, MAX_BYTES))
-    is_yaml = re.search(r"^DATA *:\s*-", text, re.M) or filename.lower().endswith((".yml", ".yaml"))
-    tables = _yaml_tables(text) if is_yaml else read_tables(file, MAX_BYTES)
-    # refractiveindex.info heads its CSV `wl,n` and `wl,k`, and always means micrometres.
-    is_database = [table.headings for table in tables] == [("wl", "n"), ("wl", "k")]
-    findings = Findings(Answers(axis_unit=axis_unit))
+    """Return ascending wavelengths in nm, n and k. Without k or Im ε, there is no loss."""
+    findings = Findings(Answers(axis_unit=answers.axis_unit, encoding=answers.encoding))
     found: dict[str, _Samples] = {}
-    for table in tables:
-        table.check_unbroken()
-        axis, spelling, columns = _columns(table)
-        unit, factor = stated_unit("um" if is_database else spelling, findings)
-        if findings.questions:
-            raise InvalidInputError(findings.questions["axis_unit"])
-        for name, values in columns.items():
-            if name in found:
-                raise InvalidInputError(f"It has more than one table of {name}. Send one material.")
-            found[name] = _sorted(name, axis * factor, unit, values)
-    if "n" not in found:
-        raise InvalidInputError("It has no column of n. Head the columns `wavelength (nm),n,k`.")
-    return _checked(found["n"], found.get("k", (found["n"][0], np.zeros_like(found["n"][1]))))
+    with blaming_the_file():
+        limits.check_count(len(members := unpacked(uploads)), MAX_FILES, "files")
+        tables = [
+            (path, each) for path, file in members.items() for each in _tables(file, path, findings)
+        ]
+        for path, table in tables:
+            table.check_unbroken()
+            axis, spelling, columns = _columns(table, _headings(table, path, answers.holds))
+            # refractiveindex.info heads its CSV `wl,n` and `wl,k`, and always means micrometres.
+            is_database = table.headings in (("wl", "n"), ("wl", "k")) and bool(axis[0] < 100)
+            unit, factor = stated_unit(spelling or "um" * is_database, findings)
+            if findings.questions:
+                raise InvalidInputError(findings.questions["axis_unit"].text, "axis_unit")
+            for name, values in columns.items():
+                if name in found:
+                    raise InvalidInputError(
+                        f"It has more than one table of {name}. Send one material."
+                    )
+                found[name] = _sorted(name, axis * factor, unit, values)
+        if not (names := next((x for x in _HOLDS.values() if x[0] in found), None)):
+            raise InvalidInputError(
+                f"It has only {' and '.join(found)}. Send the file of the real part with it."
+            )
+        return _index(names, found)
+
+
+def _tables(file: IO[bytes], path: str, findings: Findings) -> list[Table]:
+    limits.check_size(size_bytes(file), MAX_BYTES)
+    if (arrays := read_arrays(file, "")) is not None:
+        matrices = [each for each in arrays.values() if each.dtype.kind in "fiuc" and each.size > 1]
+        if len(matrices) == 1 and matrices[0].ndim == 2 and 1 < min(matrices[0].shape) <= 3:
+            columns = [*min(matrices[0].T, matrices[0], key=len) * 1.0]
+            return [Table(("",) * len(columns), columns)]
+        if not (found := as_table(arrays)):
+            raise InvalidInputError(
+                "Give vectors of one length, named `wavelength_nm`, `n` and `k`."
+            )
+        return [found[0]]
+    file.seek(0)
+    if re.search(rb"^DATA *:\s*-", file.read(), re.M) or path.lower().endswith((".yml", ".yaml")):
+        return _yaml_tables("".join(text_chunks(file, MAX_BYTES, findings)))
+    return read_tables(file, MAX_BYTES, findings)
+
+
+def _headings(table: Table, path: str, holds: str | None) -> tuple[str, ...]:
+    """With no header, the lines above or the file's name may say what the columns are."""
+    notes = [folded(note).strip(",;\t ") for note in table.notes]
+    if any(table.headings[1:]) and not {*notes[-1:]} & _HOLDS.keys():
+        return table.headings
+    axis = f"axis ({next((note for note in notes if find_unit(note)), '')})"
+    words = [holds, *notes, *reversed(re.split(r"[\W_]", stem(PurePosixPath(path).name.lower())))]
+    if len(table.columns) == 3 and holds not in _HOLDS_ONE:
+        return axis, *next((_HOLDS[word] for word in words if word in _HOLDS), _HOLDS["nk"])
+    is_complex = np.iscomplexobj(table.columns[-1])
+    known = {word: names[0] for word, names in _HOLDS.items()} | _HOLDS_ONE
+    if len(table.columns) == 2 and (
+        said := [known[x] for x in words if x in known] + ["n"] * is_complex
+    ):
+        return axis, said[0]
+    if len(table.columns) == 2:
+        raise InvalidInputError(
+            f"{limits.listed([path])} does not say what it holds. Is it `n` or a `permittivity`? "
+            "To send n and k apart, end the files' names in `_n` and `_k`.",
+            "holds",
+        )
+    return table.headings
 
 
 def _yaml_tables(text: str) -> list[Table]:
@@ -76,11 +137,8 @@ def _yaml_tables(text: str) -> list[Table]:
     return tables
 
 
-def _columns(table: Table) -> tuple[Floats, str, dict[str, Floats]]:
-    """Return the axis, its unit as written, and n or k or both."""
-    headings = table.headings
-    if not any(headings) and len(headings) <= 3:
-        headings = ("wavelength", "n", "k")[: len(headings)]
+def _columns(table: Table, headings: tuple[str, ...]) -> tuple[Floats, str, dict[str, Floats]]:
+    """Return the axis, its unit as written, and the constants by their names."""
     axis = next((n for n, each in enumerate(headings) if axis_heading(each) is not None), None)
     columns: dict[str, Floats] = {}
     unknown = []
@@ -88,11 +146,13 @@ def _columns(table: Table) -> tuple[Floats, str, dict[str, Floats]]:
         bare, unit = split_heading(heading)
         # n and k have no unit. An extinction in 1/cm is another quantity.
         spellings = () if known_unit(unit) else (folded(heading), folded(bare))
+        spellings = () if place == axis else spellings
         name = next((k for k, v in _NAMES.items() for s in spellings if re.fullmatch(v, s)), None)
         if name in columns:
             raise InvalidInputError(f"It has more than one column of {name}. Send one material.")
         if name and np.iscomplexobj(column):
-            columns |= {"n": column.real, "k": column.imag}
+            names = _HOLDS["nk" if name == "n" else "eps"]
+            columns |= dict(zip(names, (column.real, column.imag), strict=True))
         elif name:
             columns[name] = column
         elif place != axis and np.isfinite(column).any():
@@ -100,13 +160,15 @@ def _columns(table: Table) -> tuple[Floats, str, dict[str, Floats]]:
     # A column that is not understood may be k, which must not pass for 0.
     if axis is None or not columns or (unknown and len(columns) < 2):
         raise InvalidInputError(
-            f"Its columns are {limits.listed(headings)}. Head them `wavelength (nm),n,k`. "
-            "From a permittivity, take n + ik = √ε."
+            f"Its columns are {limits.listed(headings)}. Head them `wavelength (nm),n,k`, "
+            "or `wavelength (nm),e1,e2` for a permittivity."
         )
     return table.columns[axis].real, axis_heading(headings[axis]) or "", columns
 
 
 def _sorted(name: str, axis: Floats, unit: AxisUnit, values: Floats) -> _Samples:
+    if unit == "deg":
+        raise InvalidInputError("An index needs a wavelength, not an angle.", "axis_unit")
     is_bad = ~((axis > 1 / LARGEST) & (axis < LARGEST) & is_number(values))
     if is_bad.any():
         raise InvalidInputError(
@@ -121,22 +183,33 @@ def _sorted(name: str, axis: Floats, unit: AxisUnit, values: Floats) -> _Samples
     return wavelength_nm, means
 
 
-def _checked(n: _Samples, k: _Samples) -> tuple[Floats, Floats, Floats]:
-    if k[1].min() < 0:
+def _index(names: tuple[str, str], found: dict[str, _Samples]) -> tuple[Floats, Floats, Floats]:
+    """Return n and k wherever either part has a point, in the range that both cover."""
+    real = found[names[0]]
+    if names[1] not in found and len(found) > 1:
+        raise InvalidInputError(f"It mixes {' and '.join(found)}. Give n and k, or e1 and e2.")
+    loss = found.get(names[1], (real[0], np.zeros_like(real[1])))
+    if loss[1].min() < 0:
         cause = (
-            "The table probably writes the index as n − ik. Change the sign of k"
-            if k[1].max() <= 0
+            f"The table probably writes {names[0]} − i{names[1]}. Change the sign of {names[1]}"
+            if loss[1].max() <= 0
             else "That is probably the noise of a fit. Set those values to 0"
         )
         raise InvalidInputError(
-            f"k is {k[1].min():g} at {k[0][k[1].argmin()]:g} nm, which would be gain. {cause}."
+            f"{names[1]} is {loss[1].min():g} at {loss[0][loss[1].argmin()]:g} nm, which would be "
+            f"gain. {cause}."
         )
-    if n[1].min() <= 0:
+    if names[0] == "n" and real[1].min() <= 0:
         raise InvalidInputError(
-            f"n goes down to {n[1].min():g}. If this is a permittivity, give n + ik = √ε."
+            f"n goes down to {real[1].min():g}. If this is a permittivity, head it `e1,e2`."
         )
-    both = np.union1d(n[0], k[0])
-    wavelength_nm = both[(both >= max(n[0][0], k[0][0])) & (both <= min(n[0][-1], k[0][-1]))]
+    both = np.union1d(real[0], loss[0])
+    wavelength_nm = both[
+        (both >= max(real[0][0], loss[0][0])) & (both <= min(real[0][-1], loss[0][-1]))
+    ]
     if len(wavelength_nm) < 2:
-        raise InvalidInputError("It has n and k at fewer than two wavelengths. Give a range.")
-    return wavelength_nm, np.interp(wavelength_nm, *n), np.interp(wavelength_nm, *k)
+        raise InvalidInputError("It has values at fewer than two wavelengths. Give a range.")
+    limits.check_count(len(wavelength_nm), MAX_TABLE_ROWS, "wavelengths")
+    value = np.interp(wavelength_nm, *real) + 1j * np.interp(wavelength_nm, *loss)
+    index = value if names[0] == "n" else np.sqrt(value)
+    return wavelength_nm, index.real, index.imag

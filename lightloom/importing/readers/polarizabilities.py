@@ -6,12 +6,13 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from lightloom.importing.readers import limits
+from lightloom.importing.readers.curves import Findings
 from lightloom.importing.readers.numerics import is_number
 from lightloom.importing.readers.spelling.headings import is_index, split_heading
-from lightloom.importing.readers.spelling.units import axis_unit, length_ratio
 from lightloom.importing.readers.tables.scanner import read_tables
 from lightloom.problems.elements import ENTRY_PLACES, MAX_ELEMENT_PARAMETERS
 from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.units import find_unit, unit_ratio
 from lightloom.problems.values import Complexes, Floats
 
 MAX_ROWS = 250_000  # Over all its wavelengths.
@@ -31,8 +32,8 @@ class ElementTable(NamedTuple):
     wavelength_um: Floats | None
 
 
-def read_element_table(file: IO[bytes]) -> ElementTable:
-    table, *others = read_tables(file, limits.MAX_ELEMENT_BYTES)
+def read_element_table(file: IO[bytes], findings: Findings) -> ElementTable:
+    table, *others = read_tables(file, limits.MAX_ELEMENT_BYTES, findings)
     if others:
         raise InvalidInputError(f"It holds {len(others) + 1} tables. Send one, with one header.")
     table.check_unbroken()
@@ -55,9 +56,9 @@ def read_element_table(file: IO[bytes]) -> ElementTable:
                 alpha_um3[(..., *ENTRY_PLACES[name])] += part * um3_per_unit * column
             continue
         name, unit = _size_heading(heading)
-        um_per_unit = length_ratio(unit, "um")
+        um_per_unit = unit_ratio(unit, "um")
         values = column.real * (um_per_unit or 1)
-        if axis_unit(unit) and not um_per_unit:
+        if find_unit(unit) and not um_per_unit and not unit_ratio(unit, "deg"):
             raise InvalidInputError(f"{heading!r} is no size. Give a wavelength, in µm or nm.")
         if any(name == other for other, _ in sizes):
             raise InvalidInputError(f"Two columns give {name}. Rename or remove one.")
@@ -99,5 +100,5 @@ def _entry(heading: str) -> tuple[list[str], complex, float] | None:
         return None
     kinds, axes = (2 * match["kinds"])[:2], [match["axes"]] if match["axes"] else ["xx", "yy", "zz"]
     factor = 1j if part and part[1].startswith("im") else 1
-    um_per_unit = length_ratio(volume[1] if volume else "um", "um") or 1
+    um_per_unit = unit_ratio(volume[1] if volume else "um", "um") or 1
     return [f"{kinds}_{each}" for each in axes], factor, um_per_unit**3

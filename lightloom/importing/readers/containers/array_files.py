@@ -1,6 +1,7 @@
-"""The named arrays in an NPZ or a MAT file. Nothing is unpickled."""
+"""The named arrays in an NPY, NPZ or MAT file. Nothing is unpickled."""
 
 import math
+import re
 from typing import IO, Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from lightloom.importing.readers import limits
 from lightloom.importing.readers.containers.isolation import converted
 from lightloom.importing.readers.containers.text import size_bytes
-from lightloom.importing.readers.containers.zips import open_zip
+from lightloom.importing.readers.containers.zips import open_zip, packing
 from lightloom.problems.errors import InvalidInputError
 
 Arrays = dict[str, NDArray[Any]]
@@ -47,13 +48,16 @@ def read_npy(file: IO[bytes], name: str, earlier_values: int = 0) -> NDArray[Any
     return array
 
 
-def is_mat(file: IO[bytes]) -> bool:
+def read_arrays(file: IO[bytes], name: str) -> Arrays | None:
+    """Return the arrays of an NPZ, MAT or HDF5 file, or an NPY file's as `name`. Else None."""
+    if packing(file) == "npz":
+        return read_npz(file)
     file.seek(0)
-    head = file.read(128)
-    return head.startswith(b"\x89HDF") or (head.startswith(b"MATLAB") and b"MAT-file" in head)
-
-
-def read_mat(file: IO[bytes]) -> Arrays:
+    if (head := file.read(128)).startswith(b"\x93NUMPY"):
+        limits.check_size(size_bytes(file), limits.MAX_BYTES)
+        return {name: read_npy(file, name)}
+    if not head.startswith(b"\x89HDF") and not re.match(b"MATLAB.*MAT-file", head):
+        return None
     most = limits.MAX_BYTES
     limits.check_size(size_bytes(file), most)
     too_large = limits.over_size(most, "expands to")

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from lightloom.compute.cancellation import stop_if_cancelled
 from lightloom.importing.readers import limits
 from lightloom.problems.errors import InvalidInputError
 
@@ -36,7 +37,7 @@ def converted(
         status, errors = _run(program, json.dumps([str(source), most]))
         if status is None:
             raise InvalidInputError(
-                f"This {kind} is damaged, or takes over {MAX_SECONDS} s to read. Save it again."
+                f"This {kind} takes over {MAX_SECONDS} s to read. Save it as CSV or NPZ."
             )
         if status and _TOO_LARGE.search(errors):
             raise InvalidInputError(too_large)
@@ -51,6 +52,7 @@ def _run(program: str, request: str) -> tuple[int | None, str]:
     with subprocess.Popen(
         [sys.executable, "-P", Path(__file__).with_name(program)],
         stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # Each thread would reserve memory.
         errors="replace",
@@ -62,8 +64,11 @@ def _run(program: str, request: str) -> tuple[int | None, str]:
             with suppress(OSError, ValueError):
                 resource.prlimit(process.pid, resource.RLIMIT_AS, (MAX_MEMORY_BYTES,) * 2)
         try:
-            errors = process.communicate(request, MAX_SECONDS)[1]
-        except subprocess.TimeoutExpired:
+            for second in range(MAX_SECONDS):
+                with suppress(subprocess.TimeoutExpired):
+                    errors = process.communicate(None if second else request, 1)[1]
+                    return process.returncode, errors
+                stop_if_cancelled()
+        finally:
             process.kill()
-            return None, ""
-    return process.returncode, errors
+    return None, ""

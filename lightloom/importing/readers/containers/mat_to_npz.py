@@ -1,78 +1,56 @@
-"""A program for `isolation`: it writes a MAT file's numbers and names as arrays.npz."""
+"""A program for `isolation`: it writes a MAT or HDF5 file's numbers and names as arrays.npz."""
 
 import json
-import math
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
+from matio import load_from_mat  # type: ignore[import-untyped, unused-ignore]
 from numpy.typing import NDArray
 
-_Named = Iterator[tuple[str, NDArray[Any]]]
+
+def _flattened(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
+    """The fields of a structure and the columns of a table stand under their own names."""
+    if getattr(getattr(value, "dtype", None), "names", None) and value.size == 1:
+        value = {field: value[field].item() for field in value.dtype.names}
+    if hasattr(value, "items"):
+        for field, own in value.items():
+            yield from _flattened(str(field), own)
+    elif not name.startswith("__") and (array := np.asarray(value)).size:
+        if array.dtype.kind in "OT":  # Strings, or a cell of names.
+            cells = [np.ravel(cell) for cell in array.flat]
+            is_text = all(cell.dtype.kind == "U" and cell.size < 2 for cell in cells)
+            array = np.array(["".join(cell) for cell in cells]) if is_text else array
+        yield name, array
 
 
-def _read_classic(path: Path, most_bytes: int) -> _Named:
-    from scipy.io import loadmat, whosmat
-
-    if 8 * sum(math.prod(shape) for _, shape, _ in whosmat(path)) > most_bytes:
-        raise MemoryError
-    yield from _flattened(loadmat(path, simplify_cells=True))
-
-
-def _flattened(variables: dict[str, Any]) -> _Named:
-    """A structure's fields stand under their own names."""
-    for name, value in variables.items():
-        if isinstance(value, dict):
-            yield from _flattened(value)
-        elif not name.startswith("__") and not isinstance(value, list):
-            array = np.asarray(value)
-            if array.dtype.hasobject and all(isinstance(each, str) for each in array.flat):
-                array = array.astype(str)
-            yield name, array
-
-
-def _read_hdf5(path: Path, most_bytes: int) -> _Named:
-    import h5py
-
-    def is_inside(item: Any) -> bool:
-        """A dataset can also point into other files on this machine."""
-        return isinstance(item, h5py.Dataset) and not item.external and not item.is_virtual
-
-    def read(dataset: Any) -> NDArray[Any]:
-        array, kind = np.asarray(dataset[()]), dataset.attrs.get("MATLAB_class")
-        array = array.T if kind else array  # MATLAB stores its arrays by columns.
-        if kind == b"char":
-            return np.array(["".join(map(chr, row)) for row in np.atleast_2d(array)])
-        if kind == b"cell":
-            cells = [file[reference] for reference in array.flat]
-            if all(is_inside(c) and c.attrs.get("MATLAB_class") == b"char" for c in cells):
-                return np.array([read(cell)[0] for cell in cells])
-        if array.dtype.names == ("real", "imag"):
-            return np.asarray(array["real"] + 1j * array["imag"])
-        return array
-
-    with h5py.File(path) as file:
-        items: dict[str, Any] = {}
-        file.visititems(items.__setitem__)
-        datasets = {name: item for name, item in items.items() if is_inside(item)}
-        if sum(dataset.nbytes for dataset in datasets.values()) > most_bytes:
-            raise MemoryError
-        for name, dataset in datasets.items():
-            if not name.startswith("#") and "MATLAB_empty" not in dataset.attrs:
-                yield name.rpartition("/")[2], read(dataset)
+def _variables(source: Path, most_bytes: int) -> list[tuple[str, Any]]:
+    if h5py.is_hdf5(source):
+        with h5py.File(source) as file:
+            links: dict[str, Any] = {}
+            file.visititems_links(links.__setitem__)
+            inside = {k: file[k] for k, v in links.items() if isinstance(v, h5py.HardLink)}
+            sets = {name: each for name, each in inside.items() if isinstance(each, h5py.Dataset)}
+            if len(inside) < len(links) or any(s.external or s.is_virtual for s in sets.values()):
+                raise ValueError("it links to data elsewhere, which is never read")
+            if sum(each.nbytes for each in sets.values()) > most_bytes:
+                raise MemoryError
+            if not file.userblock_size:  # MATLAB has its header there.
+                return [(name.rpartition("/")[2], each[()]) for name, each in sets.items()]
+    return list(load_from_mat(source).items())
 
 
 def convert(source: Path, most_bytes: int) -> None:
-    with source.open("rb") as file:
-        is_hdf5 = file.read(10).startswith((b"MATLAB 7.3", b"\x89HDF"))
     arrays: dict[str, Any] = {}
-    for name, array in (_read_hdf5 if is_hdf5 else _read_classic)(source, most_bytes):
-        if array.dtype.kind in "biufcUS":
+    for variable in _variables(source, most_bytes):
+        for name, array in _flattened(*variable):
             # Two structures may have the same field, and `savez` keeps two names for itself.
             is_taken = name in arrays or name in ("file", "allow_pickle")
-            arrays[f"{name} {len(arrays)}" if is_taken else name] = array
+            plain = array if array.dtype.kind in "biufcUS" else np.empty(0)
+            arrays[f"{name} {len(arrays)}" if is_taken else name] = plain
     np.savez(source.with_name("arrays.npz"), **arrays)
 
 

@@ -8,6 +8,7 @@ from typing import IO, NamedTuple
 
 from lightloom.importing.readers import limits
 from lightloom.importing.readers.containers.text import text_chunks
+from lightloom.importing.readers.curves import Findings
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.values import Complexes, Floats
 
@@ -15,7 +16,8 @@ MAX_PORTS = 64
 _EXTENSION = re.compile(r"\.(s(\d{1,4})p|ts)$", re.I)
 _OPTIONS = re.compile(r"^[ \t]*#([^!\n]*)", re.M)
 _RESISTANCE = re.compile(r"\br\s+(\S+)", re.I)
-_REFERENCE = re.compile(r"^[ \t]*\[reference\]([^\[]*)", re.I | re.M)
+_REFERENCE = re.compile(r"^[ \t]*\[reference\]((?:[^\[!]|!.*)*+)", re.I | re.M)
+_CST_PORT = re.compile(r'port \d+ = CST \w+ port (\w+) \("(\w*).*?"\)(?: mode (\d+))?', re.I)
 _NOTED_IMPEDANCES = re.compile(r"! *port impedance((?:[ \t\d.e+-]|\n!(?= *[\d-]))++)", re.I)
 _CHOICES = (("ghz", "hz", "khz", "mhz", "thz"), ("s", "y", "z", "g", "h"), ("ma", "db", "ri"))
 _NUMBER = re.compile(r"[+-]?\d+\.?\d*(?:e[+-]?\d+)?", re.I)
@@ -48,10 +50,10 @@ def is_touchstone(file: IO[bytes], filename: str) -> bool:
     return bool(options or _EXTENSION.search(filename))
 
 
-def read_network(file: IO[bytes], filename: str) -> Network:
+def read_network(file: IO[bytes], filename: str, findings: Findings) -> Network:
     from skrf.io.touchstone import Touchstone  # type: ignore[import-untyped, unused-ignore]
 
-    text = "".join(text_chunks(file, limits.MAX_PARSED_BYTES))
+    text = "".join(text_chunks(file, limits.MAX_PARSED_BYTES, findings))
     ports = _count_ports(text, filename)
     if not (options := _OPTIONS.search(text)):
         raise InvalidInputError("It has no option line. Add one, such as `# GHz S MA R 50`.")
@@ -72,7 +74,8 @@ def read_network(file: IO[bytes], filename: str) -> Network:
             raise ValueError("its last row is cut short")
     if parsed.noise is not None and parsed.noise.shape[1] != 5:
         raise InvalidInputError("Its frequencies do not ascend, as Touchstone's must. Sort them.")
-    names = _port_names(parsed.port_names or (), parsed.rank)
+    noted = [f"{name or port}:{mode or 1}" for port, name, mode in _CST_PORT.findall(text)]
+    names = _port_names(noted or parsed.port_names or (), parsed.rank)
     impedances = _impedances_ohm(text, options[1])
     return Network(parsed.f, unit, parsed.s, names, *impedances, tuple(head.splitlines()))
 
@@ -100,7 +103,7 @@ def _read_options(line: str) -> tuple[str, str]:
 
 
 def _port_names(written: Iterable[str], count: int) -> list[str]:
-    """HFSS names the modes of one port 1:1 and 1:2. Any other ports are numbered."""
+    """The modes of one port are named 1:1 and 1:2. Any other ports are numbered."""
     names = [re.sub(r"[^\w:]", "", name[:80]) for name in written]
     is_named = all(re.fullmatch(r"[a-z_]*\d*:\d+", name, re.I) for name in names)
     if is_named and len(set(names)) == count and not all(name.endswith(":1") for name in names):

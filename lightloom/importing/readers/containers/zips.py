@@ -2,14 +2,16 @@
 
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, Literal
 
 from lightloom.importing.readers import limits
+from lightloom.importing.readers.curves import Upload
 from lightloom.problems.errors import InvalidInputError
 
+Members = dict[str, IO[bytes]]
 _SYSTEM_FILES = ("__MACOSX", ".", "~$", "Thumbs.db", "desktop.ini")
 _ENCRYPTED = 1
 
@@ -41,9 +43,22 @@ def open_zip(
         yield archive
 
 
-def zip_members(file: IO[bytes]) -> dict[str, IO[bytes]]:
+def packing(
+    file: IO[bytes], most_bytes: int | None = None
+) -> Literal["xlsx", "npz", "folder"] | None:
+    """Say which kind of zip a file is, if any."""
+    if not is_zip(file):
+        return None
+    with open_zip(file, most_bytes or limits.MAX_BYTES) as archive:
+        names = archive.namelist()
+    if "xl/workbook.xml" in names:
+        return "xlsx"
+    return "npz" if names and all(name.endswith(".npy") for name in names) else "folder"
+
+
+def zip_members(file: IO[bytes]) -> Members:
     """Return each file's content by its path, without an operating system's own files."""
-    members: dict[str, IO[bytes]] = {}
+    members: Members = {}
     with open_zip(file, limits.MAX_BYTES) as archive:
         total_bytes = expanded_bytes(archive)
         for member in archive.infolist():
@@ -56,4 +71,13 @@ def zip_members(file: IO[bytes]) -> dict[str, IO[bytes]]:
                 with suppress(InvalidInputError), open_zip(content, limits.MAX_BYTES) as inner:
                     total_bytes += expanded_bytes(inner)
                 limits.check_size(total_bytes, limits.MAX_BYTES, "expands to")
+    return members
+
+
+def unpacked(uploads: Sequence[Upload]) -> Members:
+    """Return the files by their paths. Several files are the same as a zip of them."""
+    if len(uploads) == 1 and packing(uploads[0].file) == "folder":
+        return zip_members(uploads[0].file)
+    if len(members := dict(uploads)) < len(uploads):
+        raise InvalidInputError("Two files have the same name. Rename one, or send a zip.")
     return members

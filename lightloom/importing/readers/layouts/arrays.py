@@ -1,27 +1,27 @@
 """Named arrays as curves: find the axis, the parameters, the responses and their masks."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic_core import from_json
 
 from lightloom.importing.readers.containers.array_files import Arrays
 from lightloom.importing.readers.curves import Curves, Findings, Named, not_a_spectrum
 from lightloom.importing.readers.layouts.masks import bad_places, covers, is_mask, masked
+from lightloom.importing.readers.layouts.tables import table_curves, titled
 from lightloom.importing.readers.limits import MAX_PARAMETERS, listed
 from lightloom.importing.readers.spelling.headings import (
     MAX_HEADING_CHARACTERS,
     axis_heading,
     find_named,
-    is_index,
+    is_angle,
     split_heading,
     unknown_name,
 )
 from lightloom.importing.readers.spelling.meanings import bare_label, read_meaning
+from lightloom.importing.readers.tables.blocks import Table
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.values import Floats
 
@@ -39,7 +39,7 @@ def numeric(arrays: Arrays) -> Arrays:
     return {
         name: array.astype(complex if array.dtype.kind == "c" else float, copy=False)
         for name, array in arrays.items()
-        if array.dtype.kind in "biufc" and array.size > 1
+        if array.dtype.kind in "biufc" and array.size
     }
 
 
@@ -47,17 +47,71 @@ def _texts(arrays: Arrays, pattern: str) -> list[str]:
     words = {name: each for name, each in arrays.items() if each.dtype.kind in "US"}
     if not (name := find_array(words, pattern)):
         return []
-    texts = words[name].ravel()[: MAX_PARAMETERS + 1].tolist()
-    texts = texts if name == "definition" else [text[:MAX_HEADING_CHARACTERS] for text in texts]
+    texts = [text[:MAX_HEADING_CHARACTERS] for text in words[name].flat[: MAX_PARAMETERS + 1]]
     return [(t.decode(errors="replace") if isinstance(t, bytes) else t).strip() for t in texts]
 
 
+def as_table(arrays: Arrays) -> tuple[Table, dict[Named, float]] | None:
+    """Return vectors of one length as a table, and the other single numbers, or else None."""
+    numbers = {name: each.squeeze() for name, each in numeric(arrays).items()}
+    name = find_array({k: v for k, v in numbers.items() if k != "x" or v.ndim > 1}, _DESIGNS)
+    matrix = numbers.pop(name).real if name else np.empty(0)
+    lengths = {each.size for each in numbers.values()} - {1}
+    if len(lengths) != 1 or matrix.ndim > 2 or any(each.ndim > 1 for each in numbers.values()):
+        return None
+    (rows,) = lengths
+    is_spectrum = any(axis_heading(k) is not None and v.size > 1 for k, v in numbers.items())
+    if matrix.ndim < 2 and (is_spectrum or matrix.size != rows):  # The parameters of one run.
+        shared, columns = (
+            dict(zip(_parameter_names(arrays, matrix.size), matrix.flat, strict=True)),
+            {},
+        )
+    elif rows in matrix.shape:
+        own = (matrix.T if len(matrix) == rows else matrix).reshape(-1, rows)
+        names = (f"{k} ({unit})" if unit else k for k, unit in _parameter_names(arrays, len(own)))
+        shared, columns = {}, dict(zip(names, own, strict=True))
+    else:
+        return None
+    unit = "".join(_texts(arrays, _AXIS_UNIT)[:1])
+    for key, each in numbers.items():
+        is_hz = key == "f" and each.real.min() > 1e6  # As Lumerical names it.
+        heading = (
+            "f (Hz)" if is_hz else f"{key} ({unit})" if unit and axis_heading(key) == "" else key
+        )
+        if each.size > 1 or axis_heading(key) is not None:
+            columns[heading] = np.broadcast_to(each, rows)
+        else:
+            shared[split_heading(key)] = float(each.real)
+    texts = {k: v.ravel() for k, v in arrays.items() if v.dtype.kind == "U" and v.size == rows}
+    texts = {k: v for k, v in texts.items() if not re.fullmatch(f"{_NAMES}|{_UNITS}", k, re.I)}
+    words = {at: each.astype(object) for at, each in enumerate(texts.values(), len(columns))}
+    cells = [*columns.values(), *(np.full(rows, np.nan) for _ in texts)]
+    return Table((*columns, *texts), cells, words=words), shared
+
+
 def array_curves(arrays: Arrays, findings: Findings) -> list[Curves]:
-    numbers = {name: array.squeeze() for name, array in numeric(arrays).items()}
+    odd = (
+        name for name, each in arrays.items() if not each.size or each.dtype.kind not in "biufcUS"
+    )
+    findings.leave_out(odd, "as neither numbers nor names")
+    if found := as_table(arrays):
+        curves = [each.with_parameters(found[1]) for each in table_curves([found[0]], findings)]
+    else:
+        curves = _matrix_curves(arrays, findings)
+    return [titled(each, "".join(_texts(arrays, "quantity")[:1])) for each in curves]
+
+
+def _matrix_curves(arrays: Arrays, findings: Findings) -> list[Curves]:
+    numbers = {name: each.squeeze() for name, each in numeric(arrays).items()}
     shapes = listed(f"{name} {array.shape}" for name, array in numbers.items())
     masks = {name: numbers.pop(name) for name in list(numbers) if is_mask(name, numbers[name])}
     axis, unit = _take_axis(numbers, findings)
     unit = unit or "".join(_texts(arrays, _AXIS_UNIT)[:1])
+    if axis is not None and axis.size == 1:  # Each value is then a run.
+        numbers = {
+            k: v[..., None] if v.ndim > 1 and read_meaning(k).is_optical else v
+            for k, v in numbers.items()
+        }
     points = axis.shape[-1] if axis is not None else None
     matrix = numbers.pop(name, None) if (name := find_array(numbers, _DESIGNS)) else None
     responses = _responses(numbers, points, matrix, findings)
@@ -68,7 +122,7 @@ def array_curves(arrays: Arrays, findings: Findings) -> list[Curves]:
     vectors = {
         name: each.real
         for name, each in numbers.items()
-        if each.ndim == 1 and name not in responses and not is_index(name)
+        if each.ndim == 1 and name not in responses
     }
 
     curves = []
@@ -82,25 +136,30 @@ def array_curves(arrays: Arrays, findings: Findings) -> list[Curves]:
                 bad = bad_places(name, flags, findings)
                 each = masked(each, _like(name, bad, written.shape, along, values.shape))
         curves += _on_own_axes(each) if own.ndim > 1 else [each]
-    return _as_defined(curves, arrays)
+    used = {*responses, *(name for each in curves[:1] for name, _ in each.parameters)}
+    unused = (name for name in numbers if not {name, split_heading(name)[0]} & used)
+    findings.leave_out(unused, "as neither the runs' parameters nor a response")
+    return curves
 
 
 def _take_axis(numbers: Arrays, findings: Findings) -> tuple[Floats | None, str]:
     names = [name for name in numbers if axis_heading(name) is not None]
+    names.sort(key=lambda name: numbers[name].size == 1)
+    if not names or numbers[names[0]].size == 1:
+        names = [name for name in numbers if is_angle(name) and numbers[name].size > 1][:1] or names
     if given := findings.answers.axis_column:
         if not (places := find_named([given], list(numbers))):
             raise unknown_name(given, list(numbers), "axis_column")
         names.insert(0, list(numbers)[places[0]])
-    elif not names and "f" in numbers and numbers["f"].min() > 1e6:  # Lumerical's, in Hz.
+    elif not names and "f" in numbers and numbers["f"].real.min() > 1e6:  # Lumerical's, in Hz.
         names = ["f"]
-    elif not names and "x" in numbers and all(each.ndim == 1 for each in numbers.values()):
-        names = ["x"]
     if not names:
         return None, ""
-    axis = numbers[names[0]].real
-    for name in set(names):
-        if numbers[name].shape == axis.shape:
-            del numbers[name]
+    axis = np.atleast_1d(numbers.pop(names[0]).real)
+    again = [name for name in names[1:] if name in numbers and numbers[name].shape == axis.shape]
+    findings.leave_out(again, "as the axis again")
+    for name in again:
+        del numbers[name]
     if axis.ndim == 2 and (axis == axis[:, :1]).all():
         axis = axis.T
     if axis.ndim == 2 and (axis == axis[0]).all():
@@ -138,9 +197,8 @@ def _designs(
     """Return the parameters, their values, and the dimension of `values` that is the axis."""
     shape = values.shape
     if values.ndim == 1:
-        scalars = {k: v for k, v in arrays.items() if v.size == 1 and v.dtype.kind in "iuf"}
-        row = [float(each.item()) for each in scalars.values()]
-        return tuple(map(split_heading, scalars)), np.array([row]), 0
+        row = np.empty((1, 0)) if matrix is None else matrix.real.reshape(1, -1)
+        return _parameter_names(arrays, row.size), row, 0
     if values.ndim > 2:
         return _grid(shape, points, vectors)
     lengths = [len(each) for each in vectors.values()] if matrix is None else list(matrix.shape)
@@ -184,7 +242,7 @@ def _grid(
 
 
 def _parameter_names(arrays: Arrays, count: int) -> tuple[Named, ...]:
-    names = _texts(arrays, _NAMES) or [f"p{number + 1}" for number in range(count)]
+    names = _texts(arrays, _NAMES) * bool(count) or [f"p{number + 1}" for number in range(count)]
     if len(names) != count:
         raise InvalidInputError(f"It has {len(names)} names for {count} parameters. Give one each.")
     units = _texts(arrays, _UNITS)
@@ -217,17 +275,4 @@ def _on_own_axes(curves: Curves) -> list[Curves]:
         for axis, values, design, flag in zip(
             curves.axis, curves.values, curves.designs, flags, strict=True
         )
-    ]
-
-
-def _as_defined(curves: list[Curves], arrays: Arrays) -> list[Curves]:
-    """lightloom's own downloads name their quantity in the problem's definition."""
-    quantity = "".join(_texts(arrays, "quantity")[:1])
-    with suppress(ValueError, LookupError, TypeError):
-        quantity = str(from_json(_texts(arrays, "definition")[0])["problem"]["quantity"])
-    return [
-        each
-        if read_meaning(each.label).quantity or not quantity
-        else replace(each, label=bare_label(f"{quantity} {each.label}"))
-        for each in curves
     ]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lightloom.importing.readers.curves import Curves, Findings
+from lightloom.importing.readers.curves import NOT_CHOSEN, NUMBERING, Curves, Findings
 from lightloom.importing.readers.layouts.masks import bad_places, is_mask, masked
 from lightloom.importing.readers.limits import MAX_PARAMETERS, MAX_RESPONSES, check_count
 from lightloom.importing.readers.numerics import first_rows, is_monotonic, number_alike
@@ -15,8 +15,9 @@ from lightloom.importing.readers.spelling.headings import (
     assignments,
     axis_heading,
     find_named,
-    is_index,
+    is_numbering,
     split_heading,
+    unique_labels,
 )
 from lightloom.importing.readers.spelling.meanings import bare_label, read_meaning
 from lightloom.importing.readers.spelling.numbers import read_number
@@ -52,6 +53,9 @@ def read_long(table: Table, axes: list[int], findings: Findings) -> list[Curves]
             for each in axes
             if _count([table.columns[each], table.columns[axis]]) < 1.5 * counts[each]
         ]
+    findings.leave_out(
+        (table.headings[each] for each in axes[1:] if each != axes[0]), "as the axis again"
+    )
     return _read(table, axes[0], sorted(set(range(width)) - set(axes)), findings)
 
 
@@ -67,8 +71,7 @@ def _read(table: Table, axis_column: int, others: list[int], findings: Findings)
     others = sorted(set(others) - set(masks))
     points = np.arange(len(axis)) if is_one_run else number_alike([axis], len(axis))
     splitting, responses = _roles(table, others, axis, points, findings)
-    kept = [each for each in splitting if not (headings[each] and is_index(headings[each]))]
-    named = tuple(split_heading(headings[each] or f"column {each + 1}") for each in kept)
+    named = tuple(split_heading(headings[each] or f"column {each + 1}") for each in splitting)
 
     if is_one_run and not splitting:
         parts: list[tuple[Floats, Indices | None, Indices]] = [(axis, None, np.zeros(1, np.intp))]
@@ -78,7 +81,7 @@ def _read(table: Table, axis_column: int, others: list[int], findings: Findings)
     curves = []
     for (label, shared), response in _labels(table, responses, findings).items():
         for own_axis, rows, firsts in parts:
-            designs = np.array([columns[each].real[firsts] for each in kept]).T
+            designs = np.array([columns[each].real[firsts] for each in splitting]).T
             values = _gathered(columns[response], rows)
             each = Curves(label, own_axis, unit, values, named, designs.reshape(len(firsts), -1))
             for mask in masks:
@@ -103,14 +106,14 @@ _Label = tuple[str, tuple[tuple[tuple[str, str], float], ...]]
 def _labels(table: Table, responses: list[int], findings: Findings) -> dict[_Label, int]:
     """Return each response's label, and the parameters in its heading."""
     labels: dict[_Label, int] = {}
-    for column in responses:
-        heading = table.headings[column]
+    headings = unique_labels([table.headings[each] for each in responses], responses)
+    for column, heading in zip(responses, headings, strict=True):
         values, rest = assignments(heading)
         if heading and len(responses) > 1 and (number := read_number(heading)):
             name = (*findings.answers.parameters, "parameter")[0]
             values, rest = {split_heading(f"{name} ({number.unit})"): number.value.real}, ""
         label, shared = bare_label(rest), tuple(values.items())
-        if (label, shared) in labels or (not heading and len(responses) > 1):
+        if (label, shared) in labels:
             label = f"{label} column {column + 1}".strip()
         labels[label, shared] = column
     return labels
@@ -127,7 +130,7 @@ def _roles(
     count = sum(not headings[each] or not read_number(headings[each]) for each in names)
     check_count(count, MAX_PARAMETERS + MAX_RESPONSES, "parameters and responses")
     chosen = [each for each in find_named(answers.columns, headings) if each in others]
-    given = find_named(answers.parameters, headings)
+    given = find_named(answers.parameters + answers.conditions, headings)
     splitting = [
         each
         for each in others
@@ -137,7 +140,13 @@ def _roles(
     ]
     responses = sorted(set(others) - set(splitting))
     if any(headings[each] for each in responses):
-        responses = [each for each in responses if not is_index(headings[each])] or responses
+        counts = [at for at in responses if is_numbering(headings[at], table.columns[at])]
+        findings.leave_out((headings[each] or f"column {each + 1}" for each in counts), NUMBERING)
+        responses = [each for each in responses if each not in counts] or responses
+    unchosen = (
+        headings[at] or f"column {at + 1}" for at in responses if chosen and at not in chosen
+    )
+    findings.leave_out(unchosen, NOT_CHOSEN)
     check_count(len(splitting), MAX_PARAMETERS, "parameters")
     if not responses:
         return splitting[:-1], splitting[-1:]
@@ -146,12 +155,12 @@ def _roles(
 
 def _is_parameter(heading: str, column: NDArray[Any], axis: Floats, points: Indices) -> bool:
     meaning = read_meaning(bare_label(heading))
-    is_power = meaning.quantity not in (None, "other")
+    is_power = meaning.is_optical
     is_letter = is_power and len(heading) == 1
     is_complex = np.iscomplexobj(column) or meaning.part
     if is_complex or "=" in heading or (is_power and not is_letter):
         return False
-    low, high = np.nanmin(column), np.nanmax(column)
+    low, high = np.fmin.reduce(column), np.fmax.reduce(column)
     if low == high:  # T = 0 is a response, but t = 20 is a thickness.
         return not (is_letter and (low == 0 or (heading.isupper() and low <= 1)))
     # It changes only where the axis starts again, or else each value has most of the axis.
@@ -187,7 +196,7 @@ def _runs(
     if not len(rows):
         raise InvalidInputError("Every row lacks a parameter or the axis. Check the export.")
     if len(rows) < len(axis):
-        if lost := int(np.isfinite(responses[0][~is_placed]).sum()):
+        if lost := int(np.isfinite([each[~is_placed] for each in responses]).any(0).sum()):
             findings.warn(f"{lost} rows lack a parameter or the axis, and are left out.")
         axis, keys = axis[rows], [key[rows] for key in keys]
         points = number_alike([points[rows]], len(rows))
@@ -200,7 +209,7 @@ def _runs(
         grid = np.full((len(firsts), point_count), -1)
         grid[runs, points] = rows
         if (grid >= 0).sum() < len(rows):
-            _check_repeats(responses[0][grid[runs, points]], responses[0][rows], findings)
+            _check_repeats(responses, grid[runs, points], rows, findings)
         yield axis[first_rows(points)], grid, rows[firsts]
         return
     if 2 * len(firsts) > len(rows):
@@ -209,18 +218,27 @@ def _runs(
             "so that none is taken for a parameter."
         )
     pairs = number_alike([runs, points], len(rows))
-    _check_repeats(responses[0][rows[first_rows(pairs)][pairs]], responses[0][rows], findings)
+    _check_repeats(responses, rows[first_rows(pairs)][pairs], rows, findings)
     for own in np.split(np.argsort(runs, kind="stable"), np.cumsum(np.bincount(runs))[:-1]):
         yield axis[own], rows[own][None], rows[own[:1]]
 
 
-def _check_repeats(kept: NDArray[Any], written: NDArray[Any], findings: Findings) -> None:
-    differing = int((np.abs(kept - written) > 1e-9 * np.abs(written)).sum())
-    if differing > max(1, _MOST_REPEATS * len(written)):
+def _check_repeats(
+    responses: list[NDArray[Any]], kept: Indices, rows: Indices, findings: Findings
+) -> None:
+    """`kept` has the row that stands for each of the `rows`."""
+    repeats = int((kept != rows).sum())
+    differing = max(
+        int((np.abs(each[kept] - each[rows]) > 1e-9 * np.abs(each[rows])).sum())
+        for each in responses
+    )
+    if differing > max(1, _MOST_REPEATS * len(rows)):
         raise InvalidInputError(
             f"{differing} rows repeat another's parameters and point with a different value. "
-            "Add the parameter that tells them apart as a column of numbers, and name it in "
-            "`parameters`."
+            "Add the parameter that tells them apart as a column, and name it in "
+            "`parameters` or `conditions`."
         )
-    if differing:
-        findings.warn(f"{differing} rows repeat a point with another value. One of each is kept.")
+    if repeats:
+        findings.warn(
+            f"{repeats} rows repeat a point, {differing} with another value. One of each is kept."
+        )

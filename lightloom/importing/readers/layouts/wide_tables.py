@@ -1,4 +1,4 @@
-"""Tables with a row for each run, and a column for each point of the axis."""
+"""Tables with a row for each run, and a column for each point of each response."""
 
 import re
 from collections import defaultdict
@@ -7,31 +7,37 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lightloom.importing.readers.curves import Curves, Findings, Named, not_a_spectrum
+from lightloom.importing.readers.curves import NOT_CHOSEN, Curves, Findings, Named, not_a_spectrum
 from lightloom.importing.readers.layouts.masks import bad_places, is_mask, masked
 from lightloom.importing.readers.limits import listed
 from lightloom.importing.readers.spelling.headings import (
     MAX_HEADING_CHARACTERS,
     assignments,
     axis_heading,
-    is_index,
+    find_named,
     split_heading,
+    unique_labels,
 )
-from lightloom.importing.readers.spelling.meanings import bare_label, read_meaning
-from lightloom.importing.readers.spelling.numbers import NUMBER, plain, read_number
-from lightloom.importing.readers.spelling.units import LENGTHS, axis_unit, folded
+from lightloom.importing.readers.spelling.meanings import bare_label, is_stated, read_meaning
+from lightloom.importing.readers.spelling.numbers import NUMBER, folded, plain, read_number
 from lightloom.importing.readers.tables.blocks import Table
 from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.units import find_unit, is_length, unit_name
+from lightloom.problems.values import Floats
 
 # 400, 400 nm, TE 400 nm, A_400, R(400 nm), 400nm TE and 400 (%).
 _POINT = re.compile(
     rf"(?P<before>.*?)(?:[ _@(\[]|at )*(?<![\d.,])(?P<place>{NUMBER.removeprefix('[-+]?')})"
-    r"[ _]?[(\[]?(?P<unit>cm-1|1/cm|[^\W\d_]*)[)\]]?(?P<after>[ _]\D*|)",
+    r"[ _]?[(\[]?(?P<unit>[cuμ]m-1|1/[cuμ]m|°|[^\W\d_]*)[)\]]?(?P<after>[ _]\D*|)",
     re.I,
 )
-
-
+_OWN_POINT = re.compile(rf"'?(.+) at ({NUMBER}) (\w+)")
+# What a table of lightloom's candidates says of each.
+_SCORE = re.compile(r"met|mse|max_error|pi|yield|reduced_chi2|margin \d.*|uncertainty of .*")
 _STRAY_POINT = re.compile(r"nan|inf|n/a|#.+|(.* )?\d{3,}([.,]\d+)?( \w+)?", re.I)
+
+
+_Series = tuple[str, str, tuple[tuple[Named, float], ...]]
 
 
 class Point(NamedTuple):
@@ -54,7 +60,8 @@ def find_points(table: Table) -> dict[int, Point]:
         {column: point._replace(is_numbered=is_numbered) for column, point in points.items()}
         for points in by_label.values()
         for is_numbered in [_is_numbered(list(points.values()))]
-        if len(_places(points.values())) > 1 + is_numbered or "=" in table.headings[min(points)]
+        if len(_places(points.values())) > 1 + is_numbered
+        or re.search(r"=| at ", table.headings[min(points)])
     ]
 
     def rank(points: dict[int, Point]) -> tuple[bool, bool]:
@@ -67,7 +74,7 @@ def find_points(table: Table) -> dict[int, Point]:
 
     def belongs(points: dict[int, Point]) -> bool:
         meaning = read_meaning(points[min(points)].label)
-        is_response = (meaning.quantity or meaning.polarization) and rank(points)[0]
+        is_response = (meaning.quantity or meaning.polarization or meaning.part) and rank(points)[0]
         return bool(is_response) or _places(points.values()) == axis
 
     return dict(sorted(item for each in series if belongs(each) for item in each.items()))
@@ -79,17 +86,20 @@ def _places(points: Iterable[Point]) -> list[float]:
 
 def _is_numbered(points: list[Point]) -> bool:
     first, places = points[0], _places(points)
-    meaning, unit = read_meaning(first.label), axis_unit(first.unit)
+    meaning, unit = read_meaning(first.label), find_unit(first.unit)
     is_response = (
         not first.label or meaning.polarization or (len(first.label) > 1 and meaning.quantity)
     )
-    if first.parameters or (unit and (is_response or unit[0] not in LENGTHS)):
+    if first.parameters or (unit and (is_response or not is_length(first.unit))):
         return False
     is_counting = places[0] <= 1 and places == [places[0] + step for step in range(len(places))]
     return places[0].is_integer() and (is_counting or (not is_response and places[-1] < 10))
 
 
 def _read_point(heading: str) -> Point | None:
+    own_form = _OWN_POINT.fullmatch(heading[:MAX_HEADING_CHARACTERS])
+    if own_form and is_stated(own_form[1]):
+        return Point(own_form[1], float(own_form[2].replace(",", ".")), own_form[3])
     values, rest = assignments(heading[:MAX_HEADING_CHARACTERS])
     for (name, unit), place in values.items():
         if axis_heading(f"{name} ({unit})") is not None:
@@ -99,15 +109,17 @@ def _read_point(heading: str) -> Point | None:
     if values or not (match := _POINT.fullmatch(text)):
         return None
     unit, after = match["unit"], match["after"]
-    if unit and not axis_unit(unit):
+    if unit and not find_unit(unit):
         unit, after = "", text[match.end("place") :]
-    before = match["before"]
+    before, sign = match["before"], 1
+    if unit_name(unit) == "deg" and before.endswith("-"):
+        before, sign = re.sub(r"( at)?[ _]?-$", "", before), -1
     if (own := axis_heading(before)) is not None:
         before, unit = "", unit or own
     number = read_number(match["place"], ".") if "," not in match["place"] else None
     place = number.value.real if number else float(match["place"].replace(",", "."))
     label = bare_label(f"{before} {after.strip(' _')}")
-    return Point(label, place, unit) if before or not after or unit or "%" in after else None
+    return Point(label, sign * place, unit) if before or not after or unit or "%" in after else None
 
 
 def read_wide(table: Table, points: dict[int, Point], findings: Findings) -> list[Curves]:
@@ -116,26 +128,17 @@ def read_wide(table: Table, points: dict[int, Point], findings: Findings) -> lis
     is_solution = any("@" in table.headings[column] for column in points)
     if is_solution and names & {"x", "r"} and len(table.columns[0]) > 1:
         raise not_a_spectrum("it is a field, with a row for each place in space")
-    if len({point.place for point in points.values()}) < 2:
-        raise not_a_spectrum("it has only one wavelength or frequency")
-
+    if {"met", "max_error"} <= names:
+        scores = [each for each in others if _SCORE.fullmatch(table.headings[each])]
+        findings.leave_out((table.headings[each] for each in scores), "as scores")
+        others = [each for each in others if each not in scores]
     for column in others[1:] if others[:1] == [0] else others:
         if _STRAY_POINT.fullmatch(heading := table.headings[column]) or not heading:
             raise InvalidInputError(
                 f"Column {column + 1} is headed {listed([heading])}, which names neither a "
                 "parameter nor a point like the others. Correct the heading, or remove the column."
             )
-
-    masks = [each for each in others if is_mask(table.headings[each], table.columns[each])]
-    indices = [each for each in others if is_index(table.headings[each])]
-    if named := [table.headings[each] for each in indices if table.headings[each]]:
-        findings.warn(f"Columns that only number the runs are left out: {listed(named)}.")
-    kept = sorted(set(others) - {*masks, *indices})
-    parameters = tuple(split_heading(table.headings[column]) for column in kept)
-    designs = np.array([table.columns[each].real for each in kept]).T
-    designs = designs.reshape(len(table.columns[0]), len(kept))
-
-    curves = []
+    series = {}
     for (label, unit, shared), columns in _series(table, points).items():
         axis = np.array([points[column].place for column in columns])
         if points[columns[0]].is_numbered:
@@ -145,6 +148,62 @@ def read_wide(table: Table, points: dict[int, Point], findings: Findings) -> lis
                 "Several columns stand for the same point. "
                 "Name each response in its headings, as in `TE 400 nm` and `TM 400 nm`."
             )
+        series[label, unit, shared] = axis, columns
+    return _curves(table, others, series, findings)
+
+
+def read_library(table: Table, axes: list[int], findings: Findings) -> list[Curves]:
+    """Read runs at a single point, which any of the constant columns `axes` gives."""
+    headings, answers = table.headings, findings.answers
+    named = find_named(answers.parameters + answers.conditions, headings)
+    others = [column for column in range(len(headings)) if column not in axes]
+    optical = [at for at in others if at not in named and _is_response(table, at)]
+    if not (responses := find_named(answers.columns, headings) or optical):
+        choices = [headings[each] for each in others]
+        findings.ask("columns", f"Which of {listed(choices)} are the responses to read?", choices)
+        responses = others[-1:]
+    # What follows the responses may be another result, unless it is a size.
+    last = max(responses) if others and others[0] < min(responses) else len(headings)
+    rest = [
+        at
+        for at in others
+        if at not in (*responses, *named)
+        and not (find_unit(split_heading(headings[at])[1]) and at not in optical)
+        and (at in optical or (at > last and not is_mask(headings[at], table.columns[at])))
+    ]
+    findings.leave_out((headings[at] for at in rest), f"{NOT_CHOSEN} or `parameters`")
+    findings.leave_out((headings[at] for at in axes[1:]), "as the axis again")
+    axis = table.columns[axes[0]].real if axes else findings.missing_axis(1)
+    point, unit = np.fmax.reduce(axis, keepdims=True), axes and axis_heading(headings[axes[0]])
+    labels = unique_labels([headings[at] for at in responses], responses)
+    series: dict[_Series, tuple[Floats, list[int]]] = {
+        (bare_label(label), unit or "", ()): (point, [at])
+        for label, at in zip(labels, responses, strict=True)
+    }
+    return _curves(table, [at for at in others if at not in (*responses, *rest)], series, findings)
+
+
+def _is_response(table: Table, column: int) -> bool:
+    """`T` is a transmittance, but `t`, and an `R` far above 1, are sizes."""
+    heading = table.headings[column]
+    is_size = len(heading) == 1 and (heading.islower() or np.nanmax(table.columns[column].real) > 2)
+    return read_meaning(bare_label(heading)).is_optical and not is_size
+
+
+def _curves(
+    table: Table,
+    others: list[int],
+    series: dict[_Series, tuple[Floats, list[int]]],
+    findings: Findings,
+) -> list[Curves]:
+    """Each of the `series` has its axis and its columns. The `others` are parameters or masks."""
+    masks = [each for each in others if is_mask(table.headings[each], table.columns[each])]
+    kept = [each for each in others if each not in masks]
+    parameters = tuple(split_heading(table.headings[column]) for column in kept)
+    designs = np.array([table.columns[each].real for each in kept]).T
+    designs = designs.reshape(len(table.columns[0]), len(kept))
+    curves = []
+    for (label, unit, shared), (axis, columns) in series.items():
         values = np.stack([table.columns[column] for column in columns], axis=1)
         each = Curves(label, axis, unit, values, parameters, designs)
         for mask in masks:
@@ -152,9 +211,6 @@ def read_wide(table: Table, points: dict[int, Point], findings: Findings) -> lis
             each = masked(each, bad[:, None])
         curves.append(each.with_parameters(dict(shared)))
     return curves
-
-
-_Series = tuple[str, str, tuple[tuple[Named, float], ...]]
 
 
 def _series(table: Table, points: dict[int, Point]) -> dict[_Series, list[int]]:

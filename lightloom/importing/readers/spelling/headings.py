@@ -1,19 +1,23 @@
 """What a column's heading says: a name, a unit, parameters' values, a place on the axis."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
+import numpy as np
+
 from lightloom.importing.readers.limits import listed
-from lightloom.importing.readers.spelling.numbers import NUMBER, plain
-from lightloom.importing.readers.spelling.units import LENGTHS, axis_unit, folded, known_unit
+from lightloom.importing.readers.spelling.numbers import NUMBER, folded, known_unit, plain
 from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.units import find_unit, is_length, unit_name
+from lightloom.problems.values import Floats
 
 # What is read of a name, and of a text that may list a run's parameters.
 MAX_HEADING_CHARACTERS, MAX_NOTE_CHARACTERS = 300, 20_000
 # A bracket straight after a name is a unit only if it is a known one, unlike that of mag(S11).
 _BRACKETED = re.compile(r"(.*?)( ?)[(\[]([^()\[\]]*)[)\]](, .*)?")
-_SUFFIXED = re.compile(r"(.+?)(?: in | ?[/,] ?|[ _])([^ /,_]+|1/cm)")
+_SUFFIXED = re.compile(r"(.+?)(?: in | ?[/,] ?|[ _])([^ /,_]+|1/\w+|rad/s)")
 _ASSIGNMENT = re.compile(
     rf"(?<![^\W_])([^\W\d_]\w{{0,40}}) ?= ?'?({NUMBER})"
     r" ?\[?([a-zμ°]{0,8})\]?'?(?=$|[\s,;_)}\]\"])",
@@ -23,10 +27,14 @@ _ASSIGNMENT = re.compile(
 _AROUND_PARAMETERS = re.compile(r"[\W_]*((parameters?|params|run \d+|variation)\W.*)?", re.I)
 _AXIS = re.compile(
     r"(\w+\.)?((vacuum|free.?space|photon) ?_?)?"
-    r"(wave ?_?(length|number)s?|wellenl(ä|ae)nge|lambdas?|lam|lda|λ|wls?|wvl"
-    r"|freq(uency|uencies|s)?|energy|energies|axis)_?0?(\W.*)?"
+    r"(wave( ?_?(length|number)s?)?|wellenl(ä|ae)nge|lambdas?|lam|lda|λ|wls?|wvl"
+    r"|freq(uency|uencies|s)?|omega|ω|energy|energies|axis)_?0?(\W.*)?"
 )
-_INDEX = re.compile(r"|#|unnamed.*|(run|sample|design|case|sim|row)?[ _]?(id|index|no\.?|number)?")
+_ANGLE = re.compile(r"(inciden(t|ce).)?(angles?|thetas?|θ|aoi)(.of.incidence|_?(0|i|in|inc))?")
+_ORDER = re.compile(r" (\([-+]?\d+\))")
+_INDEX = re.compile(
+    r"|#|unnamed.*|((3d )?run|sample|design|case|sim|row)?[ _]?(id|index|no\.?|number)?"
+)
 
 
 @lru_cache(maxsize=4096)
@@ -45,8 +53,7 @@ def split_heading(text: str) -> tuple[str, str]:
 
 
 def _spelled(unit: str) -> str:
-    known = axis_unit(unit)
-    return known[0] if known and known[1] == 1 else unit
+    return unit_name(unit) or unit
 
 
 def assignments(text: str) -> tuple[dict[tuple[str, str], float], str]:
@@ -75,27 +82,53 @@ def noted_parameters(notes: tuple[str, ...]) -> dict[tuple[str, str], float]:
 
 
 def axis_heading(heading: str) -> str | None:
-    """Return the unit of an axis, which may be "", or None if this is no axis."""
+    """Return the unit of a spectrum's axis, which may be "", or None if this is no such axis."""
     name, unit = split_heading(heading)
-    if axis_unit(name) and len(name) > 1 and not unit:
-        return name
-    known = axis_unit(unit)
-    if known and not name:
-        return unit
-    is_frequency = known and known[0] not in LENGTHS and folded(name) in ("f", "e", "nu", "x")
-    return unit if is_frequency or _AXIS.fullmatch(folded(name)) else None
+    if not unit and find_unit(name) and name not in "mM":
+        name, unit = "", name
+    if (known := find_unit(unit)) and known.base == "deg":
+        return None
+    is_frequency = not is_length(unit) and folded(name) in ("f", "e", "nu", "x")
+    return unit if (known and (not name or is_frequency)) or _AXIS.fullmatch(folded(name)) else None
+
+
+def is_angle(heading: str) -> bool:
+    """Say whether a column is the angle of incidence."""
+    return bool(_ANGLE.fullmatch(folded(split_heading(heading)[0])))
+
+
+def unique_labels(headings: Sequence[str], columns: Sequence[int]) -> list[str]:
+    """Keep the columns' names apart. Beside `T (0)`, the 1 in `T (1)` is an order and no unit."""
+    stems, counts = Counter(_ORDER.sub("", each) for each in headings), Counter(headings)
+    return [
+        f"{heading} column {column + 1}".strip()
+        if counts[heading] > 1
+        else _ORDER.sub(r"\1", heading)
+        if stems[_ORDER.sub("", heading)] > 1
+        else heading
+        for heading, column in zip(headings, columns, strict=True)
+    ]
 
 
 def is_index(heading: str) -> bool:
-    """Say whether a column only numbers its rows or runs."""
+    """Say whether a column is named as one that numbers its rows or runs."""
     return bool(_INDEX.fullmatch(folded(heading)))
+
+
+def is_numbering(heading: str, column: Floats) -> bool:
+    """A bare `ID` or `index` may be a size or a refractive index, unless its values count."""
+    if not is_index(heading) or (column.real % 1 > 0).any():
+        return False
+    steps = np.diff(np.unique(column.real))
+    return folded(heading) not in ("id", "index") or not len(steps) or bool(np.median(steps) == 1)
 
 
 def find_named(names: Sequence[str], headings: Sequence[str]) -> list[int]:
     """Return where each name stands, by its heading with or without the unit, or its number."""
     places: list[int] = []
     for name in names:
-        found = [place for place, each in enumerate(headings) if is_named(each, name)]
+        found = [place for place, each in enumerate(headings) if each == name]
+        found = found or [place for place, each in enumerate(headings) if is_named(each, name)]
         if not found and name.isdecimal() and len(name) < 9 and 0 < int(name) <= len(headings):
             found = [int(name) - 1]
         places += found or (find_named(name.split(","), headings) if "," in name else [])
@@ -104,6 +137,10 @@ def find_named(names: Sequence[str], headings: Sequence[str]) -> list[int]:
 
 def is_named(heading: str, name: str) -> bool:
     return folded(plain(name)) in (folded(plain(heading)), folded(split_heading(heading)[0]))
+
+
+def stem(path: str) -> str:
+    return re.sub(r"\.[a-z]\w{0,4}$", "", path, flags=re.I)
 
 
 def unknown_name(name: str, headings: Sequence[str], field: str) -> InvalidInputError:

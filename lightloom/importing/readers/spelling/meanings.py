@@ -1,42 +1,66 @@
-"""What a response's label says that its values are."""
+"""What a response's label says that its values are. It says so only if all of it is understood."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import cast, get_args
 
 from lightloom.importing.contract.files import Scale
 from lightloom.importing.readers.spelling.headings import MAX_HEADING_CHARACTERS, split_heading
-from lightloom.importing.readers.spelling.numbers import plain
-from lightloom.importing.readers.spelling.units import folded
+from lightloom.importing.readers.spelling.numbers import folded, plain
 from lightloom.problems.responses import Quantity
 
 _WORDS: dict[Quantity, re.Pattern[str]] = {
     "absorbance": re.compile(r"absor[bp](t?ance|tion|tivity)s?|abs|od"),
-    "reflectance": re.compile(r"refle(ct|x)(ance|ion|ivity)s?|refl"),
-    "transmittance": re.compile(r"transmi(ttance|ssion|ssivity|ttivity)s?|trans"),
+    "reflectance": re.compile(r"refle(ct|x)(ance|ion|ivity|ed)s?|refl"),
+    "transmittance": re.compile(r"transmi(ttance|ssion|ssivity|ttivity|tted)s?|trans"),
 }
 _LETTERS: dict[str, Quantity] = {"a": "absorbance", "r": "reflectance", "t": "transmittance"}
-_POLARIZATIONS = {"te": "TE", "tm": "TM", "s": "TE", "p": "TM"}
-_SCALES: dict[Scale, str] = {
-    "dB": r"(?<![a-z])db(20)?(?![a-z\d])",
-    "percent": r"%|percent|pct",
-    "fraction": r"\^ ?2|\*\* ?2|\|2|fraction",
-    "optical_density": r"\bod\b|optical.density",
-    "amplitude": r"\babs ?\(|\bmag|amplitude|\||linear",
+PHASE_OF: dict[Quantity | None, Quantity] = {
+    "reflectance": "reflection_phase",
+    "transmittance": "transmission_phase",
+}
+POLARIZATIONS = {"te": "TE", "tm": "TM", "s": "TE", "p": "TM"}
+# The words that say in which form the values are written.
+_FORMS = {
+    "dB": "db|db20",
+    "percent": "%|percent|pct",
+    "fraction": "squared|fraction",
+    "optical_density": "od",
+    "amplitude": "mag|magnitude|amplitude|amp|linear",
+    "re": "re|real",
+    "im": "im|imag|imaginary",
+    "phase": "phases?|phs|arg|c?ang",
 }
 _FILLER = re.compile(
-    r"total|tot|ewfd\d*|emw\d*|ewbe\d*|percent|pct|db|db20|fraction|power|spectr(um|a)|pol"
-    r"|mag|magnitude|amplitude|linear|coefficient|optical|density|au|re|real|im|imag|imaginary|part"
+    r"total|tot|ewfd\d*|emw\d*|ewbe\d*|power|spectr(um|a)|pol|coefficient|part|order|deg(rees?)?|°"
+    r"|rad(ians?)?|parameters?|setup\d|sweep|values?|data|of"
 )
-_PLAIN_UNIT = re.compile(
-    r"|%.?|percent|db|od|abs|au|a\.u\.?|fraction|magnitude.*|mag|linear|re|im|real.*|imag.*|t[em]"
+# What tells two columns of one quantity apart, and changes nothing else: T(-1), or R at 30 deg.
+_QUALIFIER = re.compile(
+    r"[(\[] ?[-+]?\d+(?:, ?[-+]?\d+)? ?[)\]]|(?<=[a-z_])[-+]\d\b|(?:at )?-?[\d.]+ ?(?:deg|°)"
+    r"|(?:order|column|sample|port|mode|layer|point)[_: ]*[-+np]?\d+(?:_[np]?\d+)?"
+    r"|(?<![a-z])(?:meas(?:ured)?|sim(?:ulated)?|exp(?!\()|target|mean|avg|specular|diffuse)(?![a-z])"
 )
-_PHASE = re.compile(r"phase|(?<![a-z])(arg|c?ang|deg|rad)(?![a-z])")
+_ARITHMETIC = re.compile(r"[*+^]|^-|\d ?-|- ?\d|/(?! ?(%|db|abs|arg|mag|re\b|im\b|deg|rad))")
+# In brackets after a name: a form, an order, or words. Anything else is a unit of another quantity.
+_NO_UNIT = re.compile(r"|%.?|db|od|abs|a\.?u\.?|mag|re|im|t[em]|deg|rad|[-+\d, ]+|[a-z ,-]{4,}")
 _PORT = r"([a-z_]*\d*)(?::(\d+)|\((\d+)\))?"
 # S21, S2,1, S(Port2:1,Port1:1) and SZmin(1),Zmax(1).
 _S_PARAMETER = re.compile(
     rf"(?<![a-z])s(?:t?\({_PORT}, ?{_PORT}\)|_?{_PORT},{_PORT}|_?(\d)(\d)(?!\d))"
 )
+# Other spellings of the words above, and words that are written together.
+_RESPELLINGS = {
+    r"^s-parameter,.* (\d\d) component": r"s\1",
+    r"(\^ ?|\*\* ?|(?<=[|)]))2(?![\d.])": " squared ",
+    r"\babs ?\(|\babs_?(?=s\d)|\||(?<=/)abs\b": " mag ",
+    r"\b(db|mag|re|im|arg|phase)(?=s\d)": r"\1 ",
+    r"\bangle(?=\()": "phase",
+    r"optical.density": "od",
+    r"\b([art])(total|order|port|te|tm|s|p)(?![a-z])": r"\1 \2",
+}
+_STATED = re.compile(rf"(?:(.+): )?({'|'.join(get_args(Quantity))})")
 
 
 @dataclass(frozen=True)
@@ -44,8 +68,9 @@ class Meaning:
     """Labels with equal meanings are the same signal, though perhaps on different scales.
 
     `quantity` and `scale` are None where the label does not say. `detail` is the rest of its
-    words. An S-parameter has the `port` that is lit, and the mode that it `leaves` by. `part`
-    marks one that is only a real or an imaginary part.
+    words, and unless it `is_sure` they may change its meaning. An S-parameter has the `port` that
+    is lit, and the mode that it `leaves` by. `part` is `re`, `im` or `phase` for only that part.
+    lightloom's own downloads state each response's `name`.
     """
 
     quantity: Quantity | None
@@ -54,66 +79,100 @@ class Meaning:
     port: str = ""
     leaves: str = ""
     part: str = ""
+    name: str | None = None
     scale: Scale | None = field(default=None, compare=False)
     words: tuple[str, ...] = field(default=(), compare=False)
+    is_sure: bool = field(default=True, compare=False)
+
+    @property
+    def is_optical(self) -> bool:
+        """Whether it is a power or a phase."""
+        return self.quantity not in (None, "other") or self.part == "phase"
 
 
 def bare_label(label: str) -> str:
     """Drop what differs from run to run or says nothing: CST's run number, and an empty unit."""
-    return re.sub(r" \(\d+\)| \[\]", "", plain(label[:MAX_HEADING_CHARACTERS]))
+    label = plain(label[:MAX_HEADING_CHARACTERS])
+    return label if is_stated(label) else re.sub(r" \(\d+\)| \[\]", "", label)
+
+
+def is_stated(label: str) -> bool:
+    """Say whether a label is as lightloom writes it. `absorbance` alone is anyone's."""
+    return bool(_STATED.fullmatch(label)) and label not in _WORDS
 
 
 @lru_cache(maxsize=4096)
 def read_meaning(label: str) -> Meaning:
+    if is_stated(label):
+        name, _, stated = label.rpartition(": ")
+        part = "phase" * stated.endswith("phase")
+        return Meaning(cast(Quantity, stated), part=part, name=name, scale="fraction")
     text, unit = folded(label), folded(split_heading(label)[1])
-    if _PHASE.search(text) or "db10" in text or not _PLAIN_UNIT.fullmatch(unit):
-        return Meaning("other", detail=text)
-    scale = next((name for name, marks in _SCALES.items() if re.search(marks, text)), None)
-    parts = re.search(r"(?<![a-z])(re|im)(al|ag|aginary)?(?![a-z])", text)
-    part = parts[1] if parts else ""
-    if match := _S_PARAMETER.search(re.sub(r"^s-parameter,.* (\d\d) component", r"s\1", text)):
-        return _s_parameter(match, part, scale or "amplitude")
+    other, unknown = Meaning("other", detail=text), Meaning(None, detail=text, is_sure=False)
+    if not _NO_UNIT.fullmatch(unit) or re.search(r"db10|cross.section|efficiency|count|arb", text):
+        return other
+    text, is_arbitrary = re.subn(r"\ba\.?u\b\.?", " ", text)
+    for spelling, usual in _RESPELLINGS.items():
+        text = re.sub(spelling, usual, text)
+    networks = list(_S_PARAMETER.finditer(text))
+    qualifiers = _QUALIFIER.findall(text := _S_PARAMETER.sub(" ", text))
+    if len(networks) > 1 or _ARITHMETIC.search(text := _QUALIFIER.sub(" ", text)):
+        return unknown
 
-    spaced = re.sub(r"\babs ?\(|(\^|\*\*|\|) ?2|a\.u\.?", " ", text)
-    words = re.findall(r"[^\W_]+", re.sub(r"\b([art])(total|te|tm|s|p)\b", r"\1 \2", spaced))
-    words = [*words, "od"] if scale == "optical_density" and "od" not in words else words
+    words = re.findall(r"[^\W_]+|[%°]", text)
+    forms = {form for form, marks in _FORMS.items() for word in words if re.fullmatch(marks, word)}
     named = {
         word: name for name, known in _WORDS.items() for word in words if known.fullmatch(word)
     }
-    rest = [w for w in words if w not in named and w not in _POLARIZATIONS]
-    rest = [word for word in rest if not _FILLER.fullmatch(word)]
+    known = re.compile("|".join([*_FORMS.values(), *POLARIZATIONS, *named, _FILLER.pattern]))
+    rest = [word for word in words if not known.fullmatch(word)]
     # A letter alone is a quantity, but R_out and t1 are sizes.
     letters = [word for word in rest if word in _LETTERS]
-    if letters and not named and (len(rest) == 1 or scale == "percent"):
+    if letters and not named and (len(rest) == 1 or "percent" in forms):
         named = {letters[-1]: _LETTERS[letters[-1]]}
         rest.remove(letters[-1])
-    polarization = next((_POLARIZATIONS[word] for word in words if word in _POLARIZATIONS), "")
     quantities = set(named.values())
-    if len(quantities) > 1 or {"cross", "section"} <= set(rest) or "efficiency" in rest:
-        return Meaning("other", detail=text)
-    if "au" in words or "a.u" in text:
-        if quantities != {"absorbance"}:
-            return Meaning("other", detail=text)
-        scale = "optical_density"
-    quantity = quantities.pop() if quantities else None
-    scale = scale or ("amplitude" if part else None)
-    return Meaning(quantity, polarization, " ".join(rest), "", "", part, scale, tuple(words))
+    if is_arbitrary and quantities == {"absorbance"}:  # Absorbance units.
+        forms.add("optical_density")
+    elif is_arbitrary or (
+        "phase" not in forms and (unit in ("deg", "rad") or (unit and rest and not named))
+    ):
+        return other
+    parts, scales = forms & {"re", "im", "phase"}, forms - {"re", "im", "phase", "amplitude"}
+    if len(quantities) > 1 or len(parts) + len(scales) > 1:
+        return unknown
+
+    # |r| is an amplitude, but solvers also write a power as its `Magnitude`.
+    is_amplitude = networks or parts or "amplitude" in words or re.search(r"[|(][rt]\b", label)
+    scale = next(iter(scales), "amplitude" if is_amplitude and (forms or networks) else None)
+    meaning = Meaning(
+        next(iter(quantities), None),
+        next((POLARIZATIONS[word] for word in words if word in POLARIZATIONS), ""),
+        " ".join(qualifiers + rest),
+        part="".join(parts),
+        scale=cast(Scale | None, scale),
+        words=(*words, *forms),
+        is_sure=not (rest and (named or parts)),
+    )
+    if networks:
+        meaning = _s_parameter(networks[0], meaning)
+        return unknown if rest or quantities - {meaning.quantity} else meaning
+    return meaning
 
 
-def _s_parameter(match: re.Match[str], part: str, scale: Scale) -> Meaning:
+def _s_parameter(match: re.Match[str], meaning: Meaning) -> Meaning:
     if match[13]:
         leaves, out_mode, port, mode = match[13], "", match[14], ""
     else:
-        groups = match.groups("")[:6] if match[1] is not None else match.groups("")[6:12]
-        leaves, out_mode, port, mode = (
-            groups[0],
-            "".join(groups[1:3]),
-            groups[3],
-            "".join(groups[4:]),
-        )
-    quantity: Quantity = "reflectance" if leaves == port else "transmittance"
-    channel = f"mode {mode}" if mode else ""
-    return Meaning(quantity, channel, "", port or "1", f"{leaves}:{out_mode}", part, scale)
+        own = match.groups("")[:6] if match[1] is not None else match.groups("")[6:12]
+        leaves, out_mode, port, mode = own[0], "".join(own[1:3]), own[3], "".join(own[4:])
+    return replace(
+        meaning,
+        quantity="reflectance" if leaves == port else "transmittance",
+        polarization=f"mode {mode}" if mode else meaning.polarization,
+        port=port or "1",
+        leaves=f"{leaves}:{out_mode}",
+    )
 
 
 def titled_quantity(line: str) -> str:

@@ -1,4 +1,4 @@
-"""Cells as numbers, however they are spelled."""
+"""Cells as numbers and units, however they are spelled."""
 
 import math
 import re
@@ -6,8 +6,8 @@ import unicodedata
 from contextlib import suppress
 from typing import NamedTuple
 
-from lightloom.importing.readers.spelling.units import known_unit
 from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.units import unit_name
 
 NUMBER = r"[-+]?(?:\d{1,40}(?:[.,]\d{1,40}|\.)?|\.\d{1,40})(?:[eE][-+]?\d{1,3})?"
 _FAILED = re.compile(r"|-+|n/?a|null|none|failed|error|nan.*|#[a-z/0]+[!?]?|-?1\.#\w+", re.I)
@@ -28,6 +28,14 @@ class Number(NamedTuple):
 def plain(text: str) -> str:
     """Undo a word processor's spelling: full-width letters, typographic signs and odd spaces."""
     return " ".join(unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-").split())
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().strip()
+
+
+def known_unit(spelling: str) -> bool:
+    return bool(unit_name(spelling)) or folded(spelling) in ("%", "db", "mil", "ohm")
 
 
 def read_number(cell: str, decimal: str = ".") -> Number | None:

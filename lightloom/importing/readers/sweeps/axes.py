@@ -8,9 +8,8 @@ import numpy as np
 from lightloom.importing.readers.curves import Curves, Findings
 from lightloom.importing.readers.limits import listed
 from lightloom.importing.readers.numerics import LARGEST, rounded
-from lightloom.importing.readers.spelling.units import axis_unit
 from lightloom.problems.errors import InvalidInputError
-from lightloom.problems.units import AxisUnit, convert_axis
+from lightloom.problems.units import UNITS, AxisUnit, convert_axis, unit_name
 from lightloom.problems.values import Floats, Indices
 
 # Where no axis is the usual one, a run that spans less than this of the usual range is dropped.
@@ -20,32 +19,34 @@ _SLACK = 1e-6
 
 def stated_unit(spelling: str, findings: Findings) -> tuple[AxisUnit, float]:
     """Return the axis's unit and its factor. While that is a question, nm stands in."""
-    stated, answer = axis_unit(spelling), findings.answers.axis_unit
-    if answer and stated and stated[0] != answer:
+    stated, answer = unit_name(spelling), findings.answers.axis_unit
+    if answer and stated and stated != answer:
         findings.warn(f"The file's axis says {spelling}, but is read as {answer}, as answered.")
-    elif stated:
-        return stated
-    if not answer:
+    if not answer and not stated:
         said = f"is in {listed([spelling])}, which is not known" if spelling else "has no unit"
-        findings.ask("axis_unit", f"The axis {said}. Is it nm, um, mm, m, Hz, GHz, THz or eV?")
-    return answer or "nm", 1
+        findings.ask_unit(f"The axis {said}.")
+    return UNITS[answer or stated or "nm"][:2]
 
 
 def ascending(curves: list[Curves], findings: Findings) -> tuple[list[Curves], AxisUnit]:
-    """Sort each axis, and leave out its points that are missing, repeated or not above zero."""
+    """Sort each axis, and leave out its points that are missing, repeated or no wavelength."""
     unit = stated_unit(curves[0].axis_unit, findings)[0]
     sorted_axes: dict[tuple[bytes, str], tuple[Floats, Indices | slice]] = {}
     result = []
     for each in curves:
         if (key := (each.axis.tobytes(), each.axis_unit)) not in sorted_axes:
             own_unit, factor = stated_unit(each.axis_unit, findings)
-            if (each.axis <= 0).any():
+            # An axis with no unit yet may prove to be an angle.
+            least = -LARGEST if unit == "deg" or "axis_unit" in findings.questions else 1 / LARGEST
+            if (each.axis <= least).any():
                 findings.warn(
                     "Points at or below 0 on the axis have no wavelength, and are left out."
                 )
-            usable = np.flatnonzero((each.axis > 1 / LARGEST) & (each.axis < LARGEST))
+            usable = np.flatnonzero((each.axis > least) & (each.axis < LARGEST))
             converted = convert_axis(each.axis[usable] * factor, own_unit, unit)
             axis, places = np.unique(rounded(converted), return_index=True)
+            if len(axis) < len(usable):
+                findings.warn("Some points of the axis come twice. The first of each is kept.")
             is_as_written = np.array_equal(usable[places], np.arange(len(each.axis)))
             sorted_axes[key] = axis, slice(None) if is_as_written else usable[places]
         axis, order = sorted_axes[key]
@@ -82,7 +83,8 @@ def common_axis(curves: list[Curves], findings: Findings) -> Floats:
 
 
 def _spans(own: Floats, axis: Floats) -> bool:
-    return len(own) > 0 and own[0] <= axis[0] * (1 + _SLACK) and own[-1] >= axis[-1] * (1 - _SLACK)
+    slack = _SLACK * np.abs(axis)
+    return len(own) > 0 and own[0] <= axis[0] + slack[0] and own[-1] >= axis[-1] - slack[-1]
 
 
 def resampled(values: Floats, own: Floats, axis: Floats) -> Floats | None:

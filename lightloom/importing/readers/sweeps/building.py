@@ -1,60 +1,73 @@
-"""Curves as they were written, to a sweep: one quantity, one axis and no failed run."""
+"""Curves as they were written, to a sweep: known quantities, one axis and no failed run."""
 
 from collections import defaultdict
-from dataclasses import replace
+from functools import reduce
+from itertools import product
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lightloom.design.contract.designs import NOISE_ALLOWANCE
+from lightloom.importing.contract.files import Wanted
 from lightloom.importing.readers import limits
 from lightloom.importing.readers.curves import MASKED, NOT_FINITE, UNUSED, Curves, Findings
-from lightloom.importing.readers.numerics import is_number
-from lightloom.importing.readers.spelling.meanings import Meaning
+from lightloom.importing.readers.numerics import is_number, rounded
+from lightloom.importing.readers.spelling.headings import is_index
+from lightloom.importing.readers.spelling.meanings import read_meaning
 from lightloom.importing.readers.sweeps.axes import ascending, common_axis, resampled
-from lightloom.importing.readers.sweeps.responses import Plan, as_written, plan_responses
-from lightloom.importing.readers.sweeps.runs import Runs, match_runs
-from lightloom.importing.readers.sweeps.scales import TO_POWER, find_scale
+from lightloom.importing.readers.sweeps.powers import POWERS, Recipe
+from lightloom.importing.readers.sweeps.responses import PHASES, as_written, plan_responses
+from lightloom.importing.readers.sweeps.runs import match_runs
+from lightloom.importing.readers.sweeps.scales import TO_POWER, Conversion, find_scale, to_phasor
 from lightloom.problems.responses import Quantity
 from lightloom.problems.sweeps import Sweep
-from lightloom.problems.values import Flags, Floats
+from lightloom.problems.values import Flags, Floats, Indices
 
 _NO_PARAMETER = "One of its parameters is missing or not a number."
 _NO_CURVE = "It lacks a response that the other runs have."
 _SHORT = "It covers only a part of the axis, as a run does that was cut short."
 _UNPHYSICAL = "Its values lie far outside 0 to 1, so the run failed."
-_ROUND_OFF = 1e-6
+_ROUND_OFF, _SAME = 1e-6, 0.01
 
 
-def build_sweep(curves: list[Curves], wanted: Quantity | None, findings: Findings) -> Sweep:
+def build_sweep(curves: list[Curves], wanted: Wanted | None, findings: Findings) -> Sweep:
     """While the scale is a question, the sweep has the values as written."""
     written = defaultdict(list)
     for each in curves:
         written[each.label].append(each.values)
     limits.check_count(len(written), limits.MAX_RESPONSES, "responses")
-    has_parameters = any(each.parameters for each in curves)
-    plan = plan_responses(list(written), wanted, has_parameters, findings)
-    scales = {
-        label: find_scale(label, meaning, written[label], findings)
-        for label, meaning in plan.meanings.items()
-        if plan.quantity != "other"
-    }
+    has_parameters = any(not is_index(name) for each in curves for name, _ in each.parameters)
+    labels = {label: any(map(np.iscomplexobj, parts)) for label, parts in written.items()}
+    plan = plan_responses(labels, wanted, has_parameters, findings)
+    conversions = _conversions(plan, written, findings)
     if "scale" in findings.questions:
-        unasked = Findings(findings.answers)
-        plan, scales = as_written(list(plan.meanings), None, has_parameters, unasked), {}
-    curves = _planned(curves, plan, findings)
+        said = {label: own for each in plan.values() for label, own in each.terms.items()}
+        plan = as_written(said, None, has_parameters, Findings(findings.answers))
+        conversions = _conversions(plan, written, findings)
+    curves = _planned(curves, {label for label, _ in conversions}, findings)
     runs = match_runs(curves, findings)
     faults: dict[str, Flags] = defaultdict(lambda: np.zeros(len(runs.designs), bool))
     is_used = np.zeros(len(runs.designs), bool)
-    for place, (each, numbers) in enumerate(zip(curves, runs.numbers, strict=True)):
+    for each, numbers in zip(curves, runs.numbers, strict=True):
         is_used[numbers] |= each.values.any(1)
-        if each.label in scales:
-            curves[place] = replace(each, values=TO_POWER[scales[each.label]](each.values))
-        elif np.iscomplexobj(each.values):
-            findings.warn("Complex values are read as their magnitudes.")
-            curves[place] = replace(each, values=np.abs(each.values))
+        faults[MASKED][numbers] |= False if each.masked is None else each.masked
     curves, unit = ascending(curves, findings)
     axis = common_axis(curves, findings)
-    responses = _responses(curves, runs, axis, plan, faults)
+
+    placed = defaultdict(list)
+    for each, numbers in zip(curves, runs.numbers, strict=True):
+        placed[each.condition].append((each, numbers))
+    shape = len(runs.designs), len(axis)
+    limits.check_count(
+        shape[0] * shape[1] * len(conversions) * len(placed), limits.MAX_VALUES, "values"
+    )
+    responses, quantities = {}, {}
+    for (condition, own), (name, recipe) in product(placed.items(), plan.items()):
+        name = f"{name} {condition}".strip() or recipe.quantity
+        responses[name] = _response(recipe, own, conversions, axis, faults, findings)
+        quantities[name] = recipe.quantity
+    powers = [name for name in responses if quantities[name] in POWERS]
 
     is_finite = np.logical_and.reduce([is_number(each) for each in responses.values()])
     is_point = 2 * is_finite.sum(0) >= is_finite.any(1).sum()
@@ -74,57 +87,92 @@ def build_sweep(curves: list[Curves], wanted: Quantity | None, findings: Finding
             _NO_CURVE: faults[_NO_CURVE],
             NOT_FINITE: has_failed,
             UNUSED: ~is_used & is_used.any(),
-            _UNPHYSICAL: _is_unphysical(responses) & bool(scales and is_sweep),
+            _UNPHYSICAL: _is_unphysical([responses[name] for name in powers]) & is_sweep,
         }
     )
     if not kept.all():
         responses = {name: values[kept] for name, values in responses.items()}
-    if scales:
-        _warn_of_range(responses, findings)
+    _warn_of_range({name: responses[name] for name in powers}, findings)
     return Sweep(
         tuple(runs.names),
         tuple(runs.units),
         runs.designs[kept],
         axis[is_point],
         unit,
-        plan.quantity,
+        quantities,
         responses,
         findings.dropped,
-        findings.warnings,
+        findings.notes(),
     )
 
 
-def _planned(curves: list[Curves], plan: Plan, findings: Findings) -> list[Curves]:
+def _conversions(
+    plan: dict[str, Recipe], written: dict[str, list[NDArray[Any]]], findings: Findings
+) -> dict[tuple[str, Quantity], Conversion]:
+    """Return how each label's values become a term of each quantity."""
+    conversions = {}
+    for recipe in plan.values():
+        for label, meaning in recipe.terms.items():
+            if recipe.quantity in POWERS:
+                convert = TO_POWER[find_scale(label, meaning, written[label], findings)]
+            elif recipe.quantity != "other":
+                convert = to_phasor(label, meaning, findings)
+            elif any(map(np.iscomplexobj, written[label])):
+                findings.warn("Complex values are read as their magnitudes.")
+                convert = np.abs
+            else:
+                convert = np.real
+            conversions[label, recipe.quantity] = convert
+    return conversions
+
+
+def _planned(curves: list[Curves], labels: set[str], findings: Findings) -> list[Curves]:
     """Keep the responses to read. A run that has none of them would vanish unseen."""
-    kept = [each for each in curves if each.label in plan.meanings]
-    if len(kept) < len(curves) and not (findings.answers.columns or findings.questions):
+    kept = [each for each in curves if each.label in labels]
+    if others := [each for each in curves if each.label not in labels]:
+        for each in others:
+            is_clear = (meaning := read_meaning(each.label)).is_sure and meaning.quantity
+            why = "as not needed for this `quantity`" if is_clear else "as not understood"
+            findings.leave_out([each.label], why)
         designs = {each.designs.tobytes() for each in kept}
-        if lost := {each.label for each in curves if each.designs.tobytes() not in designs}:
+        if lost := {each.label for each in others if each.designs.tobytes() not in designs}:
             findings.warn(f"Runs that have only {limits.listed(sorted(lost))} are left out.")
     return kept
 
 
-def _responses(
-    curves: list[Curves], runs: Runs, axis: Floats, plan: Plan, faults: dict[str, Flags]
-) -> dict[str, Floats]:
-    shape = len(runs.designs), len(axis)
-    limits.check_count(shape[0] * shape[1] * len(plan.meanings), limits.MAX_VALUES, "values")
-    signals: dict[Meaning, Floats] = defaultdict(lambda: np.full(shape, np.nan))
-    is_absent: dict[Meaning, Flags] = defaultdict(lambda: np.ones(shape[0], bool))
-    for each, numbers in zip(curves, runs.numbers, strict=True):
-        meaning = plan.meanings[each.label]
-        if each.masked is not None:
-            faults[MASKED][numbers] |= each.masked
-        if (values := resampled(each.values, each.axis, axis)) is None:
-            faults[_SHORT][numbers] = True
+def _response(
+    recipe: Recipe,
+    curves: list[tuple[Curves, Indices]],
+    conversions: dict[tuple[str, Quantity], Conversion],
+    axis: Floats,
+    faults: dict[str, Flags],
+    findings: Findings,
+) -> Floats:
+    """Return (runs, points), with NaN for none. Each of the `curves` comes with its runs."""
+    is_phase, shape = recipe.quantity in PHASES, (len(faults[_SHORT]), len(axis))
+    signals = {
+        own: np.full(shape, np.nan, complex if is_phase else float) for own in recipe.terms.values()
+    }
+    is_absent = {own: np.ones(shape[0], bool) for own in signals}
+    for each, runs in curves:
+        if not (meaning := recipe.terms.get(each.label)):
+            continue
+        values = resampled(conversions[each.label, recipe.quantity](each.values), each.axis, axis)
+        if values is None:
+            faults[_SHORT][runs] = True
+        elif is_absent[meaning][runs].all():
+            signals[meaning][runs], is_absent[meaning][runs] = values, False
         else:
-            signals[meaning][numbers], is_absent[meaning][numbers] = values, False
-    responses = {}
-    for name, terms in plan.terms.items():
-        total = signals[terms[0]] if len(terms) == 1 else np.sum([signals[t] for t in terms], 0)
-        responses[name] = total if plan.whole is None else plan.whole - total
-        faults[_NO_CURVE] |= np.any([is_absent[term] for term in terms], 0)
-    return responses
+            findings.leave_out([each.label], "as another column says the same")
+            if (np.abs(signals[meaning][runs] - values) > _SAME).any():
+                twins = [label for label, own in recipe.terms.items() if own == meaning]
+                doubt = f"{limits.listed(twins)} mean the same, but differ. Which is to be read?"
+                findings.ask("columns", doubt, twins)
+    faults[_NO_CURVE] |= np.any([*is_absent.values()], 0)
+    total = reduce(np.add, signals.values())
+    if is_phase:
+        return rounded(np.angle(total, deg=True))
+    return np.asarray(total if recipe.whole is None else recipe.whole - total)
 
 
 def _lacks_parameter(designs: Floats) -> Flags:
@@ -133,11 +181,9 @@ def _lacks_parameter(designs: Floats) -> Flags:
     return ~np.asarray((is_number(designs) | is_constant).all(1))
 
 
-def _is_unphysical(responses: dict[str, Floats]) -> Flags:
-    outside = [
-        (each < -NOISE_ALLOWANCE) | (each > 1 + NOISE_ALLOWANCE) for each in responses.values()
-    ]
-    return np.asarray(np.any(outside, axis=(0, 2)))
+def _is_unphysical(powers: list[Floats]) -> Flags:
+    outside = [((x < -NOISE_ALLOWANCE) | (x > 1 + NOISE_ALLOWANCE)).any(1) for x in powers]
+    return np.asarray(np.any(outside, axis=0))
 
 
 def _warn_of_range(responses: dict[str, Floats], findings: Findings) -> None:

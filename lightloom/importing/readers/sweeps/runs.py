@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from lightloom.importing.readers import limits
-from lightloom.importing.readers.curves import Curves, Findings
+from lightloom.importing.readers.curves import NUMBERING, Curves, Findings
 from lightloom.importing.readers.numerics import first_rows, number_alike, rounded
-from lightloom.importing.readers.spelling.headings import find_named, unknown_name
-from lightloom.importing.readers.spelling.units import length_ratio
+from lightloom.importing.readers.spelling.headings import find_named, is_numbering, unknown_name
 from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.units import unit_ratio
 from lightloom.problems.values import Floats, Indices
 
 
@@ -30,7 +30,10 @@ def match_runs(curves: list[Curves], findings: Findings) -> Runs:
     counts = [len(each.values) for each in curves]
     samples, labels = (
         np.repeat(pd.factorize(np.array(texts, object))[0], counts)
-        for texts in ([each.sample for each in curves], [each.label for each in curves])
+        for texts in (
+            [each.sample for each in curves],
+            [f"{c.label}\n{c.condition}" for c in curves],
+        )
     )
     alike = number_alike([*table.T, samples], len(table))
     # A design that was run twice stays two runs.
@@ -41,15 +44,22 @@ def match_runs(curves: list[Curves], findings: Findings) -> Runs:
     designs = np.where(np.abs(short - designs) <= 2e-15 * np.abs(designs), short, designs)
 
     names = list(units)
-    is_usual = 2 * np.isfinite(designs).sum(0) >= len(designs)
-    if rare := [name for name, usual in zip(names, is_usual, strict=True) if not usual]:
-        findings.warn(f"Parameters that most runs lack are left out: {limits.listed(rare)}.")
     headings = [f"{name} ({unit})" if unit else name for name, unit in units.items()]
     chosen = [name for name in findings.answers.parameters if not name.isdecimal()]
     for name in chosen:
         if not find_named([name], headings):
             raise unknown_name(name, names, "parameters")
-    kept = sorted(set(find_named(chosen, headings))) or np.flatnonzero(is_usual).tolist()
+    named, kept = find_named([*chosen, *findings.answers.free], headings), []
+    for place, (heading, column) in enumerate(zip(headings, designs.T, strict=True)):
+        reasons = {
+            "as not named in `parameters`": bool(chosen),
+            NUMBERING: not heading or is_numbering(heading, column),
+            "as most runs lack them": 2 * np.isfinite(column).sum() < len(column),
+        }
+        if place in named or not any(reasons.values()):
+            kept.append(place)
+        else:
+            findings.leave_out([heading or "column 1"], max(reasons, key=reasons.__getitem__))
     return Runs(
         [names[place] for place in kept],
         [units[names[place]] for place in kept],
@@ -88,7 +98,7 @@ def _parameter_table(curves: list[Curves]) -> tuple[dict[str, str], Floats]:
 
 
 def _factor(name: str, unit: str, new_unit: str) -> float:
-    if factor := unit == new_unit or length_ratio(unit, new_unit):
+    if factor := unit == new_unit or unit_ratio(unit, new_unit):
         return float(factor)
     raise InvalidInputError(
         f"{limits.listed([name])} is in {unit or 'no unit'} in some runs, and in "

@@ -1,5 +1,6 @@
 """Gather the rows of one table, and settle its header once they are all known."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -11,10 +12,10 @@ from numpy.typing import NDArray
 from lightloom.importing.readers.limits import MAX_COLUMNS, MAX_VALUES, check_count, listed
 from lightloom.importing.readers.numerics import is_monotonic
 from lightloom.importing.readers.spelling.headings import split_heading
-from lightloom.importing.readers.spelling.numbers import read_number
+from lightloom.importing.readers.spelling.numbers import NUMBER, read_number
 from lightloom.importing.readers.tables.dialects import Dialect
 from lightloom.importing.readers.tables.headers import Header, find_header
-from lightloom.importing.readers.tables.rows import POLARIZATIONS, Row, Rows, read_rows
+from lightloom.importing.readers.tables.rows import Row, Rows, Texts, read_rows
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.values import Flags, Floats
 
@@ -25,15 +26,16 @@ class Table:
 
     `headings` are as written, or "" without a header. They gain a unit that stands in a second
     row or in the cells. `notes` are the lines above, and `groups` the cells above the headings.
-    `polarizations` marks the rows that say TE or TM. `skipped` has the text between the rows.
+    `words` has the cells of a column that are no numbers. `skipped` has the text between the rows.
     """
 
     headings: tuple[str, ...]
     columns: list[NDArray[Any]]
     notes: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
-    polarizations: dict[str, Flags] = field(default_factory=dict)
+    words: dict[int, Texts] = field(default_factory=dict)
     skipped: tuple[str, ...] = ()
+    is_narrow: bool = False
 
     def check_unbroken(self) -> None:
         """Text between the rows may be a damaged row, or the title of another table."""
@@ -47,6 +49,7 @@ class Table:
             headings=tuple(self.headings[place] for place in kept),
             columns=[self.columns[place] for place in kept],
             groups=tuple(self.groups[place] for place in kept) if self.groups else (),
+            words={new: self.words[old] for new, old in enumerate(kept) if old in self.words},
         )
 
 
@@ -59,13 +62,13 @@ class Block:
         self.rows = self.width = 0
         self._has_names = False  # In its first column.
         self._parts: list[Rows] = []
-        self._loose: list[Row] = []
+        self._loose: list[list[str]] = []
 
     def add_row(self, row: Row) -> None:
         self._has_names |= not self.rows and 0 in row.words
-        if self._loose and (len(self._loose) > 99 or len(self._loose[0].cells) != len(row.cells)):
+        if self._loose and (len(self._loose) > 99 or len(self._loose[0]) != len(row.cells)):
             self._gather()
-        self._loose.append(row)
+        self._loose.append(row.cells)
         self._grow(1, len(row.cells))
 
     def add_lines(self, text: str) -> bool:
@@ -74,9 +77,7 @@ class Block:
             return False
         self._gather()
         self._parts.append(part)
-        # An empty last cell is not among the values, but may have a heading.
-        cells = self._dialect.split(text[: text.index("\n")])
-        self._grow(len(part.values), max(part.values.shape[1], len(cells)))
+        self._grow(*part.values.T.shape)
         return True
 
     def _grow(self, rows: int, width: int) -> None:
@@ -86,7 +87,7 @@ class Block:
 
     def _gather(self) -> None:
         if self._loose:
-            self._parts.append(Rows.of(self._loose))
+            self._parts.append(Rows.of(self._loose, self._dialect.decimal))
             self._loose = []
 
     def header(self, width: int) -> Header | None:
@@ -117,8 +118,10 @@ class Block:
             return False
         if not self._parts:
             return bool(self.first.words) and not self.header(len(self.first.cells))
+        if is_damaged_row(self.first, self._parts[0].values[:, 0]):
+            return False
         if self.first.words:
-            filled = (np.isfinite(part.values[:9]).any(0) for part in self._parts[:9])
+            filled = (np.isfinite(part.values[:, :9]).any(1) for part in self._parts[:9])
             numeric = {place for each in filled for place in np.flatnonzero(each).tolist()}
             return any(place >= self.width or place in numeric for place in self.first.words)
         is_axis = len(self.first.values) > 3 and is_monotonic(np.real(self.first.values[1:]))
@@ -130,10 +133,10 @@ class Block:
         if self._starts_with_header():
             notes = [*notes, self.first.line]
         else:
-            self._parts.insert(0, Rows.of([self.first]))
+            self._parts.insert(0, Rows.of([self.first.cells], self._dialect.decimal))
             self._grow(1, len(self.first.cells))
-        narrowest = min((part.values.shape[1] for part in self._parts), default=0)
-        units, polarizations = self._units(), self._polarizations()
+        narrowest = min((len(part.values) for part in self._parts), default=0)
+        texts = self._texts()
         columns, is_used = self._columns()
         fewest = int(np.flatnonzero(is_used).max(initial=-1)) + 1
         header = find_header(notes, self._dialect, fewest, self.width)
@@ -144,26 +147,29 @@ class Block:
                 "Remove the extra separator, or give each column a heading."
             )
         names, groups = header or Header([""] * self.width, [])
-        headings = tuple(
-            _with_unit(name, units[place], place) if place in units else name
-            for place, name in enumerate(names)
+        headings, words = list(names), {}
+        for place, own in texts.items():
+            is_gap = np.isnan(columns[place])
+            # A 0 needs no unit.
+            headings[place] = _with_unit(
+                names[place], set(own[~is_gap & (columns[place] != 0)]), place
+            )
+            if any(own[is_gap]):
+                words[place] = own if is_gap.all() else np.where(is_gap, own, "")
+                is_used[place] |= all(own)
+        table = Table(
+            tuple(headings), columns, tuple(notes), tuple(groups), words, tuple(self.skipped)
         )
-        skipped = tuple(self.skipped)
-        table = Table(headings, columns, tuple(notes), tuple(groups), polarizations, skipped)
         return table.with_columns([at for at in range(self.width) if names[at] or is_used[at]])
 
-    def _units(self) -> dict[int, set[str]]:
-        units = defaultdict(set)
-        for place, unit in {each for part in self._parts for each in part.units}:
-            units[place].add(split_heading(f"x ({unit})")[1])
-        return units
-
-    def _polarizations(self) -> dict[str, Flags]:
-        if not any(part.polarizations.any() for part in self._parts):
-            return {}
-        marks = np.concatenate([part.polarizations for part in self._parts])
-        rows = {name: marks == mark for mark, name in enumerate(POLARIZATIONS, 1) if mark in marks}
-        return dict(sorted(rows.items(), key=lambda item: int(item[1].argmax())))
+    def _texts(self) -> dict[int, Texts]:
+        parts = self._parts
+        return {
+            at: np.concatenate(
+                [part.texts.get(at, np.full(len(part.values.T), "", object)) for part in parts]
+            )
+            for at in sorted({at for part in parts for at in part.texts})
+        }
 
     def _columns(self) -> tuple[list[NDArray[Any]], Flags]:
         """Return the columns, and which have a number. Each part is freed once it is copied."""
@@ -171,7 +177,7 @@ class Block:
         imaginary: dict[int, Floats] = defaultdict(lambda: np.zeros(self.rows))
         stop = self.rows
         while self._parts:
-            part = self._parts.pop().values.T
+            part = self._parts.pop().values
             rows, stop = slice(stop - part.shape[1], stop), stop - part.shape[1]
             is_finite = np.isfinite(part)
             real[: len(part), rows] = np.where(is_finite, part.real, np.nan)
@@ -186,11 +192,22 @@ class Block:
         return columns, is_used
 
 
+def is_damaged_row(line: Row, below: NDArray[Any]) -> bool:
+    """Say whether a line's one word stands for a number like that below it, as `about 200` does."""
+    if len(line.words) != 1 or not line.numbers or len(line.cells) != len(below):
+        return False
+    ((place, word),) = line.words.items()
+    numbers = re.findall(rf"(?<![\w.]){NUMBER}", word)
+    return any(
+        abs(float(each.replace(",", ".")) - below[place]) < 0.7 * abs(below[place])
+        for each in numbers
+    )
+
+
 def _with_unit(heading: str, in_cells: set[str], place: int) -> str:
     own = split_heading(heading)[1]
-    units = sorted((in_cells | {own}) - {""})
+    units = sorted({split_heading(f"x ({unit})")[1] or own for unit in in_cells} | {own} - {""})
     if len(units) > 1:
-        raise InvalidInputError(
-            f"Column {place + 1} mixes the units {' and '.join(units)}. Write it in one."
-        )
-    return heading if own else f"{heading} ({units[0]})".strip()
+        named = " and ".join(unit or "none" for unit in units)
+        raise InvalidInputError(f"Column {place + 1} mixes the units {named}. Write it in one.")
+    return heading if own or not any(units) else f"{heading} ({units[0]})".strip()

@@ -16,10 +16,19 @@ _TWO_NUMBERS = re.compile(r"""\d["']?[\t,;| ]+["']?[-+.]?\d""")
 
 @dataclass(frozen=True)
 class Dialect:
-    """`decimal` is the mark that is decimal in 1,234 or 1.234, or "" if nothing shows it."""
+    """`decimal` is the mark that is decimal in 1,234 or 1.234, or "" if nothing shows it.
+
+    If a text `is_narrow`, one number makes a row, as in an axis or a list of files.
+    """
 
     separator: str
     decimal: str = "."
+    is_narrow: bool = False
+
+    @property
+    def enough_numbers(self) -> int:
+        """With so many, a line is a row whatever its words. Spaces also split a sentence."""
+        return 1 if self.is_narrow else 99 if self.separator == SPACES else 2
 
     def split(self, line: str) -> list[str]:
         if '"' in line:

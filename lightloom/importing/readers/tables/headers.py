@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lightloom.importing.readers.spelling.headings import MAX_NOTE_CHARACTERS
-from lightloom.importing.readers.spelling.units import known_unit
+from lightloom.importing.readers.spelling.numbers import known_unit
 from lightloom.importing.readers.tables.dialects import Dialect
 
 # %R is a heading and #N/A a failed cell, but any other % or # starts a comment.

@@ -3,20 +3,23 @@
 import math
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain, islice
 from typing import IO
 
 from lightloom.importing.readers.containers.workbooks import texts
+from lightloom.importing.readers.curves import Findings
 from lightloom.importing.readers.limits import MAX_TABLES, MAX_VALUES, check_count, listed
 from lightloom.importing.readers.spelling.meanings import titled_quantity
 from lightloom.importing.readers.spelling.numbers import MARKED
-from lightloom.importing.readers.tables.blocks import Block, Table
+from lightloom.importing.readers.tables.blocks import Block, Table, is_damaged_row
 from lightloom.importing.readers.tables.dialects import Dialect, find_dialect
 from lightloom.importing.readers.tables.headers import COMMENT, split_header, uncommented
 from lightloom.importing.readers.tables.rows import Row
 from lightloom.problems.errors import InvalidInputError
 
 MAX_NOTES = 300
+_HEAD_CHUNKS = 4
 MAX_TEXT_LINES = 500_000
 # So many lines of text between two rows mean that another table starts.
 _LINES_BETWEEN_TABLES = 5
@@ -37,7 +40,7 @@ class _Scanner:
         self._block: Block | None = None
         self._text_lines = self._values = 0
 
-    def read(self, chunk: str) -> None:
+    def _read(self, chunk: str) -> None:
         if '"' in chunk:
             chunk = _BROKEN_CELL.sub(lambda cell: cell[0].replace("\n", " "), chunk)
         # With each line's break in front of it, the patterns can skip from line to line.
@@ -104,11 +107,15 @@ class _Scanner:
         self._close(is_last=False)
         notes, self._text = self._text, []
         self._block = Block(row, notes, self._dialect)
-        if len(notes) > 1 and not COMMENT.match(notes[-1]):
+        if notes and not COMMENT.match(notes[-1]):
             # A first row with one failed cell looks like text, until the next shows its shape.
             damaged, width = Row(notes[-1], self._dialect), len(row.cells)
-            above = Row(notes[-2], self._dialect)
-            if damaged.numbers == 1 and len(damaged.cells) == len(above.words) == width == 2:
+            above = Row(notes[-2] if len(notes) > 1 else "", self._dialect)
+            is_headed = (
+                damaged.numbers == 1 and len(damaged.cells) == len(above.words) == width == 2
+            )
+            is_alone = len(notes) == 1 and width == len(damaged.cells) == 2 and 1 in damaged.words
+            if is_headed or (is_alone and damaged.numbers) or is_damaged_row(damaged, row.values):
                 self._block = Block(damaged, notes[:-1], self._dialect)
                 self._block.add_row(row)
                 return
@@ -125,11 +132,13 @@ class _Scanner:
         table = block.close()
         self._values += block.rows * block.width
         check_count(self._values, MAX_VALUES, "values")
-        if block.rows and len(table.columns) > 1:
+        if block.rows > 1 if self._dialect.is_narrow else block.rows and len(table.columns) > 1:
             self.tables.append(table)
         check_count(len(self.tables), MAX_TABLES, "tables")
 
-    def finish(self) -> list[Table]:
+    def scan(self, chunks: Iterable[str]) -> list[Table]:
+        for chunk in chunks:
+            self._read(chunk)
         self._close(is_last=True)
         return self.tables
 
@@ -149,18 +158,20 @@ def _is_stray(line: str, block: Block) -> bool:
 
 
 def scan_tables(chunks: Iterable[str], title: str = "") -> list[Table]:
-    """Return the tables of a text, each with at least two columns and one row."""
+    """Return the tables of a text. One of a single column counts only if there is no other."""
     rest = iter(chunks)
-    head = list(islice(rest, 2))  # A header may fill the first.
-    scanner = _Scanner(find_dialect("".join(head)), title)
-    for chunk in chain(head, rest):
-        scanner.read(chunk)
-    return scanner.finish()
+    head = list(islice(rest, _HEAD_CHUNKS))
+    dialect = find_dialect("".join(head[:2]))  # A header may fill the first.
+    tables = _Scanner(dialect, title).scan(chain(head, rest))
+    if tables or len(head) == _HEAD_CHUNKS:
+        return tables
+    tables = _Scanner(replace(dialect, is_narrow=True), title).scan(head)
+    return [replace(table, is_narrow=True) for table in tables]
 
 
-def read_tables(file: IO[bytes], most_bytes: int) -> list[Table]:
+def read_tables(file: IO[bytes], most_bytes: int, findings: Findings) -> list[Table]:
     """Return the tables in a text file or a workbook. Its content shows which it is."""
-    return sheet_tables(texts(file, most_bytes))
+    return sheet_tables(texts(file, most_bytes, findings))
 
 
 def sheet_tables(sheets: Iterable[tuple[str, Iterable[str]]]) -> list[Table]:
@@ -168,7 +179,7 @@ def sheet_tables(sheets: Iterable[tuple[str, Iterable[str]]]) -> list[Table]:
     tables = [table for title, chunks in sheets for table in scan_tables(chunks, title)]
     if not tables:
         raise InvalidInputError(
-            "It has no rows of numbers in two or more columns. Send the solver's or the "
-            "instrument's export as text or CSV, xlsx, Touchstone, NPZ or MAT."
+            "It has no rows of numbers. Send the solver's or the instrument's export as text or "
+            "CSV, xlsx, Touchstone, JCAMP-DX, NPZ or MAT."
         )
-    return tables
+    return [table for table in tables if not table.is_narrow] or tables
