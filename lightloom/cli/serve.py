@@ -37,11 +37,13 @@ def run(arguments: Namespace) -> None:
     from lightloom.worker.supervisor import supervised_workers
 
     app = create_app(settings)
+    services = app.state.services
     if not (settings.database_url and settings.files_url):
         logging.getLogger("lightloom").info("Data is in %s", settings.data_dir)
     # Uvicorn raises the signal again after its own shutdown. The workers have yet to stop then.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with supervised_workers(app.state.services.store, arguments.workers, core_count()):
+    with supervised_workers(services.store, arguments.workers, core_count()):
+        services.check_stores()  # So that the first /health counts the workers as starting.
         uvicorn.run(
             app,
             host=arguments.host,

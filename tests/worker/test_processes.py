@@ -29,9 +29,9 @@ def is_running(pid):
 def test_serve_replaces_a_dead_worker_and_takes_its_workers_with_it(tmp_path):
     with service(tmp_path) as api, connect(api) as client:
         # The worker is still starting.
+        assert client.get("/health").json()["warnings"] == []
         job_id = submit(client, kind="generate", problem="absorber", samples=100_000)
         assert client.get(f"/v1/jobs/{job_id}").json()["warnings"] == []
-        assert client.get("/health").json()["warnings"] == []
         wait_for_job(client, job_id, ["running"])
         store = Store(Settings(data_dir=tmp_path / "data"))
         assert store.workers.least_memory_bytes() == memory_bytes() - API_BYTES
