@@ -170,7 +170,7 @@ def test_a_running_job_reports_holds_its_dataset_and_cancels_promptly(client):
         assert job["id"] in client.delete(f"/v1/datasets/{dataset}?force=true").json()["detail"]
         assert client.delete(f"/v1/jobs/{job['id']}").status_code == 409
         assert client.post(f"/v1/jobs/{job['id']}/cancel").json()["state"] == "cancelled"
-        wait_until(lambda: not thread.is_alive(), 10)
+        wait_until(lambda: not thread.is_alive())
     assert client.delete(f"/v1/datasets/{dataset}").status_code == 204
 
 

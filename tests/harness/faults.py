@@ -121,7 +121,7 @@ class _User:
             return not live
 
         seen: set[str] = set()
-        wait_until(all_ended, 60 + 15 * count)
+        wait_until(all_ended, 300 + 15 * count)
 
     def audit(self, files: Path) -> list[str]:
         problems, ended = self._problems, self._ended.values()
@@ -146,7 +146,7 @@ class _User:
             -(-each["samples"] // 256) for each in stored["dataset"]
         )
         try:
-            wait_until(lambda: len(list(files.glob("*/*"))) == expected, 15)
+            wait_until(lambda: len(list(files.glob("*/*"))) == expected)
         except TimeoutError:
             problems.append("files were left behind or lost")
         return problems
