@@ -1,0 +1,1 @@
+"""The `metalens` job and its result. Nothing here needs torch."""
