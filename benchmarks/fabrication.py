@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.report import Row
-from benchmarks.targets import cut_bands, empty_catalog, measure
 from lightloom.catalog.lookup import Catalog
 from lightloom.compute.plans import carry_out
 from lightloom.design.contract.designs import DesignRequest
@@ -17,6 +16,7 @@ from lightloom.design.designs import plan_design
 from lightloom.design.yields import plan_yield
 from lightloom.learning.generation import sample_designs
 from lightloom.problems.builtin import ABSORBER
+from tests.design.targets import cut_bands, empty_catalog, measure
 
 MEASUREMENTS, YIELDS = 100, 8
 SEED = 79

@@ -6,7 +6,6 @@ from typing import Literal
 import numpy as np
 
 from benchmarks.report import Row, mare
-from benchmarks.targets import empty_catalog
 from lightloom.arrays.contract.far_fields import FarFieldRequest
 from lightloom.arrays.far_fields import plan_far_field
 from lightloom.catalog.lookup import Catalog
@@ -17,6 +16,7 @@ from lightloom.learning.generation import sample_designs
 from lightloom.periodic.simulators import simulator_for
 from lightloom.problems.builtin import ABSORBER, TARGET_TASKS
 from lightloom.problems.values import Floats
+from tests.design.targets import empty_catalog
 
 TARGETS, RANDOM_LAYOUTS = 300, 2000
 TASK_LAYOUTS = 500

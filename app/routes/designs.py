@@ -8,13 +8,14 @@ from lightloom.app.downloads import CSV, answers_with, csv_file
 from lightloom.app.examples import DESIGNS, SUGGESTIONS, as_batch
 from lightloom.app.inference import InferenceDep
 from lightloom.app.json_route import JsonRoute
+from lightloom.app.services import ServicesDep
 from lightloom.catalog.lookup import Catalog
-from lightloom.design.contract.designs import DesignRequest, Proposal
+from lightloom.design.contract.designs import DesignRequest, Proposal, ProposalFile
 from lightloom.design.contract.suggestions import SuggestionRequest, Suggestions
 from lightloom.design.designs import plan_design
 from lightloom.design.suggestions import plan_suggestions
 from lightloom.exporting.candidates_csv import candidates_csv, suggestions_csv
-from lightloom.problems.requests import Batch, Results
+from lightloom.problems.requests import Batch, Results, SourcedRequest
 
 router = APIRouter(prefix="/v1", tags=["Spectrum to designs"], route_class=JsonRoute)
 
@@ -30,8 +31,14 @@ async def designs(
     return proposal if format == "json" else proposal_file(inference.catalog, body, proposal)
 
 
-def proposal_file(catalog: Catalog, request: DesignRequest, proposal: Proposal) -> Response:
-    problem = catalog.spectral_model(request.model).problem  # It has been looked up.
+@router.post("/designs/csv", response_class=Response, responses=answers_with(CSV))
+def designs_csv(body: ProposalFile, services: ServicesDep) -> Response:
+    """Write an answer that you already have as the table of `?format=csv`."""
+    return proposal_file(services.catalog(), body, body.proposal)
+
+
+def proposal_file(catalog: Catalog, request: SourcedRequest, proposal: Proposal) -> Response:
+    _, problem = catalog.spectral_source(request.model, request.problem)
     return csv_file("designs", candidates_csv(problem, proposal))
 
 

@@ -33,7 +33,7 @@ def submit_job(
     idempotency_key: IdempotencyKey = None,
 ) -> Response:
     """Start a job. What it makes takes its `name`. A repeated key returns the same job."""
-    job_id = submit(services.catalog(), services.broker, body, idempotency_key).id
+    job_id = submit(services.catalog(), services.broker, body, idempotency_key, name)
     return _answer(services.store.jobs, job_id, 202)
 
 

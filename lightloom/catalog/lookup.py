@@ -6,15 +6,18 @@ import safetensors.torch
 
 from lightloom.arrays.surrogates import ArrayModel
 from lightloom.catalog.problems import defined_problem
+from lightloom.design.evaluators import Evaluators, Solver
 from lightloom.learning.building import Model, build_model
 from lightloom.learning.spectral_model import SpectralModel
 from lightloom.models.cards import ModelCard
 from lightloom.models.files import read_shipped, shipped_ids
+from lightloom.periodic.solver import solver_for
 from lightloom.problems.builtin import PROBLEMS
 from lightloom.problems.datasets import Dataset
 from lightloom.problems.definitions import ProblemSource
 from lightloom.problems.errors import InvalidInputError, located
 from lightloom.problems.problems import ArrayProblem, Problem, SpectralProblem, StoredProblem
+from lightloom.problems.requests import SourcedRequest
 from lightloom.problems.values import read_stored
 from lightloom.storage.store import Store
 
@@ -45,8 +48,10 @@ class Catalog:
     def problem(self, source: ProblemSource) -> Problem:
         """Return the problem that has an id, or the one that a request's `problem` defines."""
         if not isinstance(source, str):
-            with located("problem"):
-                return defined_problem(source)[0]
+            if (text := source.model_dump_json()) not in self._problems:  # A batch repeats it.
+                with located("problem"):
+                    self._problems[text] = defined_problem(source)[0]
+            return self._problems[text]
         if source in PROBLEMS:
             return PROBLEMS[source]
         if source not in self._problems:
@@ -60,8 +65,8 @@ class Catalog:
         problem = self.problem(dataset.problem)
         return problem.at_order(dataset.multipole_order) if problem.family == "array" else problem
 
-    def spectral_model(self, model_id: str | None) -> SpectralModel:
-        if not isinstance(model := self.model(model_id or "absorber"), SpectralModel):
+    def spectral_model(self, model_id: str) -> SpectralModel:
+        if not isinstance(model := self.model(model_id), SpectralModel):
             raise _wrong_family(model.problem, "model")
         return model
 
@@ -75,6 +80,19 @@ class Catalog:
         if not isinstance(problem := self.problem(source), SpectralProblem):
             raise _wrong_family(problem, "problem")
         return None, problem
+
+    def evaluators(self, request: SourcedRequest) -> Evaluators:
+        """Return the model that a request names, if any, and its problem's solver, if any."""
+        model, problem = self.spectral_source(request.model, request.problem)
+        if problem.simulator is None and model is None:
+            raise InvalidInputError(
+                f"{problem.id} has no solver. Give a `model` that was trained on it.", "problem"
+            )
+        with located("problem"):
+            return Evaluators(problem, solver_for(problem) if problem.simulator else None, model)
+
+    def solver(self, problem: SpectralProblem) -> Solver:
+        return solver_for(problem)
 
     def array_source(
         self, model_id: str | None, source: ProblemSource | None
@@ -114,7 +132,7 @@ def _shipped_model(model_id: str) -> Model:
 def _stored_model(store: Store, model_id: str) -> Model:
     artifact = store.artifacts.get("model", model_id)
     card = read_stored(ModelCard, artifact.card)
-    return build_model(card, safetensors.torch.load(store.files.read(artifact.files[0])))
+    return build_model(card, safetensors.torch.load(store.artifacts.read(artifact)))
 
 
 def _wrong_family(problem: Problem, field: str) -> InvalidInputError:

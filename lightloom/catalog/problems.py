@@ -79,6 +79,12 @@ def list_problems(store: Store, offset: int, limit: int) -> tuple[list[Problem],
     return built_in + stored, total + len(PROBLEMS)
 
 
+def rename_problem(store: Store, problem_id: str, name: str) -> None:
+    if problem_id in PROBLEMS:
+        raise ConflictError(f"{problem_id} is built in, so it keeps its name.")
+    store.artifacts.rename("problem", problem_id, name)
+
+
 def delete_problem(store: Store, problem_id: str, *, force: bool) -> None:
     if problem_id in PROBLEMS:
         raise ConflictError(

@@ -8,8 +8,9 @@ import numpy as np
 from lightloom.design.region import Region
 from lightloom.problems.values import Flags, Floats, Indices
 
-# Maps points (starts, probes, parameters), and the index of each start, to (starts, probes, terms).
-Residuals = Callable[[Floats, Indices], Floats]
+# Maps points (start, parameter), small moves (move, parameter) of which the first is zero, and the
+# index of each start, to the residuals after each move: (start, move, term).
+Residuals = Callable[[Floats, Floats, Indices], Floats]
 
 PROBE_STEP = 1e-3  # Balances curvature against the round-off of a single-precision network.
 AT_WALL = 1e-3
@@ -35,10 +36,13 @@ def descend(
     steps: int,
     rivals: int = 1,
     damping: float = 1e-3,
+    good_enough: float = 0.0,
+    is_out_of_time: Callable[[], bool] = lambda: False,
 ) -> Descent:
     """Descend from starts of shape (starts, parameters).
 
     Each run of `rivals` starts has the same residuals, so one that meets an earlier one stops.
+    So does a start whose cost r·r is `good_enough`.
     """
     points, walls = region.project(starts), region.walls()
     moving, is_merged = np.arange(len(points)), np.zeros(len(points), dtype=bool)
@@ -48,7 +52,7 @@ def descend(
         step = _step(points[moving], gradient[moving], curvature[moving], dampings[moving], walls)
         slope = 2 * gradient[moving] + (curvature[moving] @ step[..., None])[..., 0]
         gain = -(step * slope).sum(-1)
-        is_moving = gain > SETTLED_GAIN * cost[moving]
+        is_moving = (gain > SETTLED_GAIN * cost[moving]) & (cost[moving] > good_enough)
         if rivals > 1:
             is_merged |= _meets_earlier(points, is_merged, rivals)
             is_behind = (
@@ -58,7 +62,7 @@ def descend(
                 is_behind & (gain < GAIN_WHEN_BEHIND * cost[moving])
             )
         moving = moving[is_moving]
-        if not len(moving):
+        if not len(moving) or is_out_of_time():
             break
         trial = region.project(points[moving] + step[is_moving] * region.is_free)
         new_cost, new_gradient, new_curvature = _linearise(residuals, trial, moving, region.is_free)
@@ -83,13 +87,32 @@ def distinct(points: Floats, *, separation: float | Floats) -> list[int]:
 def _linearise(
     residuals: Residuals, points: Floats, index: Indices, is_free: Flags
 ) -> tuple[Floats, Floats, Floats]:
-    """Return r·r, Jᵀr and JᵀJ. A parameter that is not free has no slope."""
-    moves = np.eye(len(is_free) + 1)[np.append(True, is_free)]
-    values = residuals(points[:, None] + PROBE_STEP * moves[:, 1:], index)
+    """Return r·r, Jᵀr and JᵀJ, where J holds the slopes of the residuals r.
+
+    A parameter that is not free has no slope. A point that cannot exist costs infinitely much.
+    """
+    axes = np.eye(len(is_free) + 1)[np.append(True, is_free)]
+    moves = PROBE_STEP * axes[:, 1:]
+    values = residuals(points, moves, index)
     values[:, 1:] -= values[:, :1]
-    moves[1:] /= PROBE_STEP
-    products = moves.T @ (values @ values.mT) @ moves
-    return products[:, 0, 0], products[:, 1:, 0], products[:, 1:, 1:]
+    if not np.isfinite(values.sum()):
+        _probe_backwards(residuals, points, moves, index, values)
+    axes[1:] /= PROBE_STEP
+    products = axes.T @ (values @ values.mT) @ axes
+    cost = np.where(np.isnan(products[:, 0, 0]), np.inf, products[:, 0, 0])
+    products[np.isinf(cost)] = 0
+    return cost, products[:, 1:, 0], products[:, 1:, 1:]
+
+
+def _probe_backwards(
+    residuals: Residuals, points: Floats, moves: Floats, index: Indices, changes: Floats
+) -> None:
+    """Where a move has left what can exist, fill in `changes` from the opposite move."""
+    is_lost = np.isnan(changes).any(-1)
+    if len(rows := np.flatnonzero(is_lost.any(1) & ~is_lost[:, 0])):
+        behind = residuals(points[rows], -moves, index[rows])
+        opposite = np.nan_to_num(behind[:, :1] - behind)
+        changes[rows] = np.where(is_lost[rows, :, None], opposite, changes[rows])
 
 
 def _step(
@@ -99,7 +122,7 @@ def _step(
     damping: Floats,
     walls: tuple[Floats, Floats],
 ) -> Floats:
-    """Return the damped step, which slides along any wall that it would otherwise push against."""
+    """Solve (JᵀJ + damping) step = −Jᵀr. The step slides along any wall that it would cross."""
     scale = np.trace(curvature, axis1=1, axis2=2)[:, None, None] + 1e-100
     matrix = curvature + damping[:, None, None] * scale * np.eye(points.shape[-1])
     step = -np.linalg.solve(matrix, gradient[..., None])[..., 0]

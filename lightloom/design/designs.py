@@ -1,105 +1,151 @@
-"""Spectrum to designs."""
+"""A target to designs: plan the request, run the searches that it needs, and answer."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import pairwise
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
-from lightloom.catalog.lookup import Catalog
 from lightloom.compute.cores import core_count, map_on_cores
 from lightloom.compute.plans import Plan, Progress
-from lightloom.design.briefs import Brief, read_brief, shared_goal
-from lightloom.design.candidates import Found, check_convergence, describe_candidates
-from lightloom.design.contract.designs import Candidate, DesignRequest, Proposal
-from lightloom.design.design_search import DesignSearch
-from lightloom.design.measurements import fit_measurement
-from lightloom.design.spectra import describe_axis, unconverged_warnings
+from lightloom.design.candidates import Outcome, describe
+from lightloom.design.contract.designs import ROUTE_SECONDS, DesignRequest, Proposal
+from lightloom.design.evaluators import Lookup, Model
+from lightloom.design.fit import fit_measurement
+from lightloom.design.model_search import component_means, search_with_model
+from lightloom.design.objectives import Judge
+from lightloom.design.sampling import typical_design
+from lightloom.design.solver_search import SolverSearch, is_satisfying
+from lightloom.design.starts import Mixture
+from lightloom.design.tasks import DesignTask, read_task, together
+from lightloom.design.trials import Budget, Checked, Trials, join, take
+from lightloom.problems.errors import located
 
 SPARE_FOR_YIELD, FEWEST_FITTED = 4, 3
 # The requests of a plain kind that are computed at once, and the rough seconds that each takes.
 _PACE = {"none": (1024, 1e-4), "surrogate": (256, 2e-3), "solver": (8, 0.01)}
 SOLVES_TO_CONFIRM, SOLVES_TO_FIT = 3, 120  # For each candidate.
+# Rounds of new starts that may bring nothing, alone and after a model's thousands of designs.
+PATIENCE, PATIENCE_AFTER_MODEL = 4, 1
+# A surrogate can be this far off in a corner of its region, and ten times its usual error.
+WORST_MODEL_ERROR, WORST_MODEL_SIGMAS = 0.08, 10
+
+Show = Callable[[Proposal], None]
 
 
-def plan_design(catalog: Catalog, request: DesignRequest) -> Plan[Proposal]:
-    """Check one request, and choose how to answer it."""
-    brief = read_brief(catalog.spectral_model(request.model), request)
-    most_at_once, seconds = _PACE[brief.refine]
-    if brief.model.ensemble:  # Its spectra can be long, and each candidate asks all its members.
-        most_at_once, seconds = min(most_at_once, 16), seconds + 0.02
-    is_plain = brief.is_whole and len(brief.axis) <= 2 * len(brief.probes.own)
-    if not is_plain or request.bands or request.grid or request.measurement:
-        most_at_once, seconds = 1, seconds + 0.1
-    if brief.refine == "solver":
+def plan_design(
+    lookup: Lookup, request: DesignRequest, seconds: float = ROUTE_SECONDS, show: Show | None = None
+) -> Plan[Proposal]:
+    """Check one request, and plan its answer.
+
+    `seconds` is the time limit if it gives none. `show` gets each best design so far.
+    """
+    task = read_task(lookup.evaluators(request), request)
+    limit, model, solver = request.seconds or seconds, task.evaluators.model, task.evaluators.solver
+    most_at_once, cost = _PACE[task.refine]
+    if model and model.has_ensemble:  # Its spectra can be long, and each asks all its members.
+        most_at_once, cost = min(most_at_once, 16), cost + 0.02
+    is_plain = task.is_whole and len(task.goal.axis) <= 2 * len(task.problem.axis)
+    if not (model and is_plain) or task.goal.limits or request.grid or request.measurement:
+        most_at_once, cost = 1, cost + 0.1
+    memory_bytes = 0
+    if solver:
+        design = typical_design(task.region)
+        with located("bounds" if request.bounds else "problem"):
+            solver.check(design)
         solves = SOLVES_TO_FIT if request.measurement or request.errors else SOLVES_TO_CONFIRM
-        region = brief.model.region
-        each_seconds = brief.probes.simulator.seconds(
-            region.unscale(region.project(region.ceiling))
-        )
-        seconds += max(request.top_k, FEWEST_FITTED) * solves * each_seconds
+        each = solver.seconds(design, np.array(task.problem.axis))
+        cost += max(request.top_k, FEWEST_FITTED) * solves * each
+        if not model or task.goal.poles:
+            cost += limit
+        if not (request.measurement or request.errors):  # Those come after the search.
+            cost = max(min(cost, limit), SOLVES_TO_CONFIRM * each)
+        memory_bytes = solver.memory_bytes(design)
     group = request.model_dump_json(exclude={"spectrum"}), tuple(request.curves)
-    numbers = 2 * request.top_k * len(brief.probes.own)
-    return Plan(_propose_all, seconds, brief, group, most_at_once, numbers)
+    numbers = 2 * request.top_k * len(task.problem.axis) * len(task.problem.observed)
+    compute = partial(_propose_all, limit, show)
+    return Plan(compute, cost, task, group, most_at_once, numbers, memory_bytes=memory_bytes)
 
 
-def _propose_all(briefs: Sequence[Brief], progress: Progress) -> list[Proposal]:
-    briefs = [replace(briefs[0], on_step=lambda: progress(0)), *briefs[1:]]  # The first leads.
+def _propose_all(
+    seconds: float, show: Show | None, tasks: Sequence[DesignTask], progress: Progress
+) -> list[Proposal]:
+    propose = partial(_propose, seconds, show, progress)
     # The solver spreads its own work over the cores.
-    if briefs[0].refine == "solver" or len(briefs) < 4 * core_count():
-        return _propose(briefs)
-    size = -(-len(briefs) // (2 * core_count()))
-    shares = [briefs[start : start + size] for start in range(0, len(briefs), size)]
-    return [proposal for share in map_on_cores(_propose, shares) for proposal in share]
+    if tasks[0].refine == "solver" or len(tasks) < 4 * core_count():
+        return propose(tasks)
+    size = -(-len(tasks) // (2 * core_count()))
+    shares = [tasks[start : start + size] for start in range(0, len(tasks), size)]
+    return [proposal for share in map_on_cores(propose, shares) for proposal in share]
 
 
-def _propose(briefs: Sequence[Brief]) -> list[Proposal]:
-    first, request, goal = briefs[0], briefs[0].request, shared_goal(briefs)
-    search, most = DesignSearch(briefs, goal), request.top_k
+def _propose(
+    seconds: float, show: Show | None, progress: Progress, tasks: Sequence[DesignTask]
+) -> list[Proposal]:
+    """Answer requests that differ in nothing but their curves' values."""
+    task, budget = together(tasks), Budget(seconds * len(tasks), progress)
+    request, model, mixture = task.request, task.evaluators.model, Mixture.for_task(task)
+    most = request.top_k + SPARE_FOR_YIELD * (request.rank_by == "yield")
+    most = max(most, FEWEST_FITTED) if request.measurement else most
+
+    outcome = Outcome(task, mixture, budget, len(tasks))
+    found, is_final = None, task.refine != "solver" or not task.region.is_free.any()
+    if mixture and task.refine == "none":
+        found, outcome.filtered = component_means(task, mixture, most)
+    elif not task.region.is_free.any():
+        only = Trials.of(np.tile(task.region.floor, (len(tasks), 1)), np.arange(len(tasks)))
+        found = Judge(task.evaluators, task.goal, task.region, budget)(only)
+    elif model and not task.goal.poles:
+        found = search_with_model(task, model, mixture, most, budget)
+    if found is None or not is_final:
+        found = _go_on_with_solver(outcome, found, most, show)
     if request.measurement:
-        most = max(most, FEWEST_FITTED)
-    elif request.rank_by == "yield":
-        most += SPARE_FOR_YIELD
-    found = Found(*search.run(most))
-    if request.measurement and goal.curve:
-        found = fit_measurement(first, request.measurement, goal.curve, found)
-    found = check_convergence(first, goal, found)
-
-    axis, proposals = describe_axis(first.model.problem, request.axis_unit), []
-    candidates = describe_candidates(first, goal, search.mixture, found)
-    edges = found.trials.target.searchsorted(np.arange(len(briefs) + 1)).tolist()
-    for (start, stop), filtered in zip(pairwise(edges), search.filtered.tolist(), strict=True):
-        own = candidates[start:stop]
-        if request.rank_by == "yield":
-            own.sort(
-                key=lambda each: -each.fabrication_yield.share if each.fabrication_yield else 0
-            )
-        own = own[: request.top_k]
-        warnings = first.warnings + (
-            _warnings(first, own) if found.warnings is None else found.warnings
+        found, outcome.fits, outcome.warnings = fit_measurement(
+            task, request.measurement, found, budget
         )
-        if found.is_doubtful is not None:
-            points = first.probes.axis[found.is_doubtful[start:stop].any(0)]
-            warnings += unconverged_warnings(first.model.problem, points, request.axis_unit)
-        proposals.append(
-            Proposal(
-                candidates=own,
-                filtered=filtered,
-                warnings=warnings,
-                tolerance=first.tolerance,
-                stopped="converged",
-                solves=0,
-                **axis,
+    return describe(outcome, found)
+
+
+def _go_on_with_solver(
+    outcome: Outcome, found: Checked | None, most: int, show: Show | None
+) -> Checked:
+    """Search on the solver for each target that has no designs yet, or whose designs fall short."""
+    task, solver, model = (
+        outcome.task,
+        outcome.task.evaluators.solver,
+        outcome.task.evaluators.model,
+    )
+    results = []
+    for target in range(outcome.targets):
+        own = None if found is None else take(found, found.target == target)
+        if solver and (own is None or (model and _solver_may_do_better(task, model, own))):
+            search = SolverSearch(
+                task, solver, outcome.budget, target, own, partial(_show, outcome, show)
             )
-        )
-    return proposals
+            own, stop = search.run(most, PATIENCE if own is None else PATIENCE_AFTER_MODEL)
+            outcome.out_of_time[target] = stop == "time"
+        if own is not None:
+            results.append(own)
+    return join(*results)
 
 
-def _warnings(brief: Brief, candidates: Sequence[Candidate]) -> list[str]:
-    if not candidates and brief.refine == "none":
-        return ["Every component breaks a constraint. Set `refine` to search among valid designs."]
-    if not candidates:
-        return ["No design on this grid lies where the data is. Use a finer `grid`."]
-    if not any(candidate.met for candidate in candidates):
-        return ["The target is not met. These are the nearest designs found within the bounds."]
-    return []
+def _solver_may_do_better(task: DesignTask, model: Model, found: Checked) -> bool:
+    """A surrogate can have missed a design only by about its own error."""
+    if not len(found.points):
+        return True
+    if is_satisfying(task, found):
+        return False
+    errors, rooms, _ = task.goal.parts(found.deviations[0])
+    if task.goal.score(found.deviations[:1]) <= 0:
+        return False  # Only the solver's doubt stands in the way.
+    design = task.region.unscale(found.points[:1])
+    values, sigmas = model.estimate(design, task.goal.axis)
+    disagreement = task.goal.deviations(values, found.target[:1])[0] - found.deviations[0]
+    usual = (sigmas[0] / model.spans[:, None]).mean()
+    reach = max(WORST_MODEL_ERROR, WORST_MODEL_SIGMAS * usual, np.abs(disagreement).max())
+    shortfall = np.sqrt(np.square(errors).mean()) if len(errors) else 0
+    return bool(max(shortfall, -rooms.min(initial=0)) <= reach)
+
+
+def _show(outcome: Outcome, show: Show | None, best: Checked) -> None:
+    if show and outcome.targets == 1:
+        show(describe(outcome, best, is_final=False)[0])

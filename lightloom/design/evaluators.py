@@ -6,11 +6,17 @@ problem's unit and in any order. Values have shape (design, response, point).
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol, Self
 
+import numpy as np
+
+from lightloom.design.region import Region
+from lightloom.periodic.contract.fields import Fields, FieldsRequest
 from lightloom.problems.materials import Medium
 from lightloom.problems.permittivity import Shift
 from lightloom.problems.problems import SpectralProblem
+from lightloom.problems.requests import SourcedRequest
 from lightloom.problems.values import Flags, Floats
 
 
@@ -88,6 +94,9 @@ class Solver(Evaluator, Protocol):
     def is_proven(self) -> bool:
         """Whether level 0 is known to reach that within the bounds, so that `estimate` is on it."""
 
+    def seconds(self, design: Floats, axis: Floats, level: int | None = None) -> float:
+        """Return the rough cost of one design's estimate or, with a `level`, of one mesh."""
+
     def with_accuracy(self, accuracy: float) -> Self: ...
 
     def with_shifts(self, shifts: Mapping[Medium, Shift]) -> Self:
@@ -102,6 +111,14 @@ class Solver(Evaluator, Protocol):
     def check(self, design: Floats) -> None:
         """Refuse a design that cannot be built or solved, and name the field."""
 
+    def memory_bytes(self, design: Floats) -> int:
+        """Return roughly what solving a design takes."""
+
+    def notes(self, design: Floats, axis: Floats) -> list[str]:
+        """Return what a user should know of a design's values, as an answer's warnings."""
+
+    def fields(self, design: Floats, request: FieldsRequest) -> Fields: ...
+
     def trace(
         self, design: Floats, spans: Sequence[tuple[float, float]], level: int | None = None
     ) -> Trace:
@@ -109,3 +126,81 @@ class Solver(Evaluator, Protocol):
 
         With a `level` they are on that mesh alone, and their error leaves the mesh's out.
         """
+
+
+class Model(Evaluator, Protocol):
+    """An evaluator that has been trained, and can also guess the designs for a target."""
+
+    @property
+    def region(self) -> Region:
+        """The designs for which it can be trusted."""
+
+    @property
+    def open_region(self) -> Region:
+        """The designs that are worth simulating."""
+
+    @property
+    def runs(self) -> Floats:
+        """The designs that an ensemble has learnt from."""
+
+    @property
+    def spans(self) -> Floats:
+        """A large change of each response."""
+
+    @property
+    def warnings(self) -> list[str]: ...
+
+    @property
+    def has_ensemble(self) -> bool:
+        """If so, `estimate` is slower and better than `on`."""
+
+    @property
+    def screened(self) -> tuple[Floats, Floats]:
+        """Scaled points that cover its region, and their values on the problem's axis."""
+
+    def components(self, targets: Floats) -> tuple[Floats, Floats, Floats]:
+        """Map whole spectra to Π, (target, K), and scaled μ and σ, (target, K, parameter)."""
+
+    def rms_uncertainty(self, designs: Floats) -> Floats:
+        """Return how much an ensemble's members disagree about each design."""
+
+
+@dataclass(frozen=True)
+class Evaluators:
+    """What a request can use. It has a solver, a model or both."""
+
+    problem: SpectralProblem
+    solver: Solver | None
+    model: Model | None
+
+    @property
+    def best(self) -> Evaluator:
+        """The one that has the last word."""
+        return self.solver or self.quickest
+
+    @property
+    def quickest(self) -> Evaluator:
+        if evaluator := self.model or self.solver:
+            return evaluator
+        raise TypeError("There is neither a model nor a solver")
+
+    @property
+    def region(self) -> Region:
+        """The designs that may be proposed."""
+        if self.model:
+            return self.model.region
+        return Region.of(self.problem, self.solver.exists if self.solver else None)
+
+    @property
+    def spans(self) -> Floats:
+        if self.model:
+            return self.model.spans
+        return np.array([response.span for response in self.problem.observed])
+
+
+class Lookup(Protocol):
+    """What finds the evaluators that a request names."""
+
+    def evaluators(self, request: SourcedRequest) -> Evaluators: ...
+
+    def solver(self, problem: SpectralProblem) -> Solver: ...

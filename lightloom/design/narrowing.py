@@ -1,4 +1,4 @@
-"""Cut a model's region down to what a request's `bounds` and `grid` leave."""
+"""Cut a problem's region down to what a request's `bounds` and `grid` leave."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ def narrow(problem: SpectralProblem, whole: Region, request: Narrowing) -> Regio
             raise InvalidInputError(f"{low:g} is above {high:g}. Give [low, high].", "bounds", name)
         if high < parameter.low or low > parameter.high:
             raise InvalidInputError(
-                f"The model only knows {parameter.range_text}. Choose values in that.",
+                f"The problem allows {parameter.range_text}. Choose values in that.",
                 "bounds",
                 name,
             )

@@ -36,3 +36,12 @@ def covering_points(region: Region, count: int, seed: int) -> Floats:
     points = region.floor + shares * (region.ceiling - region.floor)
     allowed_first = np.argsort(~region.allows(points), kind="stable")
     return region.project(points[allowed_first[:count]])
+
+
+def typical_design(region: Region) -> Floats:
+    """Return the middle of a region or, if that is not allowed, a design that is, if any."""
+    middle = region.snap(region.project((region.floor + region.ceiling) / 2))
+    if region.is_free.any() and not region.allows(middle):
+        points = region.snap(covering_points(region, DRAW // 4, seed=0))
+        middle = next(iter(points[region.allows(points)]), middle)
+    return region.unscale(middle)

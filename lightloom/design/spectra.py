@@ -2,132 +2,195 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lightloom.catalog.lookup import Catalog
 from lightloom.compute.plans import Plan, Progress
-from lightloom.design.contract.spectra import DEFAULT_ACCURACY, SpectrumAnswer, SpectrumRequest
-from lightloom.learning.spectral_model import SpectralModel
-from lightloom.periodic.simulators import SpectrumSimulator, simulator_for
+from lightloom.design.axes import (
+    describe_axis,
+    describe_resonance,
+    locate,
+    range_text,
+    unconverged_warnings,
+)
+from lightloom.design.contract.spectra import SpectrumAnswer, SpectrumRequest
+from lightloom.design.evaluators import Estimate, Evaluators, Lookup, Solver
+from lightloom.design.goal import Goal
+from lightloom.design.limits import Limit, describe_bands, read_bands
+from lightloom.design.objectives import along_curves, by_model
+from lightloom.problems.definitions import check_light, points_of
 from lightloom.problems.errors import InvalidInputError, located
 from lightloom.problems.problems import SpectralProblem
-from lightloom.problems.units import AxisUnit, convert_axis
+from lightloom.problems.units import convert_axis
 from lightloom.problems.values import Floats
 
-SECONDS_PER_ENSEMBLE_VALUE = 2e-5
+BATCH_SECONDS, MOST_AT_ONCE = 0.5, 512
+TRACE_COST = 3  # Against a spectrum.
 NOT_COVERED = "No run of the sweep lies near this design, so the spectrum may be far off."
 
 
 class _Item(NamedTuple):
+    """One checked request. Its evaluators are only the one that answers it."""
+
     request: SpectrumRequest
-    problem: SpectralProblem
-    design: list[float]
-    whole_design: dict[str, float]
+    evaluators: Evaluators
+    design: Floats
+    axis: Floats
+    limits: tuple[Limit, ...]
 
 
-def describe_axis(problem: SpectralProblem, unit: AxisUnit | None) -> dict[str, Any]:
-    """Return the fields that say what a problem's spectra are."""
-    unit = unit or problem.axis_unit
-    return {
-        "axis": convert_axis(np.array(problem.axis), problem.axis_unit, unit).tolist(),
-        "axis_unit": unit,
-        "quantity": problem.quantity,
-        "polarization": problem.simulator.polarization if problem.simulator else None,
-    }
-
-
-def plan_spectrum(catalog: Catalog, request: SpectrumRequest) -> Plan[SpectrumAnswer]:
-    """Check one request, and choose how to answer it."""
-    request = request.changed(accuracy=request.accuracy or DEFAULT_ACCURACY)
-    model, problem = catalog.spectral_source(request.model, request.problem)
+def plan_spectrum(lookup: Lookup, request: SpectrumRequest) -> Plan[SpectrumAnswer]:
+    """Check one request, and plan its answer."""
+    found = lookup.evaluators(request)
     with located("design"):
-        design = problem.ordered(request.design)
-        (whole,) = problem.whole_designs(np.array([design]))
-        for link in problem.links:
-            if not math.isfinite(whole[link.name]):  # A ratio, with 0 below the line.
-                raise InvalidInputError(f"{link}, and has no value here. Change the design.")
-    item = _Item(request, problem, design, whole)
-    violations, numbers = problem.violations(request.design), 3 * len(problem.places)
-
-    if model and (
-        request.engine == "surrogate" or (request.engine == "auto" and not problem.simulator)
-    ):
-        if violations:
-            raise InvalidInputError(
-                f"The surrogate does not extrapolate, and {'; '.join(violations)}. "
-                f"Change the design{', or use the solver `engine`' * bool(problem.simulator)}.",
-                "design",
-            )
-        seconds = SECONDS_PER_ENSEMBLE_VALUE * len(problem.axis) if model.ensemble else 1e-4
-        return Plan(
-            partial(_predict, model), seconds, item, model, most_at_once=128, numbers=numbers
+        design = _read_design(found.problem, request)
+    axis = np.array(found.problem.axis)
+    memory_bytes = 0
+    if found.solver and request.engine != "surrogate":
+        solver = found.solver
+        if request.axis:
+            solver, axis = _on_own_axis(lookup, solver, request)
+        if request.accuracy:
+            solver = solver.with_accuracy(request.accuracy)
+        with located("design"):
+            solver.check(design)
+        evaluators, memory_bytes = (
+            Evaluators(solver.problem, solver, None),
+            solver.memory_bytes(design),
         )
+    else:
+        evaluators = Evaluators(found.problem, None, found.model)
+        axis = _check_for_model(evaluators, request)
+    problem = evaluators.problem
+    convert_axis(axis[:0], problem.axis_unit, request.axis_unit or problem.axis_unit)
+    limits = read_bands(problem, evaluators.spans, request.bands, request.axis_unit)
 
-    simulator = simulator_for(problem)
-    with located("design"):
-        seconds = simulator.seconds(item.design)
-    is_proven = problem.id == "absorber"
-    if violations or not is_proven or request.accuracy < DEFAULT_ACCURACY:
-        seconds *= 5 * max(DEFAULT_ACCURACY / request.accuracy, 1) ** 0.5
-        return Plan(
-            partial(_refine, simulator), seconds, item, (simulator, "refine"), numbers=numbers
-        )
+    traces = bool(limits) + request.resonances + bool(request.fields)
+    seconds = evaluators.best.seconds(design, axis) * (1 + TRACE_COST * traces)
     return Plan(
-        partial(_solve, simulator), seconds, item, simulator, most_at_once=64, numbers=numbers
+        _answer_all,
+        seconds,
+        _Item(request, evaluators, design, axis, limits),
+        group=(
+            id(found.model or found.solver),
+            request.engine,
+            request.accuracy,
+            axis.tobytes(),
+            problem.axis_unit,
+        ),
+        most_at_once=int(np.clip(BATCH_SECONDS / seconds, 1, MOST_AT_ONCE)),
+        numbers=3 * len(axis) * len(problem.observed),
+        memory_bytes=memory_bytes,
     )
 
 
-def _predict(model: SpectralModel, items: Sequence[_Item], _: Progress) -> list[SpectrumAnswer]:
-    points = model.region.scale(np.array([item.design for item in items]))
-    (spectra, doubts), problem = model.estimate(points), model.problem
-    is_covered = model.region.contains(points) | bool(problem.simulator)
-    return [
-        _answer(
-            item,
-            spectra[row],
-            engine="surrogate",
-            uncertainty=None if doubts is None else problem.by_response(doubts[row]),
-            warnings=[] if is_covered[row] else [NOT_COVERED],
+def _read_design(problem: SpectralProblem, request: SpectrumRequest) -> Floats:
+    design = np.array(problem.ordered(request.design))
+    for link in problem.links:
+        if not math.isfinite(link.value(dict(zip(problem.names, design, strict=True)))):
+            raise InvalidInputError(f"{link}, and has no value here. Change the design.")
+    return design
+
+
+def _on_own_axis(lookup: Lookup, solver: Solver, request: SpectrumRequest) -> tuple[Solver, Floats]:
+    """Return the solver of the same structure on a request's `axis`, which may be of angles."""
+    problem = solver.problem
+    with located("axis"):
+        problem = problem.changed(
+            id="",
+            axis=points_of(request.axis or ()),
+            axis_unit=request.axis_unit or problem.axis_unit,
         )
-        for row, item in enumerate(items)
-    ]
+    check_light(problem)
+    return lookup.solver(problem), np.array(problem.axis)
 
 
-def _solve(
-    simulator: SpectrumSimulator, items: Sequence[_Item], _: Progress
-) -> list[SpectrumAnswer]:
-    spectra = simulator(np.array([item.design for item in items]))
-    return [_answer(*pair, engine="solver") for pair in zip(items, spectra, strict=True)]
+def _check_for_model(evaluators: Evaluators, request: SpectrumRequest) -> Floats:
+    """Return the points to answer on, or refuse what only a solver can do."""
+    problem = evaluators.problem
+    if request.engine == "solver":
+        raise InvalidInputError(f"{problem.id} has no solver. Use a model's surrogate.", "engine")
+    for field in ("resonances", "fields"):
+        if getattr(request, field):
+            raise InvalidInputError("Only the solver can give these.", field)
+    if violations := problem.violations(request.design):
+        raise InvalidInputError(
+            f"The surrogate does not extrapolate, and {'; '.join(violations)}. Change the design"
+            f"{', or use the solver' * bool(problem.simulator)}.",
+            "design",
+        )
+    if not request.axis:
+        return np.array(problem.axis)
+    axis, is_covered = locate(problem, np.array(points_of(request.axis)), request.axis_unit)
+    if not is_covered.all():
+        raise InvalidInputError(
+            f"The model covers {range_text(problem, request.axis_unit)}. Keep inside that.", "axis"
+        )
+    return axis
 
 
-def _refine(
-    simulator: SpectrumSimulator, items: Sequence[_Item], progress: Progress
-) -> list[SpectrumAnswer]:
-    (item,) = items
-    spectrum, converged = simulator.refine(item.design, item.request.accuracy, lambda: progress(0))
-    points, request = np.array(item.problem.axis)[~converged], item.request
-    warnings = unconverged_warnings(item.problem, points, request.axis_unit, request.accuracy)
-    return [_answer(item, spectrum, engine="solver", warnings=warnings)]
+def _answer_all(items: Sequence[_Item], _: Progress) -> list[SpectrumAnswer]:
+    evaluators, axis = items[0].evaluators, items[0].axis
+    problem, designs = evaluators.problem, np.array([item.design for item in items])
+    spectra, answers = evaluators.best.estimate(designs, axis), []
+    for index, (item, whole) in enumerate(zip(items, problem.whole_designs(designs), strict=True)):
+        own = Estimate(spectra.values[index], spectra.uncertainty[index])
+        with located(index):
+            details = (
+                _by_solver(evaluators.solver, item, own)
+                if evaluators.solver
+                else _by_model(item, own)
+            )
+        answers.append(
+            SpectrumAnswer(
+                design=whole,
+                spectrum=problem.by_response(own.values),
+                violations=problem.violations(whole),
+                **describe_axis(problem, axis, item.request.axis_unit),
+                **details,
+            )
+        )
+    return answers
 
 
-def unconverged_warnings(
-    problem: SpectralProblem,
-    points: Floats,
-    unit: AxisUnit | None,
-    accuracy: float = DEFAULT_ACCURACY,
-) -> list[str]:
-    unit = unit or problem.axis_unit
-    named = ", ".join(f"{x:g}" for x in np.unique(convert_axis(points, problem.axis_unit, unit)))
-    return [
-        f"The finest meshes still disagree beyond the accuracy of {accuracy:g} at {named} {unit}. "
-        "The values there may be further off, and never count as met."
-    ] * bool(len(points))
+def _by_model(item: _Item, spectrum: Estimate) -> dict[str, Any]:
+    problem, model, region = item.evaluators.problem, item.evaluators.model, item.evaluators.region
+    is_covered = problem.simulator or region.contains(region.scale(item.design))
+    details: dict[str, Any] = {"engine": "surrogate", "warnings": [NOT_COVERED] * (not is_covered)}
+    if model and model.has_ensemble:
+        details["uncertainty"] = problem.by_response(spectrum.uncertainty)
+    if item.limits:
+        goal, only = Goal(limits=item.limits), np.zeros(1, dtype=np.intp)
+        rooms, doubts, _, _ = by_model(item.evaluators.best, goal, item.design[None], only)
+        details["bands"] = _bands(item, rooms[0], doubts[0])
+    return details
 
 
-def _answer(item: _Item, spectrum: Floats, **fields: Any) -> SpectrumAnswer:
-    fields |= describe_axis(item.problem, item.request.axis_unit)
-    values = item.problem.by_response(spectrum)
-    return SpectrumAnswer(design=item.whole_design, spectrum=values, **fields)
+def _by_solver(solver: Solver, item: _Item, spectrum: Estimate) -> dict[str, Any]:
+    problem, request, axis, unit = solver.problem, item.request, item.axis, item.request.axis_unit
+    is_unconverged = (spectrum.uncertainty > solver.accuracy * item.evaluators.spans[:, None]).any(
+        0
+    )
+    warnings = unconverged_warnings(problem, axis[is_unconverged], unit, solver.accuracy)
+    details: dict[str, Any] = {
+        "engine": "solver",
+        "estimated_error": problem.largest_share(spectrum.uncertainty).item(),
+        "warnings": warnings + solver.notes(item.design, axis),
+    }
+    if item.limits:
+        details["bands"] = _bands(item, *along_curves(solver, item.design, item.limits))
+    if request.resonances:
+        trace = solver.trace(item.design, [(axis.min(), axis.max())])
+        found = [describe_resonance(problem, each, unit) for each in trace.resonances]
+        details["resonances"] = sorted(found, key=lambda each: each.centre)
+    if request.fields:
+        with located("fields"):
+            details["fields"] = solver.fields(item.design, request.fields)
+    return details
+
+
+def _bands(item: _Item, rooms: Floats, doubts: Floats) -> Any:
+    goal = Goal(limits=item.limits)
+    margins = goal.margins(rooms), goal.margins(rooms - doubts)
+    return describe_bands(item.request.bands, item.limits, *margins)

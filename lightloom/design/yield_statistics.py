@@ -1,7 +1,8 @@
-"""Estimate the share of draws that pass, from a surrogate and a sample of solver runs.
+"""Estimate the share of draws that pass, from a guess for each and the solver's word on a sample.
 
-Inside its bounds the surrogate decides, after a spot check. Beyond them it is never trusted: the
-solver decides a random sample, and the surrogate only serves to reduce that sample's variance.
+Where the guess is trusted it decides, after a spot check has removed its bias and measured its
+error. Elsewhere it only sorts the draws into those that probably pass and those that probably fail,
+and the solver decides a random sample of each.
 """
 
 import math
@@ -10,105 +11,103 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lightloom.design.goal import Limits
-from lightloom.design.matching import Forward
-from lightloom.problems.values import Flags, Floats
+from lightloom.problems.values import Flags, Floats, Indices
 
-SPOT_CHECKS, MOST_SPOT_FAILURES = 16, 3
-SAMPLED_DRAWS, WIDE_SAMPLE = 100, 500  # The solver takes every untrusted draw among the first.
+SPOT_CHECKS, FEWEST_SAMPLED, MOST_SURPRISES = 16, 4, 3
+FIRST_SAMPLE = 100  # The solver takes every doubtful draw among the first so many.
+MOST_CLOSE_SHARE = 0.15  # With more draws within its error of a limit, a guess is too rough.
+NARROW_ENOUGH = 0.04  # What the sample may add to each side of the interval before it grows.
+DRAWS_AT_ONCE = 500
 Z_95 = 1.96
 
+# Maps some draws, by their indices, to their room at each point of each limit: (draw, term).
+Rooms = Callable[[Indices], Floats]
 
-class Estimate(NamedTuple):
-    """`spectra` are of a fair sample of the draws, each from an engine that is valid for it.
 
-    `passes` has the best verdict on every draw.
-    """
+class Share(NamedTuple):
+    """`passes` has the best verdict on every draw. A guess decided those that are trusted."""
 
     share: float
     interval: tuple[float, float]
-    spectra: Floats
     passes: Flags
-    solved: int
+    is_trusted: Flags
     disagreed: int
 
 
-def estimate_yield(
-    surrogate: Forward, solver: Forward, limits: Limits, points: Floats, is_trusted: Flags
-) -> Estimate:
-    """The solver gives NaN for a device that cannot exist, which fails."""
-    guesses, solved = surrogate(points), np.full(len(points), False)
-    truths = np.empty_like(guesses)
+def margins_of(rooms: Rooms, draws: Indices, bias: Floats | float = 0.0) -> Floats:
+    """Return each draw's least room."""
+    parts = np.split(draws, range(DRAWS_AT_ONCE, len(draws), DRAWS_AT_ONCE))
+    return np.concatenate([(rooms(part) + bias).min(-1) for part in parts])
 
-    def solve(rows: Flags) -> None:
-        if (new := rows & ~solved).any():
-            truths[new], solved[new] = solver(points[new]), True
 
-    def passes(spectra: Floats) -> Flags:
-        return limits.worst_margin(spectra) >= 0
+def estimate_share(
+    guess: Rooms, solve: Rooms, exists: Flags, is_trusted: Flags, widest_sample: int
+) -> Share:
+    """A draw that does not exist fails. The sample may grow to the first `widest_sample` draws."""
+    order, truths = np.arange(len(exists)), np.full(len(exists), np.nan)
+    is_trusted = is_trusted & exists
+    spots, bias = np.flatnonzero(is_trusted)[:SPOT_CHECKS], np.zeros(1)
+    if len(spots):
+        rooms = solve(spots)
+        truths[spots], bias = rooms.min(-1), (rooms - guess(spots)).mean(0)
+    guessed = np.full(len(exists), -np.inf)
+    guessed[exists] = margins_of(guess, order[exists], bias)
 
-    def among_first(count: int) -> Flags:
-        return np.arange(len(points)) < count
+    # A trusted verdict can be wrong where its margin is within the guess's error.
+    error = float(np.sqrt(np.square(truths[spots] - guessed[spots]).sum() / max(len(spots) - 1, 1)))
+    close_share = (is_trusted & (np.abs(guessed) < error)).mean()
+    variance = (close_share / 4) ** 2
+    if (
+        close_share > MOST_CLOSE_SHARE
+        or ((truths >= 0) != (guessed >= 0))[spots].sum() > MOST_SURPRISES
+    ):
+        is_trusted, variance = np.zeros_like(is_trusted), 0.0
 
-    spots = is_trusted & (is_trusted.cumsum() <= SPOT_CHECKS)
-    solve(spots)
-    if spots.any():
-        guesses += (truths[spots] - guesses[spots]).mean(0)
-    guessed = passes(guesses)
-    if (passes(truths[spots]) != guessed[spots]).sum() > MOST_SPOT_FAILURES:
-        is_trusted = np.zeros_like(is_trusted)
+    passes, is_doubtful = guessed >= 0, exists & ~is_trusted
+    groups = [group for group in (is_doubtful & passes, is_doubtful & ~passes) if group.any()]
+    for size in (min(FIRST_SAMPLE, widest_sample), widest_sample):
+        for group in groups:
+            sample = group & ((order < size) | (group.cumsum() <= FEWEST_SAMPLED))
+            if len(new := np.flatnonzero(sample & np.isnan(truths))):
+                truths[new] = margins_of(solve, new)
+        is_solved = ~np.isnan(truths)
+        is_surprise = is_solved & ((truths >= 0) != passes)
+        if _variance(groups, is_solved, truths >= 0) * Z_95**2 < NARROW_ENOUGH**2:
+            break
 
-    # A few of the draws beyond the bounds, and more if the surrogate proves a poor guide there.
-    is_few = ~is_trusted & ((~is_trusted).cumsum() <= SPOT_CHECKS // 2)
-    sample = ~is_trusted & among_first(SAMPLED_DRAWS) | is_few
-    solve(sample)
-    if (passes(truths[sample]) != guessed[sample]).sum() > MOST_SPOT_FAILURES:
-        sample |= ~is_trusted & among_first(WIDE_SAMPLE)
-        solve(sample)
+    share = (passes & is_trusted).mean()
+    share += sum(group.mean() * (truths[group & is_solved] >= 0).mean() for group in groups)
+    variance += _variance(groups, is_solved, truths >= 0)
+    share = min(float(share), 1.0)
+    verdicts = np.where(is_solved, truths >= 0, passes)
+    bounds = interval(share, len(exists), variance)
+    return Share(share, bounds, verdicts, is_trusted, int(is_surprise.sum()))
 
-    differences = passes(truths[sample]).astype(float) - guessed[sample]
-    share, variance = float(guessed.mean()), 0.0
-    if untrusted := int((~is_trusted).sum()):
-        weight, count = untrusted / len(points), len(differences)
-        share += weight * differences.mean()
-        # One more disagreement than was seen, since a sample that shows none has not proved it.
-        variance = (
-            weight**2 * (np.square(differences).sum() + 1) / count**2 * (1 - count / untrusted)
-        )
-    disagreed = passes(truths[solved]) != guessed[solved]
-    if spots.any() and is_trusted.any():
-        # The trusted draws can be wrong where their margin is within the surrogate's error.
-        error = np.std(limits.worst_margin(truths[spots]) - limits.worst_margin(guesses[spots]))
-        is_close = is_trusted & (np.abs(limits.worst_margin(guesses)) < error)
-        variance += (is_close.mean() / 4) ** 2
-    share = min(max(share, 0.0), 1.0)
-    is_valid = np.minimum.accumulate(is_trusted | solved)
-    spectra = np.where(solved[:, None], truths, guesses)
-    return Estimate(
-        share,
-        interval(share, len(points), variance),
-        spectra[is_valid],
-        passes(spectra),
-        int(solved.sum()),
-        int(disagreed.sum()),
-    )
+
+def _variance(groups: list[Flags], is_solved: Flags, passes: Flags) -> float:
+    """Return the variance that comes of solving only a sample of each group."""
+    total = 0.0
+    for group in groups:
+        count = int((group & is_solved).sum())
+        # One more of each verdict than was seen, since a sample that shows none has not proved it.
+        rate = ((group & is_solved & passes).sum() + 1) / (count + 2)
+        total += group.mean() ** 2 * rate * (1 - rate) / count * (1 - count / group.sum())
+    return total
 
 
 def interval(share: float, draws: int, more_variance: float = 0.0) -> tuple[float, float]:
     """Return Wilson's 95 % interval, widened by a further variance."""
-    centre = (share + Z_95**2 / (2 * draws)) / (1 + Z_95**2 / draws)
-    variance = (share * (1 - share) / draws + (Z_95 / (2 * draws)) ** 2) / (
-        1 + Z_95**2 / draws
-    ) ** 2
+    shrinkage = 1 + Z_95**2 / draws
+    centre = (share + Z_95**2 / (2 * draws)) / shrinkage
+    variance = (share * (1 - share) / draws + (Z_95 / (2 * draws)) ** 2) / shrinkage**2
     reach = Z_95 * math.sqrt(variance + more_variance)
     return max(min(centre - reach, share), 0.0), min(max(centre + reach, share), 1.0)
 
 
-def importance(margin: Callable[[Floats], Floats], points: Floats, nominal: Floats) -> Floats:
+def importance(margin: Callable[[Floats], Floats], designs: Floats, nominal: Floats) -> Floats:
     """Return each parameter's share in how far the margin moves when its error alone is removed."""
-    without = np.where(np.eye(len(nominal), dtype=bool)[:, None], nominal, points)
-    # A device that cannot exist has the worst margin that there is.
-    before, after = (np.nan_to_num(margin(each), nan=-1) for each in (points, without))
-    changes = np.square(after - before).mean(1)
-    changes *= (points != nominal).any(0)
+    before, changes = margin(designs), np.zeros(len(nominal))
+    for column in np.flatnonzero((designs != nominal).any(0)):
+        exact = np.where(np.arange(len(nominal)) == column, nominal, designs)
+        changes[column] = np.square(margin(exact) - before).mean()
     return np.asarray(changes / (changes.sum() or 1))

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic_core import from_json
 
 from lightloom.catalog.lookup import Catalog
+from lightloom.design.axes import locate, range_text
 from lightloom.design.contract.designs import NOISE_ALLOWANCE, DesignRequest
-from lightloom.design.probing import locate, range_text
 from lightloom.importing.contract.files import Wanted
 from lightloom.importing.contract.targets import FileTarget, TargetAnswers
 from lightloom.importing.previews import PREVIEW_CURVES, Place, places_in

@@ -15,7 +15,7 @@ from lightloom.jobs import array_design, generate, solve, train
 from lightloom.jobs.broker import Broker
 from lightloom.jobs.context import Context, Outcome
 from lightloom.jobs.contract.requests import JobRequest
-from lightloom.jobs.contract.status import Job, Json
+from lightloom.jobs.contract.status import Json
 from lightloom.problems.values import Value
 from lightloom.studies import component_study, similarity_study, transfer_study
 
@@ -42,8 +42,10 @@ _KINDS = {
 }
 
 
-def submit(catalog: Catalog, broker: Broker, request: JobRequest, key: str | None) -> Job:
-    """Store the job, then publish its id. A repeated idempotency key returns the first job."""
+def submit(
+    catalog: Catalog, broker: Broker, request: JobRequest, key: str | None, name: str = ""
+) -> str:
+    """Store the job, then publish its id. A repeated idempotency key returns the first job's id."""
     jobs, body = catalog.store.jobs, request.model_dump(mode="json", exclude_unset=True)
     job_id = jobs.with_key(key, body) if key else None
     if job_id is None:
@@ -51,9 +53,9 @@ def submit(catalog: Catalog, broker: Broker, request: JobRequest, key: str | Non
         if isinstance(source := getattr(request, "problem", ""), Value):
             # What the job makes will name its problem, so that has to be stored.
             catalog.problem(add_problem(catalog.store, catalog.problem(source)).id)
-        job_id = jobs.add(body, waves, catalog.stored_ids_used, key)
+        job_id = jobs.add(body, waves, catalog.stored_ids_used, key, name)
         broker.publish(job_id)
-    return jobs.get(job_id)
+    return job_id
 
 
 def plan_job(catalog: Catalog, request: JobRequest) -> list[list[Json]]:

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator, Discriminator, Field, Tag
+from pydantic import Discriminator, Field, Tag
 
 from lightloom.problems.array_setup import ArraySetup
 from lightloom.problems.errors import InvalidInputError, located
@@ -30,7 +30,6 @@ Axis = Annotated[
     Annotated[tuple[Bounded, ...], Field(min_length=1, max_length=MAX_SOLVED_POINTS), Tag("[list]")]
     | Annotated[AxisRange, Tag("[range]")],
     Discriminator(lambda axis: "[range]" if isinstance(axis, dict | AxisRange) else "[list]"),
-    BeforeValidator(lambda x: x[0] if isinstance(x, list) and x and isinstance(x[0], dict) else x),
 ]
 
 

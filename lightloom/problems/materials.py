@@ -6,7 +6,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from lightloom.problems.values import Expression, NonNegative, Positive, Value
 
-MAX_TABLE_ROWS = 20_000
+MAX_TABLE_ROWS = 100_000
 
 
 class ConstantMaterial(Value):

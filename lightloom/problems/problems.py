@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from lightloom.problems.array_setup import ArraySetup, PolarAnglesDeg
 from lightloom.problems.elements import Library
 from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.expressions import evaluate
 from lightloom.problems.parameters import Constraint, Link, Parameter
 from lightloom.problems.periodic_setup import PeriodicSetup
 from lightloom.problems.responses import Quantity, Response
@@ -18,7 +19,6 @@ from lightloom.problems.values import (
     Bounded,
     Count,
     Floats,
-    Indices,
     Stored,
     Value,
     optional,
@@ -100,27 +100,32 @@ class SpectralProblem(_Problem):
             each.name: each.unit for each in self.links
         }
 
-    @property
-    def places(self) -> Floats:
-        """The axis once for each response, shifted so that they follow each other on one line."""
-        return self.placed(
-            np.array(self.axis), np.arange(len(self.responses) or 1)[:, None]
-        ).ravel()
+    def wavelengths_nm(self) -> Floats:
+        """Return those of the axis or, for an axis of angles, of the middle design's light."""
+        if self.axis_unit != "deg":
+            return to_wavelength_nm(np.array(self.axis), self.axis_unit)
+        middle = {each.name: np.float64(each.low + each.high) / 2 for each in self.parameters}
+        stated = (each.light and each.light.wavelength_nm for each in self.observed)
+        return np.array([evaluate(each, middle) for each in stated if each])
 
-    def placed(self, axis: Floats, response: int | Indices) -> Floats:
-        return np.asarray(axis + 2 * max(self.axis) * response) if self.responses else axis
-
-    def by_response(self, spectrum: Floats) -> SpectrumValues:
-        """Return the values on the problem's own axis, as answers give them."""
-        rows = spectrum[: len(self.axis) * (len(self.responses) or 1)].reshape(-1, len(self.axis))
-        lists: list[list[float]] = rows.tolist()
+    def by_response(self, values: Floats) -> SpectrumValues:
+        """Return values (response, point) as answers give them: a bare list if it has no name."""
+        lists: list[list[float]] = values.tolist()
         return dict(zip(self.responses, lists, strict=True)) if self.responses else lists[0]
 
+    def largest_share(self, errors: Floats) -> Floats:
+        """Return the largest of a solver's errors, (..., response, point), as a share of a span."""
+        spans = np.array([[response.span] for response in self.observed], dtype=float)
+        return np.asarray((errors / spans).max((-2, -1)).clip(max=1))
+
     def response_index(self, name: str | None) -> int:
-        if (name or "") not in (self.responses or [""]):
-            names = " or ".join(self.responses)
+        """Return the place of a response. The only one needs no name."""
+        if name in self.responses:
+            return self.responses.index(name)
+        if name or len(self.responses) > 1:
+            names = " or ".join(map(repr, self.responses))
             raise InvalidInputError(f"Name {names}." if names else "There is only one. Name none.")
-        return self.responses.index(name) if name else 0
+        return 0
 
     def check_names(self, names: Iterable[str]) -> None:
         for link in self.links:
@@ -233,7 +238,7 @@ def upgraded_problem(fields: Any) -> Any:
     problem = parse(SpectralProblem, fields)
     if setup := problem.simulator:
         # Every film was coherent then, and the problem has to agree with its own data.
-        wavelength_nm = to_wavelength_nm(np.array(problem.axis), problem.axis_unit)
+        wavelength_nm = problem.wavelengths_nm()
         layers = [
             layer if layer.is_coherent(wavelength_nm) else layer.changed(coherent=True)
             for layer in setup.stack

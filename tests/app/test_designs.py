@@ -113,7 +113,7 @@ def test_a_batch_matches_single_requests(client):
         ({"spectrum": [100 * value for value in TARGET]}, "divide them by 100"),
         ({"spectrum": [-3.0] * 101}, "in dB"),
         ({"top_k": 0}, "top_k"),
-        ({"refine": "more"}, "refine: Input should be 'none'"),
+        ({"refine": "more"}, "refine: There is no such choice. Use 'none'"),
         ({"topk": 2}, "topk: There is no such field"),
         ({"model": "spheres-si"}, "/v1/far-fields"),
     ],

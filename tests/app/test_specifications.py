@@ -4,9 +4,9 @@ from itertools import product
 import numpy as np
 import pytest
 
-from benchmarks.targets import cut_bands, measure
-from lightloom.periodic.simulators import SpectrumSimulator
 from lightloom.problems.builtin import ABSORBER
+from tests.design.targets import cut_bands, measure
+from tests.design.targets import solve as solve_all
 from tests.helpers import answer, reference_cases, refusal
 
 CASE = reference_cases("absorbers")[4]
@@ -29,7 +29,7 @@ def values(candidate):
 
 
 def solve(design, axis_nm):
-    return SpectrumSimulator(ABSORBER, np.asarray(axis_nm, dtype=float))(np.array([design]))[0]
+    return solve_all([design], axis_nm)[0]
 
 
 def test_bands_are_met_by_different_designs_in_order_of_their_true_margins(client):
@@ -140,7 +140,7 @@ def test_the_grid_search_beats_every_way_of_rounding(client):
     corners = 10.0 * np.array(
         list(product(*zip(np.floor(TRUTH / 10), np.ceil(TRUTH / 10), strict=True)))
     )
-    errors = np.square(SpectrumSimulator(ABSORBER)(corners) - TARGET).mean(1)
+    errors = np.square(solve_all(corners) - TARGET).mean(1)
     assert best["mse"] <= errors.min() * 1.0001
 
 
@@ -210,13 +210,13 @@ def band(start, end, **limits):
             "p − w ≥ 200 cannot hold with p from 305 to 330",
         ),
         ({"bands": BANDS, "bounds": {"p": [380, 320]}}, "bounds.p: 380 is above 320"),
-        ({"bands": BANDS, "bounds": {"p": [500, 600]}}, "bounds.p: The model only knows"),
+        ({"bands": BANDS, "bounds": {"p": [500, 600]}}, "bounds.p: The problem allows"),
         ({"bands": BANDS, "bounds": {"q": [1, 2]}}, "bounds: 'q' is not a parameter"),
         ({"bands": BANDS, "bounds": {"h2": [61, 64]}, "grid": 5}, "grid.h2: No multiple of 5"),
         ({"bands": BANDS, "grid": {"h1": 1e12}}, "grid.h1: No multiple"),
         ({"bands": [band(400, 700, min=0, max=1)] * 9}, "overlap many times"),
         ({"spectrum": [0.5], "axis_unit": "eV"}, "in order from 3.099605 to 1.771203 eV"),
-        ({"bands": BANDS, "grid": 0}, "grid: Input should be greater"),
+        ({"bands": BANDS, "grid": 0}, "grid: Give a number of at least"),
         ({"bands": BANDS, "rank_by": "yield"}, "fabrication `errors`"),
         ({"spectrum": [0.5, 0.6], "axis": [500]}, "`axis` has 1 values"),
         ({"spectrum": [0.5], "axis": [0.5]}, "Check `axis_unit`"),

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from lightloom.design.contract.bands import BandResult, Bands, FoundResonance
+from lightloom.periodic.contract.fields import Fields, FieldsRequest
 from lightloom.problems.definitions import Axis
 from lightloom.problems.problems import SpectrumValues
 from lightloom.problems.requests import ForwardRequest
@@ -31,6 +32,7 @@ class SpectrumRequest(ForwardRequest):
     axis_unit: AxisUnit | None = Field(None, description="The default is the problem's.")
     bands: Bands = Field((), description="Bands to judge the design by.")
     resonances: bool = Field(False, description="Also find those within the axis.")
+    fields: FieldsRequest | None = Field(None, description="Also give the fields in a plane.")
 
 
 class SpectralAnswer(Value):
@@ -41,6 +43,7 @@ class SpectralAnswer(Value):
     quantity: Quantity
     quantities: dict[str, Quantity] | None = optional("That of each named response.")
     polarization: LightPolarization | None
+    units: dict[str, str] = Field({}, description="Of each value in a design.")
     warnings: list[str] = []
 
 
@@ -55,3 +58,4 @@ class SpectrumAnswer(SpectralAnswer):
     violations: list[str] = Field([], description="The bounds and constraints that it breaks.")
     bands: list[BandResult] | None = optional()
     resonances: list[FoundResonance] | None = optional()
+    fields: Fields | None = optional()

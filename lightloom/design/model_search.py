@@ -1,0 +1,82 @@
+"""The search with a model: descend on its surrogate, and correct with whatever is better."""
+
+import numpy as np
+
+from lightloom.design.evaluators import Model
+from lightloom.design.local_search import Check, LocalSearch
+from lightloom.design.objectives import Guide, Judge
+from lightloom.design.starts import Mixture, best_distinct, screened_by_model
+from lightloom.design.tasks import DesignTask
+from lightloom.design.trials import Budget, Checked, Trials, join, take
+from lightloom.problems.values import Floats, Indices
+
+FEWEST_CHECKED = 3  # The surrogate's best is not always the solver's.
+FURTHER_STARTS, LOOSE_STARTS = 8, 64
+
+
+def component_means(task: DesignTask, mixture: Mixture, most: int) -> tuple[Checked, Indices]:
+    """Return the heaviest components' means, and how many of each target's break a constraint."""
+    means = mixture.means()
+    means = means._replace(points=task.region.snap(means.points))
+    is_broken = ~task.region.allows(means.points)
+    kept = take(means, best_distinct(task, means, means.component.astype(float), most))
+    judge = Judge(task.evaluators, task.goal, task.region, Budget(np.inf))
+    return judge(kept), np.bincount(means.target[is_broken], minlength=len(mixture.pi))
+
+
+def search_with_model(
+    task: DesignTask, model: Model, mixture: Mixture | None, most: int, budget: Budget
+) -> Checked:
+    """Return up to `most` judged designs for each target, best first."""
+    goal, region, solver = task.goal, task.region, task.evaluators.solver
+    search = LocalSearch(Guide.by_model(model, goal, region), budget.is_spent)
+    judge = Judge(task.evaluators, goal, region, budget)
+
+    trials, score = _descend(task, model, mixture, search)
+    if region.grid.any():
+        spare = 2 * max(most, FEWEST_CHECKED)
+        trials = search.onto_grid(take(trials, best_distinct(task, trials, score, spare)))
+        score = search.score(trials)
+    if not (solver or model.has_ensemble):
+        return judge(take(trials, best_distinct(task, trials, score, most)))
+
+    trials = take(trials, best_distinct(task, trials, score, max(most, FEWEST_CHECKED)))
+    if solver and (goal.limits or not solver.is_proven):
+        # The coarsest mesh removes nearly all of the surrogate's error, for a part of the cost.
+        coarse = Guide.by_solver(solver, goal, region, budget).check
+        corrected = _with_corrections(task, search, coarse, trials)
+        rows = best_distinct(task, corrected, goal.score(corrected.deviations), most)
+        trials = take(corrected.trials, rows)
+    checked = _with_corrections(task, search, judge, trials)
+    return take(checked, best_distinct(task, checked, goal.score(checked.deviations), most))
+
+
+def _descend(
+    task: DesignTask, model: Model, mixture: Mixture | None, search: LocalSearch
+) -> tuple[Trials, Floats]:
+    """Descend from the user's starts, the components, and screened designs if need be."""
+    curve, is_loose = task.goal.curve, not task.is_whole or bool(task.goal.limits)
+    targets = np.arange(len(curve.targets) if curve else 1)
+    ends = []
+    if count := len(task.starts):
+        own = Trials.of(np.tile(task.starts, (len(targets), 1)), targets.repeat(count))
+        ends.append(search.descend(own))
+    if mixture and curve:
+        ends.append(search.descend(mixture.means(), rivals=mixture.pi.shape[1]))
+        if not is_loose:
+            best = ends[-1][1].reshape(mixture.pi.shape).min(1)
+            targets = targets[best > (curve.tolerance / 2) ** 2]
+    if len(targets):
+        rivals = LOOSE_STARTS if is_loose else FURTHER_STARTS
+        ends.append(search.descend(screened_by_model(model, task, targets, rivals), rivals))
+    trials, scores = zip(*ends, strict=True)
+    return join(*trials), np.concatenate(scores)
+
+
+def _with_corrections(
+    task: DesignTask, search: LocalSearch, check: Check, trials: Trials
+) -> Checked:
+    """Corrections can run together, so for a loose goal the designs before them stay in play."""
+    first = check(trials)
+    corrected = search.correct(check, first)
+    return corrected if task.is_whole and not task.goal.limits else join(corrected, first)
