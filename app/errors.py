@@ -85,7 +85,7 @@ def _answer(
     first = errors[0]
     body = Refusal(
         detail=_encodable(" ".join(error.describe() for error in errors)),
-        message=_encodable(str(first)),
+        message=_encodable(first.message),
         field=first.field and _encodable(first.field),
         code=first.code,
     )

@@ -29,7 +29,7 @@ from lightloom.catalog.model_file import write_model_file
 from lightloom.catalog.models import upload_model
 from lightloom.compute.plans import carry_out
 from lightloom.design.designs import plan_design
-from lightloom.exporting.figures import draw_figure
+from lightloom.exporting.figures.studies import draw_figure
 from lightloom.importing.contract.element_files import ElementForm
 from lightloom.importing.contract.files import MaterialAnswers
 from lightloom.importing.contract.targets import TargetAnswers

@@ -1,34 +1,29 @@
 """Problems, datasets and models in a few lines each."""
 
 from lightloom.client import Client
+from lightloom.exporting.summaries import dropped_facts
+from lightloom.exporting.text import cell
 from lightloom.models.cards import ModelCard
 from lightloom.problems.datasets import Dataset
+from lightloom.problems.materials import ConstantMaterial, Medium, VariableMaterial
 from lightloom.problems.problems import ArrayProblem, SpectralProblem
-from lightloom.problems.sweeps import Dropped
+from lightloom.problems.structures import Layer, Repeat
 
 
 def model_facts(card: ModelCard) -> dict[str, object]:
     origin = {"model": card.id, "parent": card.parent, "samples": card.samples}
     scores = {f"held-out {name}": f"{score:.3g}" for name, score in card.scores.items()}
-    return origin | _problem_facts(card.problem) | scores
+    return origin | problem_facts(card.problem) | scores
 
 
 def dataset_facts(client: Client, dataset: Dataset) -> dict[str, object]:
     facts: dict[str, object] = {"dataset": dataset.id, "name": dataset.name}
     facts |= {"samples": dataset.samples, "extends": dataset.extends}
     facts |= dropped_facts(dataset.dropped)
-    return facts | _problem_facts(client.problems.get(dataset.problem))
+    return facts | problem_facts(client.problems.get(dataset.problem))
 
 
-def dropped_facts(dropped: list[Dropped]) -> dict[str, str]:
-    return {
-        f"dropped ({number})": f"{each.reason} {each.count} in all; counted from 0: "
-        + ", ".join(map(str, each.runs))
-        for number, each in enumerate(dropped, start=1)
-    }
-
-
-def _problem_facts(problem: SpectralProblem | ArrayProblem) -> dict[str, object]:
+def problem_facts(problem: SpectralProblem | ArrayProblem) -> dict[str, object]:
     facts: dict[str, object] = {"problem": problem.id, "about": problem.description}
     facts |= {f"parameter {each.name}": each.range_text for each in problem.parameters}
     if isinstance(problem, ArrayProblem):
@@ -43,14 +38,28 @@ def _problem_facts(problem: SpectralProblem | ArrayProblem) -> dict[str, object]
     facts |= {
         "constraints": "; ".join(map(str, (*problem.constraints, *problem.links))),
         "axis": f"{len(problem.axis)} points, {span}",
-        "quantity": problem.quantity,
+        "quantity": ", ".join(problem.quantities or [problem.quantity]),
         "responses": ", ".join(problem.responses),
         "solver": problem.simulator is not None,
     }
-    if grating := problem.simulator:
-        for number, layer in enumerate(grating.layers, start=1):
-            thickness = layer.thickness_nm
-            size = thickness if isinstance(thickness, str) else f"{thickness:g} nm"
-            facts[f"layer {number}"] = f"{layer.shape} of {layer.material}, {size} thick"
-        facts |= {"substrate": grating.substrate, "polarization": grating.polarization}
+    if structure := problem.simulator:
+        facts["superstrate"] = _material_text(structure.superstrate)
+        facts |= {f"layer {at}": _layer_text(each) for at, each in enumerate(structure.layers, 1)}
+        facts["substrate"] = _material_text(structure.substrate)
+        facts["polarization"] = structure.polarization
     return facts
+
+
+def _layer_text(layer: Layer | Repeat) -> str:
+    if isinstance(layer, Repeat):
+        return f"{layer.repeat} × ({'; '.join(map(_layer_text, layer.layers))})"
+    parts = (f"{x.shape} of {_material_text(x.material)}" for x in layer.inclusions or [layer])
+    thickness = layer.thickness_nm
+    size = thickness if isinstance(thickness, str) else f"{thickness:g} nm"
+    return f"{' and '.join(parts)}, {size} thick"
+
+
+def _material_text(material: Medium | None) -> str:
+    if isinstance(material, ConstantMaterial | VariableMaterial):
+        return f"n = {cell(material.n)}" + f", k = {cell(material.k)}" * bool(material.k)
+    return str(material)

@@ -10,15 +10,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from lightloom.cli import options, output, values
-from lightloom.cli.failures import UsageError
-from lightloom.cli.text import flag, in_flags
+from lightloom.cli.failures import UsageError, flag
 from lightloom.client import Client, Comparison, FarField, RefusedError
 from lightloom.client.connection import BUSY_STATUSES
 
-SHOWN_LOBES = 5
 _SETUP = {
     "angle_deg": "of incidence",
     "phi_deg": "the azimuth of the cut",
@@ -31,9 +27,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("file", type=Path, help="text or CSV, xlsx, NPY, NPZ or MAT")
     add("--block", type=int, metavar="N", help="each entry is N × N equal elements")
-    add("--model", help="by default spheres-si")
-    add("--problem", help="in place of a model, for a problem with a solver")
-    add("--engine", choices=["auto", "solver", "surrogate"], help="by default auto")
+    options.add_source(parser, "spheres-si")
+    add("--engine", choices=["auto", "solver", "surrogate"], help="by default the solver, if any")
     add("--compare", action="store_true", help="set the surrogate beside the solver")
     add("--pattern", action="store_true", help="also solve for all directions")
     add("--db", action="store_true", help="plot in dB")
@@ -52,11 +47,9 @@ def run(arguments: Namespace) -> None:
     with options.connect(arguments) as client:
         request = {"geometry": client.read_geometry(arguments.file), **request}
         answer = _compare(client, request) if arguments.compare else _alone(client, request)
-    output.show(arguments, answer, _show)
+    output.show_answer(arguments, answer)
     if arguments.plot:
-        from lightloom.exporting.plots.far_fields import draw_far_fields
-
-        draw_far_fields(arguments.plot, _fields(answer), in_db=arguments.db)
+        answer.plot(arguments.plot, db=arguments.db)
 
 
 def _alone(client: Client, request: dict[str, Any]) -> FarField:
@@ -72,32 +65,5 @@ def _compare(client: Client, request: dict[str, Any]) -> Comparison | FarField:
         if refusal.status_code in BUSY_STATUSES:
             raise
         solved = _alone(client, request | {"engine": "solver"})  # It refuses bad input in turn.
-        cause = str(refusal).removesuffix(" Use the solver `engine`.")
-        output.warn(f"There is nothing to compare with. {in_flags(cause, _SETUP)}")
+        output.warn(f"There is nothing to compare with. {refusal.message}")
         return solved
-
-
-def _fields(answer: Comparison | FarField) -> list[FarField]:
-    return [answer.solver, answer.surrogate] if isinstance(answer, Comparison) else [answer]
-
-
-def _show(answer: Comparison | FarField) -> None:
-    first, *_ = fields = _fields(answer)
-    padded_um = np.pad(first.amplitude_um, 1, constant_values=-1)
-    lobes = np.flatnonzero((padded_um[1:-1] > padded_um[:-2]) & (padded_um[1:-1] >= padded_um[2:]))
-    strongest = lobes[np.argsort(-first.amplitude_um[lobes])][:SHOWN_LOBES]
-    output.print_table(
-        ["strongest lobes, θ (deg)", *(f"|F| by {each.engine} ({each.unit})" for each in fields)],
-        ([first.theta_deg[at], *(each.amplitude_um[at] for each in fields)] for at in strongest),
-    )
-    facts: dict[str, object] = {
-        "elements": "{} × {}".format(*first.elements),
-        "cut": None if first.phi_deg is None else f"φ = {first.phi_deg:g}°, θ from +z",
-    }
-    facts |= {f"{name} (µm²)": area for name, area in first.cross_sections_um2 or ()}
-    if isinstance(answer, Comparison):
-        facts["surrogate's MARE"] = f"{answer.mare:.2%}"
-        facts["surrogate's time"] = f"{1000 * answer.surrogate_seconds:.0f} ms"
-        facts["solver's time"] = f"{1000 * answer.solver_seconds:.0f} ms"
-    print()
-    output.print_facts(facts)

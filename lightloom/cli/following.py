@@ -5,9 +5,21 @@ from typing import Any
 
 from lightloom.cli import options, output, values
 from lightloom.cli.failures import UsageError
-from lightloom.client import JobHandle, Trained
+from lightloom.client import ArrayLayout, FarField, JobHandle, Proposal, Spectrum, Trained, Yield
+from lightloom.client.answers import saved
 from lightloom.client.encoding import given
 from lightloom.jobs.contract.status import Job
+
+# By a job's kind, or a `solve` job's route.
+_ANSWERS: dict[str | None, Any] = {
+    "train": Trained,
+    "finetune": Trained,
+    "array-design": ArrayLayout,
+    "designs": Proposal,
+    "spectra": Spectrum,
+    "yield": Yield,
+    "far-fields": FarField,
+}
 
 
 def add_job_options(parser: ArgumentParser, *, is_training: bool) -> None:
@@ -50,35 +62,21 @@ def wait_and_report(job: JobHandle[Any], arguments: Namespace) -> None:
 def report(job: Job, arguments: Namespace) -> None:
     output.show(arguments, job, _show)
     if getattr(arguments, "plot", None):
-        from lightloom.exporting.plots.losses import draw_losses
+        from lightloom.exporting.figures.losses import draw_losses
 
-        draw_losses(arguments.plot, job)
+        saved(draw_losses(job), arguments.plot)
 
 
 def _show(job: Job) -> None:
     result = job.result or {}
-    facts: dict[str, object] = {"job": job.id, "kind": job.kind, "state": job.state}
-    facts |= {"progress": None if job.result else f"{job.progress:.0%}", "error": job.error}
+    facts: dict[str, object] = {"job": job.id, "name": job.name, "kind": job.kind}
+    facts |= {"state": job.state, "error": job.error}
+    facts["progress"] = None if job.result else f"{job.progress:.0%}"
+    answer = _ANSWERS.get(job.request.get("name") if job.kind == "solve" else job.kind)
+    if answer and (found := job.result or job.partial_result):
+        output.print_summary([facts, *answer.model_validate(found, extra="ignore").summary()])
+        return
     facts |= {name: each for name, each in result.items() if isinstance(each, str | int | float)}
     output.print_facts(facts | result.get("figures", {}))
-    if job.kind in ("train", "finetune") and result:
-        _show_scores(Trained.model_validate(result, extra="ignore"))
-    elif result and job.kind != "generate":
+    if result and job.kind != "generate":
         output.note("--json has the whole result.")
-
-
-def _show_scores(trained: Trained) -> None:
-    columns = {
-        "fine-tuned" if trained.parent_scores else "trained": trained.scores,
-        "from scratch": trained.scratch_scores,
-        "parent": trained.parent_scores,
-    }
-    shown = {title: scores for title, scores in columns.items() if scores}
-    print()
-    output.print_table(
-        ["held-out score", *shown],
-        (
-            [name, *(f"{each[name]:.3g}" if name in each else None for each in shown.values())]
-            for name in trained.scores
-        ),
-    )

@@ -10,7 +10,9 @@ from lightloom.cli.following import add_job_options, follow
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("problem", help="such as absorber or spheres-si")
+    parser.add_argument(
+        "problem", type=values.problem, help="an id such as absorber, or a JSON or YAML file"
+    )
     parser.add_argument("samples", type=values.whole(1), help="how many designs to simulate")
     add_job_options(parser, is_training=False)
 

@@ -4,15 +4,63 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Literal, get_args, get_origin
 
 from lightloom.cli import values
-from lightloom.cli.failures import NO_SERVICE, UsageError, fail
+from lightloom.cli.failures import NO_SERVICE, UsageError, fail, flag
 from lightloom.cli.output import warn
-from lightloom.cli.text import flag, in_flags
 from lightloom.client import Client, UnreachableError
 from lightloom.client.encoding import given
 from lightloom.importing.contract.files import Answers
+from lightloom.problems.requests import Item
+
+def add_source(parser: ArgumentParser, default_model: str) -> None:
+    parser.add_argument(
+        "--problem",
+        type=values.problem,
+        metavar="ID|FILE",
+        help="solve it with no model: an id, or a definition in a JSON or YAML file",
+    )
+    parser.add_argument("--model", help=f"in place of a problem; by default {default_model}")
+
+
+def add_bands(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "bands", "Repeat them for several. TE:530:550=0.7 names a response, and TE,TM:… two."
+    )
+    for name, limits, form, text in (
+        ("--min", ["min"], "VALUE", "at least this value"),
+        ("--max", ["max"], "VALUE", "at most this value"),
+        ("--between", ["min", "max"], "MIN:MAX", "both; for a phase, the arc from MIN up to MAX"),
+    ):
+        read = partial(values.band, limits)
+        group.add_argument(
+            name, dest="bands", type=read, action="append", metavar=f"START:END={form}", help=text
+        )
+
+
+def add_errors(parser: ArgumentParser, effect: str) -> None:
+    parser.add_argument(
+        "--error",
+        dest="errors",
+        type=values.error,
+        action="append",
+        metavar="NAME=SIGMA",
+        help=f"a fabrication error, as w=5 or h1=3%%; {effect}",
+    )
+
+
+def add_design(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "design", type=values.parameter, nargs="*", metavar="NAME=VALUE", help="each parameter"
+    )
+
+
+def by_name(pairs: list[tuple[str, Item]] | None) -> dict[str, Item] | None:
+    if pairs and len(dict(pairs)) < len(pairs):
+        raise UsageError("a parameter is given twice")
+    return dict(pairs) if pairs else None
 
 
 def add_shared(parser: ArgumentParser, *, plot: str = "", has_request: bool = True) -> None:
@@ -46,7 +94,7 @@ def add_file_answers(parser: ArgumentParser) -> None:
             flag(name),
             action="append" if is_list else "store",
             metavar="X",
-            help=in_flags(text, Answers.model_fields).replace("%", "%%"),
+            help=text.replace("%", "%%"),
         )
 
 
@@ -74,7 +122,7 @@ def connect(arguments: Namespace) -> Iterator[Client]:
     def warn_once(message: str) -> None:
         if message not in said:
             said.add(message)
-            warn(in_flags(message, vars(arguments)))
+            warn(message)
 
     try:
         with Client(arguments.url, progress=sys.stderr.isatty(), on_warning=warn_once) as client:

@@ -10,7 +10,9 @@ from typing import TypeVar
 from pydantic_core import to_json
 from tqdm import tqdm
 
-from lightloom.cli.text import cell, printable
+from lightloom.client.answers import Shown
+from lightloom.exporting.summaries import Summary, Table, known
+from lightloom.exporting.text import cell, printable
 
 Answer = TypeVar("Answer")
 
@@ -25,6 +27,19 @@ def show(arguments: Namespace, answer: Answer, as_text: Callable[[Answer], objec
         as_text(answer)
 
 
+def show_answer(arguments: Namespace, answer: Shown) -> None:
+    show(arguments, answer, lambda _: print_summary(answer.summary()))
+
+
+def print_summary(summary: Summary) -> None:
+    for place, part in enumerate(summary):
+        print(end="\n" * bool(place))
+        if isinstance(part, Table):
+            print_table(*part)
+        else:
+            print_facts(part)
+
+
 def print_table(headings: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
     head, *body = ([cell(each) for each in row] for row in (headings, *rows))
     widths = [max(map(len, column)) for column in zip(head, *body, strict=True)]
@@ -34,8 +49,8 @@ def print_table(headings: Sequence[object], rows: Iterable[Sequence[object]]) ->
 
 def print_facts(facts: Mapping[str, object]) -> None:
     """Print names beside their values, but none whose value is empty. A terminal's lines wrap."""
-    shown = {cell(name): cell(value) for name, value in facts.items() if value not in (None, "")}
-    indent = max(map(len, shown)) + len(GAP)
+    shown = {cell(name): cell(value) for name, value in known(facts).items()}
+    indent = max(map(len, shown), default=0) + len(GAP)
     room = shutil.get_terminal_size().columns - indent if sys.stdout.isatty() else sys.maxsize
     for name, text in shown.items():
         lines = textwrap.wrap(text, max(room, 20), break_on_hyphens=False)

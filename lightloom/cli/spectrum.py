@@ -1,72 +1,60 @@
-"""Compute the spectrum of one geometry, given in its problem's units.
+"""Compute the spectrum of one design, given in its problem's units.
 
   lightloom spectrum p=360 w=108 h1=220 h2=90 h3=120 --plot spectrum.png
+  lightloom spectrum --problem sensor.yaml p=560 t=120 --resonances --fields 850 --plot-fields a.png
 
-`lightloom models MODEL` lists a model's parameters.
+`lightloom problems PROBLEM` and `lightloom models MODEL` list the parameters.
 """
 
 from argparse import ArgumentParser, Namespace
-
-import numpy as np
+from typing import get_args
 
 from lightloom.cli import options, output, values
 from lightloom.cli.failures import UsageError
-from lightloom.cli.text import axis_title, by_name
-from lightloom.client import Spectrum
-
-SHOWN_POINTS = 21
+from lightloom.client.encoding import given
+from lightloom.periodic.contract.fields import Plane
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("design", type=_parameter, nargs="+", metavar="NAME=VALUE", help="each parameter")
-    add("--model", help="by default absorber")
-    add("--problem", help="in place of a model, for a problem with a solver")
+    options.add_design(parser)
+    options.add_source(parser, "absorber")
     add("--engine", choices=["auto", "solver", "surrogate"], help="by default the solver, if any")
     add("--accuracy", type=values.number, help="the largest error that the solver may make")
-    add("--axis-unit", metavar="UNIT", help="such as nm, um, THz or eV")
+    add("--axis", type=_axis, metavar="START:STOP[:POINTS]", help="in place of the problem's")
+    add("--axis-unit", metavar="UNIT", help="such as nm, um, THz, eV or deg")
+    add("--resonances", action="store_true", help="find each one's centre, width and Q")
+    add(
+        "--fields",
+        type=values.number,
+        metavar="AT",
+        help="find the fields at this point of the axis",
+    )
+    add("--plane", choices=get_args(Plane), help="of the fields; by default xz")
+    add("--plot-fields", type=values.plot_path, metavar="FILE", help="draw the fields")
+    options.add_bands(parser)
     options.add_shared(parser, plot="the spectrum")
 
 
 def run(arguments: Namespace) -> None:
-    if len(design := dict(arguments.design)) < len(arguments.design):
-        raise UsageError("a parameter is given twice")
-    names = ("model", "problem", "engine", "accuracy", "axis_unit")
-    with options.connect(arguments) as client:
-        answer = client.spectrum(**options.request_fields(arguments, *names, design=design))
-    output.show(arguments, answer, _show)
-    if arguments.plot:
-        from lightloom.exporting.plots.spectra import draw_spectrum
-
-        draw_spectrum(arguments.plot, answer, design)
-
-
-def _show(answer: Spectrum) -> None:
-    curves = by_name(answer.spectrum, answer.quantity)
-    sigmas = by_name(answer.uncertainty, answer.quantity)
-
-    def row(at: int) -> list[object]:
-        cells = [
-            f"{curve[at]:.4g}" + (f" ± {sigmas[name][at]:.2g}" if sigmas else "")
-            for name, curve in curves.items()
-        ]
-        return [answer.axis[at], *cells]
-
-    count = len(answer.axis)
-    shown = np.linspace(0, count - 1, min(count, SHOWN_POINTS)).round().astype(int)
-    output.print_table([axis_title(answer.axis_unit), *curves], map(row, shown))
-    peaks = {
-        f"highest {name}": f"{curve.max():.4g} at {answer.axis[curve.argmax()]:.5g} "
-        f"{answer.axis_unit}"
-        for name, curve in curves.items()
-    }
-    thinned = f"{len(shown)} of {count} points; --json has all" if len(shown) < count else None
-    print()
-    output.print_facts(
-        peaks | {"engine": answer.engine, "polarization": answer.polarization, "shown": thinned}
+    if (arguments.plane or arguments.plot_fields) and arguments.fields is None:
+        raise UsageError("--plane and --plot-fields need --fields")
+    where = given({"at": arguments.fields, "plane": arguments.plane})
+    request = options.request_fields(
+        arguments,
+        *("model", "problem", "engine", "accuracy", "axis", "axis_unit", "resonances", "bands"),
+        design=options.by_name(arguments.design),
+        fields=where or None,
     )
+    with options.connect(arguments) as client:
+        answer = client.spectrum(**request)
+    output.show_answer(arguments, answer)
+    if arguments.plot:
+        answer.plot(arguments.plot)
+    if arguments.plot_fields and answer.fields:
+        answer.fields.plot(arguments.plot_fields)
 
 
-def _parameter(text: str) -> tuple[str, float]:
-    name, value = values.named(text, "w=108")
-    return name, values.number(value)
+def _axis(text: str) -> dict[str, float]:
+    parts = values.numbers(text, "400:700 or 400:700:301", 2, 3)
+    return dict(zip(("start", "stop", "points"), parts, strict=False))

@@ -2,12 +2,14 @@
 
 import json
 import math
+import re
 from argparse import ArgumentTypeError
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+PROBLEM_SUFFIXES = (".json", ".yaml", ".yml")
 
 
 def number(text: str) -> float:
@@ -42,6 +44,69 @@ def named(text: str, example: str) -> tuple[str, str]:
     return name.strip(), value.strip()
 
 
+def numbers(text: str, example: str, *counts: int) -> list[float]:
+    if len(parts := text.split(":")) not in counts:
+        raise ArgumentTypeError(f"{text!r} is not of the form {example}")
+    return list(map(number, parts))
+
+
+def parameter(text: str) -> tuple[str, float]:
+    name, value = named(text, "w=108")
+    return name, number(value)
+
+
+def band(limits: list[str], text: str) -> dict[str, Any]:
+    example = "530:550=0.7" + ":0.8" * (len(limits) - 1)
+    span, levels = named(text, example)
+    *responses, start, end = ["", *span.rsplit(":", 2)]
+    if not responses:
+        raise ArgumentTypeError(f"{text!r} is not of the form {example}")
+    names = responses[-1].split(",")
+    return {
+        "start": number(start),
+        "end": number(end),
+        "response": names if len(names) > 1 else names[0] or None,
+    } | dict(zip(limits, numbers(levels, example, len(limits)), strict=True))
+
+
+def error(text: str) -> tuple[str, dict[str, float]]:
+    name, sigma = named(text, "w=5 or h1=3%")
+    if sigma.endswith("%"):
+        return name, {"relative": number(sigma[:-1]) / 100}
+    return name, {"absolute": number(sigma)}
+
+
+def problem(text: str) -> Any:
+    """Return an id as it is, or the definition in a file."""
+    if (path := Path(text).expanduser()).suffix.lower() not in PROBLEM_SUFFIXES:
+        return text
+    try:
+        content = path.read_bytes()
+        fields = json.loads(content) if path.suffix.lower() == ".json" else _from_yaml(content)
+    except OSError as fault:
+        raise ArgumentTypeError(f"{text}: {fault.strerror}") from None
+    except (ValueError, RecursionError) as fault:
+        raise ArgumentTypeError(f"{text} cannot be read: {' '.join(str(fault).split())}") from None
+    if not isinstance(fields, dict):
+        raise ArgumentTypeError(f"{text} holds no problem's fields, such as `simulator`")
+    return fields
+
+
+def _from_yaml(content: bytes) -> Any:
+    import yaml  # Few commands need it.
+
+    class Loader(yaml.SafeLoader):
+        """It reads 1e-3 as a number, which YAML 1.1 takes for text."""
+
+    exponent = re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$")
+    Loader.add_implicit_resolver("tag:yaml.org,2002:float", exponent, list("-+.0123456789"))
+    try:
+        # Through JSON, so that it holds nothing that a request cannot.
+        return json.loads(json.dumps(yaml.load(content, Loader), default=str))
+    except (yaml.YAMLError, TypeError) as fault:
+        raise ValueError(fault) from None
+
+
 def new_file(text: str) -> Path:
     """Refuse a path that cannot be written before the work, not after it."""
     path = Path(text).expanduser()
@@ -64,7 +129,7 @@ def setting(text: str) -> tuple[str, Any]:
         raise ArgumentTypeError(f"{name!r} is not a field of the request")
     try:
         return name.replace("-", "_"), json.loads(value)
-    except ValueError as error:
+    except ValueError as fault:
         if value.startswith(("{", "[")):
-            raise ArgumentTypeError(f"{value!r} is not JSON: {error}") from None
+            raise ArgumentTypeError(f"{value!r} is not JSON: {fault}") from None
         return name.replace("-", "_"), value

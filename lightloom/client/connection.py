@@ -5,7 +5,8 @@ import math
 import os
 import random
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import uuid
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,9 +15,18 @@ import httpx
 from pydantic import BaseModel
 from pydantic_core import from_json
 
-from lightloom.client.encoding import FilePath, Source, as_form, as_json, given, opened
+from lightloom.client.encoding import (
+    FilePath,
+    Sources,
+    as_form,
+    as_json,
+    each_source,
+    given,
+    opened,
+)
 from lightloom.client.errors import RefusedError, UnreachableError
 from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.values import Refusal
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
@@ -63,25 +73,31 @@ class Connection:
         return response
 
     def post(
-        self, kind: type[Answer], path: str, body: Mapping[str, Any], **headers: str
+        self, kind: type[Answer], path: str, body: Mapping[str, Any], *, warn: bool = True
     ) -> Answer:
-        response = self.send("POST", path, content=as_json(given(body)), headers=_JSON | headers)
-        return self.read(kind, response)
+        headers = _JSON | _once(body.get("idempotency_key"))
+        fields = given({**body, "idempotency_key": None})
+        response = self.send("POST", path, content=as_json(fields), headers=headers)
+        return self.read(kind, response, warn=warn)
 
     def upload(
         self,
         kind: type[Answer],
         path: str,
-        sources: Sequence[Source],
+        sources: Sources,
         form: Mapping[str, Any],
         field: str = "file",
     ) -> Answer:
         with ExitStack() as stack:
             files = [
                 (field, stack.enter_context(opened(each, progress=self.progress)))
-                for each in sources
+                for each in each_source(sources)
             ]
-            response = self.send("POST", path, files=files, data=as_form(form))
+            data, headers = (
+                as_form({**form, "idempotency_key": None}),
+                _once(form.get("idempotency_key")),
+            )
+            response = self.send("POST", path, files=files, data=data, headers=headers)
         return self.read(kind, response)
 
     def download(self, link: str, path: FilePath, body: Mapping[str, Any] | None = None) -> Path:
@@ -106,10 +122,13 @@ class Connection:
                 f"The answer from {self.url} is not one that this lightloom knows. Check "
                 "LIGHTLOOM_URL, and that the service has the same version."
             ) from error
-        if warn:
-            for each in getattr(answer, "results", [answer]):
-                for message in getattr(each, "warnings", ()):
-                    self.warn(message)
+        return self.told(answer) if warn else answer
+
+    def told(self, answer: Answer) -> Answer:
+        """Pass on an answer's warnings, and return it."""
+        for each in getattr(answer, "results", [answer]):
+            for message in getattr(each, "warnings", ()):
+                self.warn(message)
         return answer
 
     @contextmanager
@@ -147,13 +166,19 @@ class Connection:
             ) from error
 
     def _refusal(self, response: httpx.Response) -> RefusedError:
-        message = f"{self.url} answered {response.status_code} {response.reason_phrase}."
-        with suppress(ValueError, LookupError, TypeError):
-            if (detail := str(response.json()["detail"])) != response.reason_phrase:
-                message = detail
-        if response.status_code == httpx.codes.UNAUTHORIZED:
-            message += " Set LIGHTLOOM_API_KEY to it."
-        return RefusedError(message, response.status_code)
+        try:
+            refusal = Refusal.model_validate_json(response.content, extra="ignore")
+        except ValueError:  # It is a proxy's, or another program's.
+            message = f"{self.url} answered {response.status_code} {response.reason_phrase}."
+            refusal = Refusal(detail=message, message=message, field=None, code="unknown")
+        if refusal.code == "unauthorized":
+            refusal = refusal.changed(detail=f"{refusal.detail} Set LIGHTLOOM_API_KEY to it.")
+        return RefusedError(refusal, response.status_code)
+
+
+def _once(key: str | None) -> dict[str, str]:
+    """A database can fail after it has stored a job or a file. With a key, a retry finds that."""
+    return {"Idempotency-Key": key or str(uuid.uuid4())}
 
 
 def _pause_seconds(response: httpx.Response) -> float:

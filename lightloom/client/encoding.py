@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from tqdm.utils import CallbackIOWrapper
 FilePath = str | os.PathLike[str]
 # A path, an open binary file, or named arrays, which are sent as an NPZ.
 Source = FilePath | IO[bytes] | Mapping[str, ArrayLike]
+Sources = Source | Sequence[Source]
 
 QUIET_BYTES = 2**20  # A smaller upload shows no bar.
 _BAR: dict[str, Any] = {"unit": "B", "unit_scale": True, "delay": 1, "leave": False}
@@ -57,11 +58,15 @@ def as_form(fields: Mapping[str, Any]) -> dict[str, str | list[str]]:
         is_names = isinstance(value, list | tuple) and all(isinstance(x, str) for x in value)
         if isinstance(value, str):
             form[name] = value
-        elif is_names or name in ("columns", "parameters"):
+        elif is_names or name in ("columns", "parameters", "conditions", "free"):
             form[name] = [str(each) for each in np.atleast_1d(value)]
         else:
             form[name] = as_json(value).decode()
     return form
+
+
+def each_source(sources: Sources) -> Sequence[Source]:
+    return sources if isinstance(sources, Sequence) and not isinstance(sources, str) else [sources]
 
 
 @contextmanager

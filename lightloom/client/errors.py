@@ -2,16 +2,32 @@
 
 import inspect
 import warnings
+from typing import Self
 
 from lightloom.problems.errors import LightloomError
+from lightloom.problems.values import Refusal
 
 
 class RefusedError(LightloomError):
-    """The service answered with an error."""
+    """The service answered with an error, whose `code` and `field` a program can act on."""
 
-    def __init__(self, message: str, status_code: int = 422) -> None:
-        super().__init__(message)
-        self.status_code = status_code
+    def __init__(self, refusal: Refusal, status_code: int = 422) -> None:
+        super().__init__(refusal.detail)
+        self._refusal, self.code, self.status_code = refusal, refusal.code, status_code
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Refusal, int]]:
+        return type(self), (self._refusal, self.status_code)  # For a pool of processes.
+
+    @property
+    def message(self) -> str:
+        return self._refusal.message
+
+    @property
+    def field(self) -> str | None:
+        return self._refusal.field
+
+    def describe(self) -> str:
+        return self._refusal.detail
 
 
 class UnreachableError(LightloomError):

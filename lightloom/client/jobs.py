@@ -2,13 +2,14 @@
 
 import math
 import time
-import uuid
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from tqdm import tqdm
 
-from lightloom.client.connection import BUSY_STATUSES, Connection
+from lightloom.client.connection import BUSY_STATUSES, Answer, Connection
+from lightloom.client.encoding import given
 from lightloom.client.errors import JobFailedError, RefusedError, UnreachableError
 from lightloom.client.stored import item_path, read_pages
 from lightloom.jobs.contract.status import LIVE_STATES, Job, JobState, JobSummary, Json
@@ -85,8 +86,17 @@ class JobHandle(Generic[Result]):
         job = self.status
         bar.n = job.progress
         left = f"{tqdm.format_interval(job.seconds_left)} left" if job.seconds_left else job.state
-        bar.set_postfix_str(left)
+        bar.set_postfix_str(left + _best_so_far(job.partial_result or {}))
         return job
+
+
+def _best_so_far(proposal: Json) -> str:
+    for best in proposal.get("candidates", ())[:1]:
+        if best["mse"] is not None:
+            return f", RMS error {best['mse'] ** 0.5:.2g}"
+        if best["bands"]:
+            return f", margin {min(band['margin'] for band in best['bands']):+.2g}"
+    return ""
 
 
 class Jobs:
@@ -121,7 +131,17 @@ class Jobs:
 def start_job(
     connection: Connection, request: Mapping[str, Any], read_result: Callable[[Json], Result]
 ) -> JobHandle[Result]:
-    body = dict(request)
-    # A database can fail after it has stored the job. With a key, a retry finds that job.
-    headers = {"Idempotency-Key": body.pop("idempotency_key", None) or str(uuid.uuid4())}
-    return JobHandle(connection, connection.post(Job, PATH, body, **headers), read_result)
+    return JobHandle(connection, connection.post(Job, PATH, request), read_result)
+
+
+def solve_in_job(
+    connection: Connection, kind: type[Answer], name: str, body: Mapping[str, Any]
+) -> Answer:
+    """Answer a route's request in a job. Only the caller waits for it, so the job ends with it."""
+    request = {"kind": "solve", "name": name, "body": given(body)}
+    job = start_job(connection, request, partial(kind.model_validate, extra="ignore"))
+    try:
+        return job.wait()
+    except KeyboardInterrupt:
+        job.cancel()
+        raise

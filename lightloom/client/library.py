@@ -1,10 +1,11 @@
 """Add to what a service keeps: upload files, define problems, and start jobs."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
+import weakref
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -12,13 +13,15 @@ from pydantic import BaseModel, RootModel
 
 from lightloom.client.answers import (
     ArrayLayout,
+    Index,
     Preview,
     Trained,
 )
 from lightloom.client.connection import Connection
-from lightloom.client.encoding import FilePath, Source
+from lightloom.client.encoding import FilePath, Source, Sources
 from lightloom.client.errors import warn_caller
 from lightloom.client.jobs import JobHandle, Jobs, start_job
+from lightloom.client.local import private_service
 from lightloom.client.stored import Datasets, Models, Problems, read_pages
 from lightloom.importing.contract.element_files import ElementProblem
 from lightloom.importing.contract.files import GeometryFile
@@ -26,12 +29,15 @@ from lightloom.problems.datasets import Dataset
 from lightloom.problems.definitions import (
     ArrayDefinition,
     Definition,
-    GratingDefinition,
     MaterialPage,
+    PeriodicDefinition,
 )
-from lightloom.problems.materials import MaterialTable
+from lightloom.problems.materials import Material, MaterialTable
 from lightloom.problems.requests import Page
 from lightloom.problems.values import Floats
+
+# An id, or a definition as a typed value or as a dict.
+ProblemLike = str | BaseModel | Mapping[str, Any]
 
 _read_trained = partial(Trained.model_validate, extra="ignore")
 
@@ -50,12 +56,30 @@ class Library:
         on_warning: Callable[[str], None] = warn_caller,
     ) -> None:
         service = Connection(url, api_key, timeout_seconds, busy_seconds, progress, on_warning)
-        self._service = service
+        self._service, self._owned = service, ExitStack()
         self.jobs, self.models = Jobs(service), Models(service)
         self.datasets, self.problems = Datasets(service), Problems(service)
 
+    @classmethod
+    def local(cls, data_dir: FilePath | None = None, *, workers: int = 1, **options: Any) -> Self:
+        """Start a private service and return its client. Closing the client stops the service.
+
+        So does the end of this program. With no `data_dir`, what the service stored is then
+        deleted. Options are those of `Client`, such as `progress=False`.
+        """
+        with ExitStack() as stack:
+            client = cls(*stack.enter_context(private_service(data_dir, workers)), **options)
+            client._owned = stack.pop_all()
+        # The connection outlives the client in a job's handle, which still needs the service.
+        weakref.finalize(client._service, client._owned.close)
+        return client
+
     def __repr__(self) -> str:
-        return f"Client({self._service.url!r})"
+        return f"Client({self.url!r})"
+
+    @property
+    def url(self) -> str:
+        return self._service.url
 
     def __enter__(self) -> Self:
         return self
@@ -65,39 +89,40 @@ class Library:
 
     def close(self) -> None:
         self._service.close()
+        self._owned.close()
 
     def download(self, link: str, path: FilePath) -> Path:
         """Save a figure or a mask that a job's result links to."""
         # Only the link's path is used, so that the API key goes to no other host.
         return self._service.download(urlsplit(link).path, path)
 
-    def preview(self, file: Source, **answers: Any) -> Preview:
-        """Show how a file would be read, and its open `questions`. Nothing is stored.
+    def preview(self, file: Sources, **answers: Any) -> Preview:
+        """Show how a file or a list of them would be read, and any open `questions`.
 
-        Each question starts with the keyword that answers it, such as `quantity`, `axis_unit`,
-        `scale` or `transmittance`. An answer outranks the file.
+        Nothing is stored. Each question starts with the keyword that answers it, such as
+        `quantity`, `axis_unit`, `conditions` or `encoding`. An answer outranks the file.
         """
-        return self._service.upload(Preview, "/v1/files/preview", [file], answers)
+        return self._service.upload(Preview, "/v1/files/preview", file, answers)
 
-    def read_geometry(self, file: Source) -> Floats:
+    def read_geometry(self, file: Source, **answers: Any) -> Floats:
         """Read an array's sizes, (C, N, M) in µm, from text, xlsx, NPY, NPZ or MAT."""
-        found = self._service.upload(GeometryFile, "/v1/files/geometry", [file], {})
+        found = self._service.upload(GeometryFile, "/v1/files/geometry", file, answers)
         return np.array(found.geometry)
 
-    def upload(self, file: Source, **options: Any) -> Dataset:
-        """Store your own simulations: a solver's export, or a dict of arrays as in an NPZ.
+    def upload(self, file: Sources, **options: Any) -> Dataset:
+        """Store your own simulations: one or more exports, or a dict of arrays as in an NPZ.
 
         Options: the answers of `preview`, `name`, `bounds`, `constraints`, and either the
         `problem` that they are samples of or the dataset that this one `extends`.
         """
-        dataset = self._service.upload(Dataset, "/v1/datasets", [file], options)
+        dataset = self._service.upload(Dataset, "/v1/datasets", file, options)
         for each in dataset.dropped:
             self._service.warn(f"Dropped {each.count} of the runs. {each.reason}")
         return dataset
 
     def upload_elements(
         self,
-        files: Source | Sequence[Source],
+        files: Sources,
         *,
         time_convention: Literal["exp(-iwt)", "exp(+jwt)"],
         pitch_um: float,
@@ -109,32 +134,33 @@ class Library:
         need `renormalized`.
         Options: `wavelength_um`, `normal_response`, `size_means`, `angle_deg`, `polarization`.
         """
-        is_several = isinstance(files, Sequence) and not isinstance(files, str | os.PathLike)
-        sources = cast(Sequence[Source], files if is_several else [files])
         form = {"time_convention": time_convention, "pitch_um": pitch_um, **options}
-        return self._service.upload(ElementProblem, "/v1/elements", sources, form, "files")
+        return self._service.upload(ElementProblem, "/v1/elements", files, form, "files")
 
     def define_problem(
         self, definition: Mapping[str, Any] | BaseModel, **changes: Any
-    ) -> GratingDefinition | ArrayDefinition:
-        """Store your own grating or array: a whole definition, or another problem with changes."""
+    ) -> PeriodicDefinition | ArrayDefinition:
+        """Store your own problem: a whole definition, or another problem with changes."""
         body = dict(definition) | changes
         problem = self._service.post(RootModel[Definition], "/v1/problems", body).root
         for message in problem.warnings:
             self._service.warn(message)
         return problem
 
-    def read_material(self, file: Source, *, axis_unit: str | None = None) -> MaterialTable:
-        """Read your own n and k, to use as a `material` in `define_problem`."""
-        form = {"axis_unit": axis_unit}
-        return self._service.upload(MaterialTable, "/v1/materials", [file], form)
+    def read_material(self, file: Sources, **answers: Any) -> MaterialTable:
+        """Read your own n and k, to use as a material. Options: `axis_unit`, `holds`."""
+        return self._service.upload(MaterialTable, "/v1/materials", file, answers)
+
+    def material_index(self, material: Material | Mapping[str, Any], **options: Any) -> Index:
+        """Return a material's n and k as the solvers use them. Options: `axis`, `axis_unit`."""
+        return self._service.post(Index, "/v1/materials/index", {"material": material, **options})
 
     def find_materials(self, search: str, wavelength_um: float | None = None) -> list[MaterialPage]:
         """Search refractiveindex.info by formula, common name or author."""
         query = {"search": search, "wavelength_um": wavelength_um}
         return read_pages(self._service, Page[MaterialPage], "/v1/materials", None, **query)
 
-    def generate(self, problem: str, samples: int, **options: Any) -> JobHandle[Dataset]:
+    def generate(self, problem: ProblemLike, samples: int, **options: Any) -> JobHandle[Dataset]:
         """Start to simulate a dataset. Options: `seed`, `multipole_order`."""
         request = {"kind": "generate", "problem": problem, "samples": samples, **options}
         return start_job(self._service, request, lambda made: self.datasets.get(made["dataset"]))

@@ -84,7 +84,7 @@ class Models(Shelf[ModelCard]):
 
     def upload(self, file: Source) -> ModelCard:
         """Add a model that was downloaded from any instance."""
-        return self._connection.upload(ModelCard, self._path, [file], {})
+        return self._connection.upload(ModelCard, self._path, file, {})
 
 
 class Datasets(Shelf[Dataset]):

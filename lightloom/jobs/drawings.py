@@ -3,7 +3,7 @@
 from lightloom.catalog.lookup import Catalog
 from lightloom.compute.plans import Plan, plan_alone
 from lightloom.exporting.contract import LayoutRequest
-from lightloom.exporting.figures import draw_figure
+from lightloom.exporting.figures.studies import draw_figure
 from lightloom.exporting.masks import plan_layout
 from lightloom.jobs.contract.status import Job
 from lightloom.problems.errors import NotFoundError

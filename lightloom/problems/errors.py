@@ -14,6 +14,11 @@ class LightloomError(Exception):
         self.location = location
 
     @property
+    def message(self) -> str:
+        """The cause and the remedy."""
+        return str(self)
+
+    @property
     def field(self) -> str | None:
         """The location as a path, such as `requests[2].spectrum`."""
         parts = (f"[{part}]" if isinstance(part, int) else f".{part}" for part in self.location)

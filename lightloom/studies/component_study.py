@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from lightloom.catalog.datasets import load_samples
 from lightloom.catalog.lookup import Catalog
-from lightloom.exporting.figures import figure_links
+from lightloom.exporting.figures.studies import figure_links
 from lightloom.jobs.context import Context, Outcome
 from lightloom.jobs.contract.status import Json
 from lightloom.jobs.shards import read_samples, shard_parts, simulate_shard

@@ -15,7 +15,7 @@ import torch
 from lightloom.arrays.surrogates import check_array_fit
 from lightloom.catalog.lookup import Catalog
 from lightloom.catalog.models import store_model
-from lightloom.exporting.figures import figure_links
+from lightloom.exporting.figures.studies import figure_links
 from lightloom.jobs.context import Context, Outcome
 from lightloom.jobs.contract.status import Json, LossCurve
 from lightloom.jobs.shards import job_seed, read_samples, shard_parts, simulate_shard

@@ -6,7 +6,7 @@ import pytest
 import safetensors.numpy
 from matplotlib.image import imread
 
-from lightloom.exporting.figures import draw_figure
+from lightloom.exporting.figures.studies import draw_figure
 from lightloom.studies.contract.transfer import TransferStudyJob
 from lightloom.studies.learning_curves import CurveFit, confidence_interval, data_reduction
 from lightloom.worker.attempt import Attempt

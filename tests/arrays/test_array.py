@@ -6,7 +6,7 @@ import pytest
 import torch
 from scipy.special import spherical_jn, spherical_yn
 
-from lightloom.arrays.dipoles import solver
+from lightloom.arrays.dipoles import gmres, solver
 from lightloom.arrays.dipoles.coupling import vacuum_kernel
 from lightloom.arrays.dipoles.radiation import Radiation, incident_field
 from lightloom.arrays.dipoles.solver import Effort, Scattering

@@ -1,3 +1,4 @@
+import copy
 import os
 import subprocess
 import sys
@@ -107,7 +108,8 @@ def test_own_elements_and_materials_make_problems(loom, tmp_path):
 def test_a_refusal_carries_the_services_message(loom, tmp_path):
     with pytest.raises(RefusedError, match=r"^top_kk: There is no such field") as refusal:
         loom.design(np.ones(101), top_kk=1)
-    assert refusal.value.status_code == 422
+    error = copy.copy(refusal.value)  # A pool of processes rebuilds it in the same way.
+    assert (error.status_code, error.field, error.code) == (422, "top_kk", "unknown_field")
     with pytest.raises(RefusedError, match=r"^spectrum\[0\]: This is NaN"):
         loom.design(np.full(101, np.nan))
     (earlier := tmp_path / "model").write_text("kept")

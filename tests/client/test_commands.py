@@ -136,10 +136,15 @@ def test_a_cancelled_job_fails_the_wait(lightloom):
         ("design --min 530:550=0.7 --plot a.doc", 2, "must end in one of"),
         ("design --min 530:550=0.7 --gds missing/a.gds", 2, "a folder that exists"),
         ("design --min 530:550=0.7 --top-k 0", 1, "--top-k: "),
-        ("design --min 530:550=0.7 --bounds h2=62 --grid 5", 1, "Change --grid or --bounds."),
+        ("design --min 530:550=0.7 --bounds h2=62 --grid 5", 1, "`grid` or `bounds`"),
         ("design missing.csv", 1, "missing.csv: No such file"),
         ("spectrum p=360", 1, "'w' is missing"),
         ("spectrum p=nan", 2, "not a number"),
+        ("spectrum p=1 p=2", 2, "given twice"),
+        ("spectrum --problem missing.yaml", 2, "missing.yaml: No such file"),
+        ("spectrum --axis 400", 2, "not of the form 400:700"),
+        ("design --between 1:2=3", 2, "not of the form 530:550=0.7:0.8"),
+        ("yield p=360 --error p=1", 2, "give bands"),
         ("far-field .", 1, ".: Is a directory"),
         ("jobs --limit 0", 2, "--limit: '0' is not a whole number"),
         ("serve --port 99999", 2, "from 1 to 65535"),
@@ -180,4 +185,37 @@ def test_a_comparison_falls_back_on_the_solver(lightloom):
     np.savetxt("long.csv", np.full((2, 120), 0.8))  # Its beams are narrower than 1°.
     ran = lightloom("far-field long.csv --compare")
     assert ran.out == lightloom("far-field long.csv --engine solver").out != ""
-    assert re.fullmatch("warning: There is nothing to compare with.* not 2 × 120.\n", ran.err)
+    assert re.fullmatch("warning: There is nothing to compare with.* not 2 × 120.*\n", ran.err)
+
+
+def test_a_problem_in_a_file_is_designed_judged_and_stored(lightloom):
+    coating = EXAMPLES / "coating.yaml"
+    line = "design --max 450:650=0.005 --top-k 1 --start top=98,middle=134,bottom=104 --csv a.csv"
+    status, out, err = lightloom(f"{line} --problem", coating)
+    assert (status, row(out, "target met")) == (0, ["yes"]), err
+    design = " ".join(f"{x}={row(out, f'{x} (nm)')[0]}" for x in ("top", "middle", "bottom"))
+    assert "top (nm)" in Path("a.csv").read_text("utf-8")
+
+    Path("again.json").write_text(lightloom("problems --json", coating).out)
+    line = f"{design} --problem again.json --max 450:650=0.005 --plot a.svg"
+    out = lightloom(f"spectrum {line} --axis 450:650:5 --fields 500 --plot-fields b.svg").out
+    assert (row(out, "≤ 0.005 at 450–650 nm")[0], len(row(out, "600 "))) == ("pass", 1)
+    assert "z (nm)" in Path("b.svg").read_text("utf-8")
+    out = lightloom(f"yield {line} --error top=0.01 --draws 100").out
+    assert row(out, "yield, with its 95 % interval")[0] == "100%"
+
+
+@pytest.mark.parametrize(
+    ("content", "status", "message"),
+    [
+        ("axis: [5e2]\nquantity: reflectance\nsimulator: {substrate: {n: 3}}", 0, "0.25"),
+        ("axis: [500]\nsimulator: {substrat: {n: 3}}", 1, "problem.simulator.substrate: "),
+        ("axis: [500", 2, "a.yaml cannot be read"),
+        ("a: &a [*a]", 2, "a.yaml cannot be read"),
+        ("- 1", 2, "holds no problem"),
+    ],
+)
+def test_yaml_is_read_as_an_engineer_writes_it(lightloom, content, status, message):
+    Path("a.yaml").write_text(content)
+    outcome = lightloom("spectrum --problem a.yaml")
+    assert (outcome.status, message in outcome.out + outcome.err) == (status, True), outcome

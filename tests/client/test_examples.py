@@ -42,3 +42,8 @@ def test_an_array_model_is_fine_tuned(run_example, capsys):
     run_example("finetune_array.py")
     before, after, _ = map(float, re.findall(r"MARE .*: (.*)%", capsys.readouterr().out))
     assert after < before
+
+
+def test_an_own_solver_resumes_from_its_runs(run_example):
+    first, again = (run_example("own_solver.py")["best"] for _ in range(2))
+    assert (len(again.runs), again.design) == (7, first.design)

@@ -149,3 +149,8 @@ class FarFieldAnswer(Value):
     cross_sections_um2: CrossSections | None = None
     pattern: Pattern | None = None
     warnings: list[str] = []
+
+    @property
+    def unit(self) -> str:
+        """With no solver, the amplitudes are on the scale of the upload."""
+        return "a.u." if self.phi_deg is None else "µm"

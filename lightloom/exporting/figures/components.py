@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from lightloom.exporting.figures.canvas import COLOURS, Drawings
+from lightloom.exporting.figures.styles import COLOURS, Drawings
 from lightloom.exporting.tables import heading
 from lightloom.studies.contract.components import ComponentStudy, Sweep, Variant
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lightloom.exporting.figures.canvas import COLOURS, Drawings
+from lightloom.exporting.figures.styles import COLOURS, Drawings
 from lightloom.studies.contract.similarity import SimilarityStudy
 from lightloom.studies.contract.transfer import Estimate, LearningCurve, TaskResult, TransferStudy
 
