@@ -1,15 +1,49 @@
 """The matrices of all blocks side by side. None depends on the light or on a material."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, diags_array
 
 from lightloom.periodic.cells.elements import Elements
 from lightloom.periodic.cells.lattice import Lattice, Points, dot
 from lightloom.periodic.cells.mesh import Mesh
 from lightloom.periodic.cells.unknowns import Unknowns
 from lightloom.problems.values import Floats
+
+Matrix = NDArray[Any]  # Real or complex
+
+
+class BlockDiagonal:
+    """A real matrix with a dense part for each block."""
+
+    def __init__(self, parts: Sequence[Floats]) -> None:
+        self._parts = parts
+        self._rows, self._columns = np.array([each.shape for each in parts]).T
+
+    @cached_property
+    def sparse(self) -> csr_array:
+        starts = np.cumsum(self._columns) - self._columns
+        columns = [np.nonzero(x)[1] + start for x, start in zip(self._parts, starts, strict=True)]
+        ends = np.cumsum(np.concatenate([[0], *(np.count_nonzero(x, 1) for x in self._parts)]))
+        values = np.concatenate([each[each != 0] for each in self._parts])
+        shape = self._rows.sum(), self._columns.sum()
+        return csr_array((values, np.concatenate(columns), ends), shape=shape)
+
+    def times(self, right: csr_array | Matrix, weights: Floats | None = None) -> csr_array | Matrix:
+        weights = np.ones(len(self._parts)) if weights is None else weights
+        if not isinstance(right, np.ndarray):
+            return self.sparse @ (diags_array(weights.repeat(self._columns)) @ right)
+        # As pairs of real numbers, complex ones take half the work.
+        pieces = np.split(np.ascontiguousarray(right).view(float), np.cumsum(self._columns)[:-1])
+        products = [
+            weight * (part @ piece) if weight else np.zeros((len(part), piece.shape[1]))
+            for weight, part, piece in zip(weights, self._parts, pieces, strict=True)
+        ]
+        return np.vstack(products).view(right.dtype)
 
 
 class Assembly:
@@ -18,18 +52,15 @@ class Assembly:
     def __init__(self, mesh: Mesh, lattice: Lattice) -> None:
         self.blocks, self.lattice = mesh.blocks, lattice
         self.elements = [Elements.of(mesh, block) for block in range(len(mesh.blocks))]
-        nodes, edges, directions = zip(*(each.tags() for each in self.elements), strict=True)
+        nodes, edges, directions = zip(*(each.places() for each in self.elements), strict=True)
         self.nodes = Unknowns.shared(lattice, np.concatenate(nodes))
         self.edges = Unknowns.shared(lattice, np.concatenate(edges), np.concatenate(directions))
-        self.block_of_node, self.block_of_edge = (
-            np.repeat(np.arange(len(each)), [len(x) for x in each]) for each in (nodes, edges)
-        )
 
         self._rules = [each.quadrature() for each in self.elements]
-        self.node_mass = _side_by_side([x.nodes.T * w @ x.nodes for x, w in self._rules])
-        self.edge_mass = _side_by_side([(x.edges.mT * w @ x.edges).sum(0) for x, w in self._rules])
-        self.curl_curl = _side_by_side([x.curls.T * w @ x.curls for x, w in self._rules])
-        self.gradient = _side_by_side([each.gradient() for each in self.elements])
+        self.node_mass = BlockDiagonal([x.nodes.T * w @ x.nodes for x, w in self._rules])
+        self.edge_mass = BlockDiagonal([(x.edges.mT * w @ x.edges).sum(0) for x, w in self._rules])
+        self.curl_curl = BlockDiagonal([x.curls.T * w @ x.curls for x, w in self._rules])
+        self.gradient = BlockDiagonal([each.gradient() for each in self.elements])
 
     def plane_waves(self, wavevectors: Points) -> Points:
         """Return the integrals of exp(iK·r) times each edge function: (K, x or y, edge)."""
@@ -41,7 +72,7 @@ class Assembly:
         return np.concatenate(parts, 2).swapaxes(0, 1)
 
     def sample(self, places: Points) -> tuple[list[csr_array], Points]:
-        """Return the functions' x, y, curl and node values, and the images that they are taken at."""
+        """Return the functions' x, y, curl and node values, and the images where they hold."""
         blocks, u, v = self.blocks.locate(places, self.lattice)
         # Where a side is a point the curl is singular, by as little as the mesh's error allows.
         margin = 0.02 * self.blocks.is_point[blocks]
@@ -57,16 +88,4 @@ class Assembly:
             rows.append(here)
             parts.append((*found.edges, found.curls, found.nodes))
         order = np.argsort(np.concatenate(rows))
-        return [_side_by_side(each)[order] for each in zip(*parts, strict=True)], images
-
-
-def _side_by_side(matrices: Sequence[Floats]) -> csr_array:
-    """Return the block-diagonal matrix. This is several times as quick as SciPy's own way."""
-    rows, columns = np.array([each.shape for each in matrices]).T
-    starts = np.cumsum(columns) - columns
-    indices = [
-        np.tile(np.arange(a, a + n), m) for a, m, n in zip(starts, rows, columns, strict=True)
-    ]
-    ends = np.cumsum([0, *np.repeat(columns, rows)])
-    values = np.concatenate([each.ravel() for each in matrices])
-    return csr_array((values, np.concatenate(indices), ends), shape=(rows.sum(), columns.sum()))
+        return [BlockDiagonal(each).sparse[order] for each in zip(*parts, strict=True)], images

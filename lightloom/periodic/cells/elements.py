@@ -1,7 +1,7 @@
 """The edge elements of one block.
 
 Along u and along v, l_i are the continuous piecewise Lagrange polynomials on Lobatto points, and
-e_i = −Σ_{m≤i} l_m′. E_z has the functions l_i(u) l_j(v), one for each node. The transverse E has
+e_i = −Σ_{m≤i} dl_m. E_z has the functions l_i(u) l_j(v), one for each node. The transverse E has
 e_i(u) l_j(v) ∇u and l_i(u) e_j(v) ∇v, one for each edge between two nodes. The gradient is then
 just the difference of neighbouring nodes, the curl is the sum round each face, and there are no
 spurious modes.
@@ -44,16 +44,18 @@ class Elements:
         breaks = mesh.breaks(block, 0), mesh.breaks(block, 1)
         return Elements(mesh.blocks[block : block + 1], (u.degrees, v.degrees), breaks)
 
-    def tags(self) -> tuple[Points, Points, Points]:
-        """Return a point for each node, and a point and a direction for each edge.
-
-        Neighbouring blocks give the same points for the nodes and edges that they share.
-        """
-        u, v = (np.linspace(0, 1, 2 * sum(each) + 1) for each in self.degrees)
-        points = self.block.at(np.repeat(u, len(v)), np.tile(v, len(u))).reshape(len(u), -1)
-        nodes = points[::2, ::2]
-        middles = np.append(points[1::2, ::2], points[::2, 1::2])
-        return nodes.ravel(), middles, np.append(np.diff(nodes, axis=0), np.diff(nodes, axis=1))
+    def places(self) -> tuple[Points, Points, Points]:
+        """Return where the nodes are, and the middle and the direction of each edge."""
+        s, t = (
+            np.concatenate([[0], *(j + (1 + _lobatto(p)[1:]) / 2 for j, p in enumerate(each))])
+            for each in self.degrees
+        )
+        s, t = np.meshgrid(s, t, indexing="ij")
+        u = _stretch(self.breaks[0], s.ravel(), t.ravel(), len(self.degrees[1]))[0]
+        v = _stretch(self.breaks[1], t.ravel(), s.ravel(), len(self.degrees[0]))[0]
+        nodes = self.block.at(u, v).reshape(s.shape)
+        starts, ends = np.append(nodes[:-1], nodes[:, :-1]), np.append(nodes[1:], nodes[:, 1:])
+        return nodes.ravel(), (starts + ends) / 2, ends - starts
 
     def gradient(self) -> Floats:
         """Return the matrix that maps values at the nodes to their differences along the edges."""
@@ -102,7 +104,7 @@ def _products(first: np.ndarray, second: Floats) -> np.ndarray:
 
 
 def _stretch(breaks: Floats, s: Floats, t: Floats, count: int) -> tuple[Floats, Floats, Floats]:
-    """Return u and its slopes along s and t. The breaks pass evenly from one side's to the other's."""
+    """Return u and its slopes along s and t. The breaks move evenly from side to side."""
     element = np.minimum(s.astype(int), breaks.shape[1] - 2)
     widths = np.diff(breaks)[:, element]
     sides = breaks[:, element] + widths * (s - element)
@@ -116,14 +118,18 @@ def _undo_stretch(breaks: Floats, u: Floats, share: Floats) -> Floats:
 
 
 @cache
+def _lobatto(degree: int) -> Floats:
+    return np.array([-1, *legendre.legroots(legendre.legder([0] * degree + [1])), 1])
+
+
+@cache
 def _lagrange(degree: int) -> Floats:
     """Return the Legendre coefficients of the Lagrange polynomials, one in each column."""
-    inner = legendre.legroots(legendre.legder([0] * degree + [1]))
-    return np.linalg.inv(legendre.legvander(np.array([-1, *inner, 1]), degree))
+    return np.linalg.inv(legendre.legvander(_lobatto(degree), degree))
 
 
 def _polynomials(degrees: tuple[int, ...], s: Floats) -> list[Floats]:
-    """Return l, e and l′, each (place, function)."""
+    """Return l, e and the slope of l, each (place, function)."""
     element, start = np.minimum(s.astype(int), len(degrees) - 1), 0
     values, slopes = np.zeros((2, len(s), sum(degrees) + 1))
     for index, degree in enumerate(degrees):

@@ -35,6 +35,13 @@ class Piece:
         along = ENDLESS * self.a / abs(self.a)
         return replace(self, origin=self.origin - along, a=2 * along)
 
+    def corners(self, per_turn: int) -> Points:
+        """Return those of a polygon that follows it, from its start and without its end."""
+        if not self.turn:
+            return np.array([self.origin], dtype=complex)
+        t = np.linspace(0, self.turn, round(per_turn * self.turn / (2 * math.pi)), endpoint=False)
+        return np.asarray(self.origin + self.a * np.cos(t) + self.b * np.sin(t), dtype=complex)
+
     def distances(self, directions: Points) -> Floats:
         """Return how far rays from 0 go to meet it: (2, rays), infinite where they do not."""
         with np.errstate(divide="ignore", invalid="ignore"):

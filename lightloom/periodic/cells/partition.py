@@ -11,7 +11,7 @@ from lightloom.periodic.cells.outlines import Outline
 from lightloom.periodic.cells.sectors import Curves, Unmeshable, Wall, tile_blocks
 from lightloom.periodic.cells.tiles import Nest, nests, tiles
 
-# A wall may pass through a centre. These moves, in units of the room there, keep a mirror if they can.
+# A wall may pass through a centre. The first of these moves, in inner radii, keep a mirror.
 _MOVES = (0, 0.5, -0.5, 0.5j, -0.5j, 0.45 + 0.3j, -0.3 + 0.45j, -0.45 - 0.3j, 0.3 - 0.45j)
 
 

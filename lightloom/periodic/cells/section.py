@@ -1,28 +1,36 @@
-"""One design's mesh and its symmetries, in the form that the stack code takes."""
+"""One design's mesh, in the form that the stack code takes."""
 
 import math
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any, Self, TypeVar
 
 import numpy as np
+import torch
 from torch import Tensor
 
+from lightloom.compute.cancellation import stop_if_cancelled
 from lightloom.periodic.cells.assembly import Assembly
-from lightloom.periodic.cells.blocks import Blocks
-from lightloom.periodic.cells.lattice import Indices, Lattice
+from lightloom.periodic.cells.division import Division, divided
+from lightloom.periodic.cells.lattice import Points
 from lightloom.periodic.cells.mesh import LEVELS, Media, Mesh, mesh_of
-from lightloom.periodic.cells.outlines import outlines
-from lightloom.periodic.cells.partition import partition
-from lightloom.periodic.cells.sectors import Unmeshable
-from lightloom.periodic.cells.unknowns import Reflection
-from lightloom.periodic.cells.waves import CellWaves, Space, film_waves
-from lightloom.periodic.geometry import Geometry, Pattern, Slab, Vector
-from lightloom.periodic.sections import FieldScales, Section, Walls
-from lightloom.problems.errors import InvalidInputError
+from lightloom.periodic.cells.reduction import Lighting, ReducedBasis, probes, reduced_basis
+from lightloom.periodic.cells.spaces import SymmetryClass
+from lightloom.periodic.cells.symmetries import Symmetries, symmetries
+from lightloom.periodic.cells.waves import CellWaves, MirroredWaves, film_waves
+from lightloom.periodic.geometry import Geometry, Pattern, Slab
+from lightloom.periodic.incidence import Incidence
+from lightloom.periodic.sections import FieldScales, Section, Walls, Waves
+from lightloom.periodic.stack import Slice
+
+Item = TypeVar("Item")
 
 MAX_LEVEL = len(LEVELS) - 1
+REDUCED_SIZE = 60  # A typical one
 _PARITY = {"electric": -1, "magnetic": 1}
-_NORMAL = 1e-8  # A smaller wavevector is none.
+_LEAST_TILT = 1e-6  # Light with less among tilted light is given this, so that TM stays TM.
 
 
 def first_level(accuracy: float) -> int:
@@ -32,116 +40,121 @@ def first_level(accuracy: float) -> int:
 
 def check(geometry: Geometry) -> None:
     """Refuse shapes that cannot share a mesh."""
-    _divided(geometry.cell_nm, tuple(geometry.sliced(lambda _: 2).patterns))
+    divided(geometry.sliced(lambda _: 2))
 
 
 def section_of(
     geometry: Geometry, scales: FieldScales, level: int, like: Section | None = None
 ) -> "CellSection":
-    return CellSection(geometry, scales, level, like if isinstance(like, CellSection) else None)
+    model = like if isinstance(like, CellSection) else None
+    slices = model.slices if model else {x.layer: level + 2 for x in geometry.slabs}
+    sliced = geometry.sliced(lambda slab: slices[slab.layer])
+    division = divided(sliced)
+    media = Media(
+        np.column_stack(list(division.media.values())),
+        np.array(scales.oscillation_per_nm) * division.unit_nm,
+        np.where(scales.is_metal, scales.skin_depth_nm, np.inf) / division.unit_nm,
+        min(slab.thickness_nm for slab in geometry.slabs) / division.unit_nm,
+    )
+    mesh = mesh_of(division.blocks, division.lattice, media, LEVELS[level], model and model.mesh)
+    found = symmetries(mesh, division.lattice, media.of_blocks)
+    lent = model.bases if model else {}
+    return CellSection(sliced.slabs, slices, level, division, mesh, found, lent=lent)
 
 
+@dataclass(frozen=True)
 class CellSection:
-    def __init__(
-        self, geometry: Geometry, scales: FieldScales, level: int, like: "CellSection | None"
-    ) -> None:
-        self._slices: dict[int, int] = (
-            like._slices if like else {x.layer: level + 2 for x in geometry.slabs}
-        )
-        sliced = geometry.sliced(lambda slab: self._slices[slab.layer])
-        self.slabs: tuple[Slab, ...] = sliced.slabs
-        self._unit_nm, self._lattice = _lattice(geometry.cell_nm)
-        blocks, of_blocks = _divided(geometry.cell_nm, tuple(sliced.patterns))
-        self._media = dict(zip(sliced.patterns, of_blocks.T, strict=True))
-        media = Media(
-            of_blocks,
-            np.array(scales.oscillation_per_nm) * self._unit_nm,
-            np.where(scales.is_metal, scales.skin_depth_nm, np.inf) / self._unit_nm,
-            min(slab.thickness_nm for slab in geometry.slabs) / self._unit_nm,
-        )
-        self.mesh: Mesh = mesh_of(
-            blocks, self._lattice, media, LEVELS[level], like.mesh if like else None
-        )
-        self._mirror_x, self._mirror_y, self._half_turn = (
-            next(self._symmetries(*flips, of_blocks), None)
-            for flips in ((True, False), (False, True), (True, True))
-        )
-
-    def _symmetries(self, flips_x: bool, flips_y: bool, media: Indices) -> Iterator[Reflection]:
-        """Yield those that take each block to one with the same media, and so tile to tile."""
-        blocks, lattice = self.mesh.blocks, self._lattice
-        u, v = np.meshgrid([0.25, 0.5, 0.75], [0.25, 0.5, 0.75])
-        points = blocks.at(u.ravel(), v.ravel())
-        size = [sum(u.degrees) + 100 * sum(v.degrees) for u, v in self.mesh.cuttings]
-        kinds = np.column_stack([media, size])
-        for sum_of_two in blocks.centres[0] + np.unique(blocks.centres):
-            shift = complex(sum_of_two.real * flips_x, sum_of_two.imag * flips_y)
-            reflection = Reflection(flips_x, flips_y, shift)
-            found = lattice.find(reflection(points), points)
-            if found is not None and (kinds[found[:, 4] // 9] == kinds).all():
-                yield reflection
+    slabs: tuple[Slab, ...]
+    slices: dict[int, int]  # Of each layer, if its walls slant
+    level: int
+    division: Division
+    mesh: Mesh
+    symmetries: Symmetries
+    lent: dict[Walls, ReducedBasis]  # By a design that is nearly the same
+    lighting: Lighting | None = None
+    bases: dict[Walls, ReducedBasis] = field(default_factory=dict)
+    _known: dict[Hashable, Any] = field(default_factory=dict)
+    _lock: threading.RLock = field(default_factory=threading.RLock)
 
     @property
     def mirrors(self) -> tuple[bool, bool]:
-        return self._mirror_x is not None, self._mirror_y is not None
+        return self.symmetries.x is not None, self.symmetries.y is not None
 
     def size(self, walls: Walls) -> int:
-        return 2 * self.mesh.face_count // 2 ** sum(wall is not None for wall in walls)
+        whole = 2 * self.mesh.face_count // 2 ** sum(wall is not None for wall in walls)
+        return min(whole, REDUCED_SIZE) if self.lighting else int(whole)
 
-    @cached_property
-    def _assembly(self) -> Assembly:
-        return Assembly(self.mesh, self._lattice)
-
-    def waves(self, wavevector: Tensor, walls: Walls) -> CellWaves:
-        wavevectors = self._unit_nm * wavevector.numpy() @ np.array([1, 1j])
-        wavevectors = np.where(abs(wavevectors) < _NORMAL, 0, wavevectors)
-        mirrors = zip((self._mirror_x, self._mirror_y), walls, strict=True)
-        parities = [(mirror, _PARITY[wall]) for mirror, wall in mirrors if mirror and wall]
-        if self._half_turn and not parities and not wavevectors.any():
-            parities = [(self._half_turn, -1)]  # It reverses the field of any normal light.
-        assembly = self._assembly
-        nodes, edges = (each.with_parities(parities) for each in (assembly.nodes, assembly.edges))
-        uniform_fields = sum(
-            all(each.turned(np.array(field)) == parity * field for each, parity in parities)
-            for field in (1, 1j)
+    def for_light(self, incidence: Incidence, is_from_below: bool, media: tuple[int, int]) -> Self:
+        """Return it with a reduced basis, if that saves time over so many points."""
+        unit_nm = self.division.unit_nm
+        # Neighbouring levels probe at different points, so their difference shows this error too.
+        chosen = probes(incidence, unit_nm, 0.65 if self.level % 2 else 0.45)
+        if np.broadcast(incidence.k_per_nm, incidence.sine).size <= 2 * len(chosen):
+            return self
+        above, below = (Slab(Pattern(medium), unit_nm, 0) for medium in media)
+        slices = [
+            Slice(x.pattern, torch.tensor(x.thickness_nm, dtype=torch.float64))
+            for x in (above, *self.slabs, below)
+        ]
+        index = math.sqrt(max(incidence.eps.real.max(), 1))
+        tilts = incidence.k_per_nm * incidence.sine
+        smooth_per_nm = max(index * incidence.k_per_nm.max(), 7 / unit_nm) + np.ptp(tilts)
+        lighting = Lighting(
+            slices[:: -1 if is_from_below else 1],
+            chosen,
+            smooth_per_nm,
+            bool(tilts.any()),
+            4e-3 / 2**self.level,
         )
+        return replace(self, lighting=lighting, bases={})
 
-        def space(k: complex) -> Space:
-            on_nodes, on_edges = nodes.spread(k), edges.spread(k)
-            if not k:
-                has_constant = all(parity > 0 for _, parity in parities)
-                return Space(k, on_nodes, on_edges, True, uniform_fields, has_constant)
-            if self._half_turn:
-                on_nodes = on_nodes @ nodes.real_combinations(self._half_turn)
-                on_edges = on_edges @ edges.real_combinations(self._half_turn)
-            return Space(k, on_nodes, on_edges, self._half_turn is not None, 0, False)
+    def waves(self, wavevector: Tensor, walls: Walls) -> Waves:
+        wavevectors: Points = np.asarray(wavevector.numpy() @ np.array([1, 1j]))
+        is_tilted = self.lighting.is_tilted if self.lighting else bool(wavevectors.any())
+        if not is_tilted and self.symmetries.diagonal and walls == ("magnetic", "electric"):
+            along_x = self.waves(wavevector, ("electric", "magnetic"))
+            return MirroredWaves(along_x, self.symmetries.diagonal.shift * self.division.unit_nm)
+        symmetry = self._once((walls, is_tilted), lambda: self._symmetry_class(walls, is_tilted))
+        basis = self._basis(walls, symmetry, self.lighting) if self.lighting else None
+        return self._waves(wavevectors, walls, symmetry, basis)
 
-        found = [film_waves(assembly, space(complex(k))) for k in wavevectors.flat]
-        return CellWaves(assembly, self._media, self._unit_nm, found, wavevectors.shape)
+    def _waves(
+        self, wavevectors: Points, walls: Walls, symmetry: SymmetryClass, basis: ReducedBasis | None
+    ) -> CellWaves:
+        assembly, found = self._assembly, []
+        least = _LEAST_TILT * (1j if walls[0] else 1) * symmetry.is_tilted
+        for k in (self.division.unit_nm * wavevectors).flat:
+            stop_if_cancelled()
+            space = symmetry.space(complex(k) if abs(k) > _LEAST_TILT else least)
+            found.append(film_waves(assembly, basis.within(assembly, space) if basis else space))
+        return CellWaves(assembly, self.division, found, wavevectors.shape)
 
+    def _symmetry_class(self, walls: Walls, is_tilted: bool) -> SymmetryClass:
+        x, y, half_turn, _ = self.symmetries
+        parities = [
+            (each, _PARITY[wall]) for each, wall in zip((x, y), walls, strict=True) if each and wall
+        ]
+        if half_turn and not parities and not is_tilted:
+            parities = [(half_turn, -1)]  # It reverses the field of any light along the normal.
+        return SymmetryClass(self._assembly, parities, half_turn, is_tilted=is_tilted)
 
-def _lattice(cell_nm: tuple[Vector, Vector]) -> tuple[float, Lattice]:
-    first, second = (complex(*vector) for vector in cell_nm)
-    unit_nm = math.sqrt(first.real * second.imag)
-    return unit_nm, Lattice(first / unit_nm, second / unit_nm)
+    def _basis(self, walls: Walls, symmetry: SymmetryClass, lighting: Lighting) -> ReducedBasis:
+        with self._lock:
+            if walls in self.lent and self.lent[walls].symmetry.is_numbered_like(symmetry):
+                self.bases.setdefault(walls, self.lent[walls])
+            if walls not in self.bases:
+                waves_at = lru_cache(1)(lambda k: self._waves(np.array(k), walls, symmetry, None))
+                self.bases[walls] = reduced_basis(self._assembly, symmetry, lighting, waves_at)
+            return self.bases[walls]
 
+    @property
+    def _assembly(self) -> Assembly:
+        return self._once("assembly", lambda: Assembly(self.mesh, self.division.lattice))
 
-@lru_cache(64)  # Every level of a design, and every thickness, has the same blocks.
-def _divided(
-    cell_nm: tuple[Vector, Vector], patterns: tuple[Pattern, ...]
-) -> tuple[Blocks, Indices]:
-    """Return the blocks, and the medium of each in each pattern."""
-    unit_nm, lattice = _lattice(cell_nm)
-    walls = [x for each in patterns for shape in each.inclusions for x in outlines(shape, unit_nm)]
-    try:
-        blocks = partition(list(dict.fromkeys(walls)), lattice)
-    except Unmeshable:
-        raise InvalidInputError("These shapes cannot be meshed together.", "layers") from None
-    middles = blocks.at([0.5], [0.5])
-    media = np.array([[each.background for each in patterns]] * len(blocks))
-    for column, pattern in enumerate(patterns):
-        for shape in pattern.inclusions:
-            centre = complex(*shape.centre_nm) / unit_nm
-            offsets_nm = unit_nm * (lattice.wrapped(middles - centre) + lattice.shifts(2))
-            media[shape.contains(offsets_nm.real, offsets_nm.imag).any(1), column] = shape.medium
-    return blocks, media
+    def _once(self, key: Hashable, compute: Callable[[], Item]) -> Item:
+        """Threads that solve different points share the result."""
+        with self._lock:
+            if key not in self._known:
+                self._known[key] = compute()
+            found: Item = self._known[key]
+            return found

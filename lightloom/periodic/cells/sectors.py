@@ -8,7 +8,7 @@ spokes and two curves, and is a triangle at the centre or where two curves meet.
 
 import numpy as np
 
-from lightloom.periodic.cells.blocks import Blocks
+from lightloom.periodic.cells.blocks import NEGLIGIBLE, Blocks
 from lightloom.periodic.cells.lattice import Indices, Points
 from lightloom.periodic.cells.outlines import Piece, polygon
 from lightloom.problems.values import Flags, Floats
@@ -22,7 +22,7 @@ RAYS = 360
 Wall = tuple[Piece, ...]
 
 
-class Unmeshable(Exception):  # noqa: N818
+class Unmeshable(Exception):
     """From this centre, part of a wall hides behind another part or is seen edge-on."""
 
 
@@ -119,10 +119,11 @@ def tile_blocks(curves: Curves) -> Blocks:
 
 
 def _is_too_wide(blocks: Blocks) -> Flags:
-    """Say which blocks have a long arc, or a narrow neck half way along."""
+    """Say which blocks have a long arc, a narrow neck half way along, or two sharp ends."""
     start, middle, end = abs(blocks.arcs[:, 1] - blocks.arcs[:, 0]).T
     has_neck = middle < 0.1 * np.minimum(start, end) - TOUCHING
-    return np.asarray(has_neck | (blocks.half_turns.max(1) > WIDEST_ARC / 2))
+    is_lens = (np.maximum(start, end) < NEGLIGIBLE) & (middle >= NEGLIGIBLE)
+    return np.asarray(has_neck | is_lens | (blocks.half_turns.max(1) > WIDEST_ARC / 2))
 
 
 def _merged(angles: Floats, has_corner: Flags) -> list[list[int]]:

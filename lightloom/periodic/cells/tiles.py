@@ -54,7 +54,7 @@ def tiles(found: Sequence[Nest], lattice: Lattice) -> list[list[complex]]:
     """Return the corners of each nest's tile, anticlockwise and measured from its centre.
 
     The tiles are a power diagram: the side between two centres a distance d apart lies
-    (d² + w − w′) / 2d from the one with the weight w. With equal weights it is Voronoi's.
+    (d² + w₁ − w₂) / 2d from the one with the weight w₁. With equal weights it is Voronoi's.
     """
     centres = np.array([centre for centre, _ in found], dtype=complex)
     apart = lattice.wrapped(centres - centres[:, None])[..., None] + lattice.shifts(2)

@@ -2,27 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from lightloom.periodic.cells.lattice import ROUNDING, Indices, Lattice, Points, dot
+from lightloom.periodic.cells.symmetries import Reflection
 from lightloom.problems.values import Floats
-
-
-class Reflection(NamedTuple):
-    """x → shift − x along the axes that it flips. With both, it is half a turn."""
-
-    flips_x: bool
-    flips_y: bool
-    shift: complex = 0
-
-    def __call__(self, points: Points) -> Points:
-        return self.shift + self.turned(points)
-
-    def turned(self, vectors: Points) -> Points:
-        return (1 - 2 * self.flips_x) * vectors.real + 1j * (1 - 2 * self.flips_y) * vectors.imag
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,68 @@
+"""A geometry's blocks and their media, which every level of mesh shares."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from lightloom.periodic.cells.blocks import Blocks
+from lightloom.periodic.cells.lattice import Indices, Lattice
+from lightloom.periodic.cells.outlines import outlines
+from lightloom.periodic.cells.partition import partition
+from lightloom.periodic.cells.sectors import Unmeshable
+from lightloom.periodic.geometry import Geometry, Pattern, Vector
+from lightloom.problems.errors import InvalidInputError
+
+
+@dataclass(frozen=True)
+class Division:
+    unit_nm: float
+    lattice: Lattice
+    blocks: Blocks
+    media: dict[Pattern, Indices]  # That of each block
+
+
+def divided(geometry: Geometry) -> Division:
+    """Divide a geometry with upright walls, or refuse it and name the layers to blame."""
+    try:
+        return _divided(geometry.cell_nm, tuple(geometry.patterns))
+    except Unmeshable:
+        pass
+    # Find the first layer that cannot join those above it.
+    layers: dict[Pattern, int] = {}
+    for slab in (each for each in geometry.slabs if each.pattern.inclusions):
+        if slab.pattern not in layers:
+            layers[slab.pattern] = slab.layer
+            try:
+                _divided(geometry.cell_nm, tuple(layers))
+            except Unmeshable:
+                break
+    kinds = [
+        f"the {' and '.join(dict.fromkeys(x.shape for x in pattern.inclusions))} of layer {layer}"
+        for pattern, layer in layers.items()
+    ]
+    raise InvalidInputError(
+        f"No mesh fits {' with '.join(dict.fromkeys(kinds[-4:]))}. Seen from above, a curved wall "
+        "partly overlaps a neighbouring shape, or comes too near it for a straight line to part "
+        "them. Move them apart, or overlap them so that one holds the other's centre.",
+        "layers",
+        slab.layer,
+    )
+
+
+@lru_cache(64)
+def _divided(cell_nm: tuple[Vector, Vector], patterns: tuple[Pattern, ...]) -> Division:
+    first, second = (complex(*vector) for vector in cell_nm)
+    unit_nm = math.sqrt(first.real * second.imag)
+    lattice = Lattice(first / unit_nm, second / unit_nm)
+    walls = [x for each in patterns for shape in each.inclusions for x in outlines(shape, unit_nm)]
+    blocks = partition(list(dict.fromkeys(walls)), lattice)
+    middles = blocks.at([0.5], [0.5])
+    media = {pattern: np.full(len(blocks), pattern.background) for pattern in patterns}
+    for pattern in patterns:
+        for shape in pattern.inclusions:
+            centre = complex(*shape.centre_nm) / unit_nm
+            offsets_nm = unit_nm * (lattice.wrapped(middles - centre) + lattice.shifts(2))
+            media[pattern][shape.contains(offsets_nm.real, offsets_nm.imag).any(1)] = shape.medium
+    return Division(unit_nm, lattice, blocks, media)
