@@ -12,23 +12,29 @@ MAX_SIZE_UM = 2000  # What 32-bit coordinates reach on a grid of 1 pm.
 
 
 class LayoutRequest(SourcedRequest):
-    """A grating's `design`, or an array's `geometry`."""
+    """The `design` of a grating or a cell, or an array's `geometry`."""
 
     design: dict[str, Number] | None = None
     geometry: Geometry | None = None
     block: Count = Field(1, le=MAX_SIDE)
     pitch_um: LengthUm | None = Field(None, description="For an array, in place of the problem's.")
-    size_um: Number | None = Field(None, gt=0, le=MAX_SIZE_UM, description="A grating's side: 100.")
+    size_um: Number | None = Field(
+        None, gt=0, le=MAX_SIZE_UM, description="The side of the square that a `design` fills: 100."
+    )
     tone: Literal["positive", "negative"] = Field(
-        "positive", description="`positive` draws the ridges or elements, `negative` the rest."
+        "positive", description="`positive` draws the shapes or elements, `negative` the rest."
     )
 
     @model_validator(mode="after")
     def _check_choice(self) -> Self:
-        if (self.design is None) == (self.geometry is None):
-            raise ValueError("Give either `design`, for a grating, or `geometry`, for an array.")
+        # A problem with no parameters needs no `design`.
+        has_design = self.design is not None or (self.problem and self.geometry is None)
+        if bool(has_design) == (self.geometry is not None):
+            raise ValueError(
+                "Give either `design`, for a grating or a cell, or an array's `geometry`."
+            )
         if self.geometry and self.size_um:
             raise ValueError("An array's size follows from its `geometry`. Remove `size_um`.")
-        if self.design is not None and (self.pitch_um or self.block != 1):
-            raise ValueError("A grating has no `pitch_um` or `block`. Remove them.")
+        if has_design and (self.pitch_um or self.block != 1):
+            raise ValueError("A `design` has no `pitch_um` or `block`. Remove them.")
         return self

@@ -7,32 +7,16 @@ from pathlib import Path
 import gdstk
 import numpy as np
 
+from lightloom.compute.cancellation import stop_if_cancelled
 from lightloom.problems.elements import Crosses, Elements, Library
 from lightloom.problems.values import Floats
 
 PRECISION_UM = 1e-6
 PATTERN_LAYER, NOTE_LAYER = 1, 100
 CIRCLE_CORNERS = 128  # A multiple of 4, so that a circle's width and height are exact.
-MAX_REPEATS = 32_767
 _CIRCLE = gdstk.Polygon(
     np.exp(2j * np.pi * np.arange(CIRCLE_CORNERS) / CIRCLE_CORNERS).tolist(), PATTERN_LAYER
 )
-
-
-def grating_gds(
-    period_um: float, width_um: float, size_um: float, *, positive: bool, notes: Sequence[str]
-) -> bytes:
-    """Draw as many whole periods as fit in a square. The ridges, or the gaps, run along y."""
-    period_um, width_um = _on_grid(period_um), _on_grid(width_um)
-    count = int(size_um / period_um + 1e-9)
-    left_um, right_um = (0, width_um) if positive else (width_um, period_um)
-    period, top = gdstk.Cell("PERIOD"), gdstk.Cell("GRATING")
-    if left_um < right_um:
-        period.add(gdstk.rectangle((left_um, 0), (right_um, size_um), layer=PATTERN_LAYER))
-    corner = (_on_grid(-count * period_um / 2), _on_grid(-size_um / 2))
-    top.add(gdstk.Reference(period, corner, columns=count, spacing=(period_um, size_um)))
-    size = f"{count} periods of {period_um:.6f} um, {size_um:g} um long."
-    return _file(top, [period], [size, *notes])
 
 
 def array_gds(
@@ -45,18 +29,20 @@ def array_gds(
     notes: Sequence[str],
 ) -> bytes:
     """Draw each element of (C, N, M), or its cell around it. Columns run along +x."""
-    pitch_um, top = _on_grid(pitch_um), gdstk.Cell("ARRAY")
+    pitch_um, top = on_grid(pitch_um), gdstk.Cell("ARRAY")
     steps = np.round(np.moveaxis(sizes * (sizes[0] > 0), 0, -1) / PRECISION_UM).astype(int)
     distinct, kinds = np.unique(steps.reshape(-1, len(sizes)), axis=0, return_inverse=True)
     square = gdstk.rectangle((-pitch_um / 2,) * 2, (pitch_um / 2,) * 2, layer=PATTERN_LAYER)
     cells = []
     for size, size_um in zip(distinct.tolist(), distinct * PRECISION_UM, strict=True):
+        stop_if_cancelled()
         shapes = _outline(elements, size_um) if size[0] else []
         if not positive:
             shapes = gdstk.boolean(square, shapes, "not", PRECISION_UM, PATTERN_LAYER)
         cells.append(gdstk.Cell(f"SIZE_{'_'.join(map(str, size))}").add(*shapes))
     first_y, first_x = (-(side * block - 1) * pitch_um / 2 for side in sizes.shape[1:])
     for (row, column), kind in np.ndenumerate(kinds.reshape(sizes.shape[1:])):
+        stop_if_cancelled()
         origin = (first_x + column * block * pitch_um, first_y + row * block * pitch_um)
         top.add(
             gdstk.Reference(
@@ -64,8 +50,8 @@ def array_gds(
             )
         )
     rows, columns = (side * block for side in sizes.shape[1:])
-    facts = f"{rows} rows and {columns} columns, {pitch_um:g} um apart."
-    return _file(top, cells, [facts, "Cells are named by their sizes, in millionths.", *notes])
+    facts = f"{rows} rows and {columns} columns, {pitch_um:g} um apart, on layer {PATTERN_LAYER}/0."
+    return gds_bytes(top, cells, [facts, "Cells are named by their sizes, in millionths.", *notes])
 
 
 def _outline(elements: Elements, sizes_um: Floats) -> list[gdstk.Polygon]:
@@ -82,12 +68,13 @@ def _outline(elements: Elements, sizes_um: Floats) -> list[gdstk.Polygon]:
     return [_CIRCLE.copy().scale(x_um, y_um)]
 
 
-def _on_grid(length_um: float) -> float:
+def on_grid(length_um: float) -> float:
     return round(length_um / PRECISION_UM) * PRECISION_UM
 
 
-def _file(top: gdstk.Cell, cells: Sequence[gdstk.Cell], notes: Sequence[str]) -> bytes:
-    lines = [f"Lengths in um. The pattern is on layer {PATTERN_LAYER}/0.", *notes]
+def gds_bytes(top: gdstk.Cell, cells: Sequence[gdstk.Cell], notes: Sequence[str]) -> bytes:
+    """Return the file, with the notes as text on a layer of their own."""
+    lines = ["Lengths in um.", *notes]
     top.add(*(gdstk.Label(line, (0, -2 * row), layer=NOTE_LAYER) for row, line in enumerate(lines)))
     library = gdstk.Library("LIGHTLOOM", unit=1e-6, precision=1e-6 * PRECISION_UM).add(top, *cells)
     with tempfile.TemporaryDirectory() as folder:

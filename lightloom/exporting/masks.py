@@ -7,44 +7,58 @@ from lightloom.arrays.dipoles.validity import check_layout, element_reach_um
 from lightloom.catalog.lookup import Catalog
 from lightloom.compute.plans import Plan, plan_alone
 from lightloom.exporting.contract import MAX_SIZE_UM, LayoutRequest
-from lightloom.exporting.gds import MAX_REPEATS, array_gds, grating_gds
-from lightloom.periodic.simulators import simulator_for
+from lightloom.exporting.gds import array_gds
+from lightloom.exporting.periodic_gds import periodic_gds
+from lightloom.periodic.geometry import resolver
+from lightloom.periodic.solver import solver_for
 from lightloom.problems.elements import Library
 from lightloom.problems.errors import InvalidInputError, located
+from lightloom.problems.expressions import evaluate
+from lightloom.problems.materials import ConstantMaterial, Medium, VariableMaterial
 from lightloom.problems.values import Floats
 
 DEFAULT_SIZE_UM = 100.0
-SECONDS_PER_BLOCK = 1e-4
+SECONDS_PER_BLOCK, PERIODIC_SECONDS = 1e-4, 5e-3
 
 
 def plan_layout(catalog: Catalog, request: LayoutRequest) -> Plan[bytes]:
     """Plan a GDSII file."""
-    if (design := request.design) is not None:
-        return plan_alone(lambda _: _grating(catalog, request, design), SECONDS_PER_BLOCK)
+    if request.geometry is None:
+        return plan_alone(lambda _: _periodic(catalog, request), PERIODIC_SECONDS)
     sizes = np.array(request.geometry, dtype=np.float64, ndmin=3)
     return plan_alone(lambda _: _array(catalog, request, sizes), SECONDS_PER_BLOCK * sizes.size)
 
 
-def _grating(catalog: Catalog, request: LayoutRequest, design: dict[str, float]) -> bytes:
+def _periodic(catalog: Catalog, request: LayoutRequest) -> bytes:
     _, problem = catalog.spectral_source(request.model, request.problem)
-    if problem.simulator is None:
-        raise InvalidInputError(f"{problem.id} has no geometry to draw. Choose a grating.", "model")
-    with located("design"):
-        lengths = simulator_for(problem).dimensions(problem.ordered(design))
-    period_um, size_um = lengths.period_nm / 1000, request.size_um or DEFAULT_SIZE_UM
-    if not 1 <= size_um / period_um <= MAX_REPEATS:
+    source = "model" if request.problem is None else "problem"
+    if (setup := problem.simulator) is None:
         raise InvalidInputError(
-            f"Give from 1 to {MAX_REPEATS:,} periods of {period_um:g} µm.", "size_um"
+            f"{problem.id} has no geometry to draw. Choose a grating or a cell.", source
         )
-    layers = zip(problem.simulator.layers, lengths.thickness_nm, strict=True)
-    notes = [
-        f"Drawn: the {'ridges' if request.tone == 'positive' else 'gaps'}. Layers, top first:",
-        *(f"{layer.shape}, {layer.material}, {nm:.3f} nm" for layer, nm in layers),
-        f"substrate, {problem.simulator.substrate}",
-    ]
-    width_um = lengths.width_nm / 1000
-    return grating_gds(
-        period_um, width_um, size_um, positive=request.tone == "positive", notes=notes
+    if not setup.shapes:
+        raise InvalidInputError(
+            "Films have no pattern, so they need no mask. Their thicknesses are in the design.",
+            source,
+        )
+    with located(source):
+        solver = solver_for(problem)
+    with located("design"):
+        design = problem.ordered(request.design or {})
+        solver.check(np.array(design))
+    values = dict(zip(problem.names, design, strict=True))
+
+    def name(medium: Medium) -> str:
+        if isinstance(medium, ConstantMaterial | VariableMaterial):
+            return f"n = {evaluate(medium.n, values):g}, k = {evaluate(medium.k, values):g}"
+        return str(medium)
+
+    return periodic_gds(
+        resolver(setup)(values),
+        [name(medium) for medium in setup.media],
+        request.size_um or DEFAULT_SIZE_UM,
+        positive=request.tone == "positive",
+        notes=[f"substrate, {name(setup.substrate)}"],
     )
 
 

@@ -93,7 +93,7 @@ def test_a_grating_reads_back_exactly(client, tmp_path, tone, width_um):
         boxes[:, 1] - boxes[:, 0], [[width_um, 100]] * 277, atol=1e-9, rtol=0
     )
     np.testing.assert_allclose(np.diff(boxes[:, 0, 0]), 0.360501, atol=1e-9, rtol=0)
-    assert "ridge, main/SiO2/Malitson, 220.000 nm" in notes
+    assert any(x.startswith("220.000 nm: ridge of main/SiO2/Malitson") for x in notes)
 
 
 def test_the_largest_grating_keeps_its_length(client, tmp_path):
