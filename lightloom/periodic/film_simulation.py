@@ -15,7 +15,7 @@ from lightloom.periodic.observing import Observer
 from lightloom.periodic.patterned import Meshed
 from lightloom.periodic.scattering import Scattering
 from lightloom.periodic.simulation import Curves, Simulation, Span
-from lightloom.periodic.tracing import MOST_POINTS, visible
+from lightloom.periodic.tracing import FEWEST_TO_SHOW_LINES, MOST_POINTS, narrower_than, visible
 from lightloom.periodic.uniform import Uniform
 from lightloom.problems.values import Complexes, Flags, Floats
 
@@ -44,7 +44,7 @@ class FilmSimulation(Simulation):
         self, probes: Floats, exists: Flags, axis: Floats, level: int, accuracy: float
     ) -> Floats:
         responses = self.beam.responses
-        has_slopes = ~((probes != probes[:, :1]).any(0) & ~self.sets_only_thickness).any(1)
+        has_slopes = self.moves_only_thickness(probes)
         has_slopes &= all(each.layer is None for each in responses)
         values = np.empty((*probes.shape[:2], len(responses), len(axis)))
         kinds = {each.quantity[0] for each in responses} | set("rt" * bool(self.beam.incoherent))
@@ -100,6 +100,12 @@ class FilmSimulation(Simulation):
 
         return Curves(at, seeds, visible(poles, leaving, spans))
 
+    def hidden_poles(self, design: Floats, axis: Floats, accuracy: float) -> Complexes:
+        if len(axis) < FEWEST_TO_SHOW_LINES:
+            return np.empty(0, dtype=complex)
+        spans = [(axis.min(), axis.max())]
+        return narrower_than(axis, self.curves(design, spans, 0, accuracy, None).poles)
+
     def scatter(
         self, design: Floats, axis: Floats, level: int
     ) -> tuple[Observer, list[Scattering]]:
@@ -111,7 +117,7 @@ class FilmSimulation(Simulation):
         geometry, thickness_nm = self.geometry(design), self.thickness_nm(design[None, None])
         return Meshed(Uniform(geometry.slabs), geometry.cell_nm, thickness_nm, ORDER_ZERO, 1)
 
-    def levels(self, design: Floats, axis: Floats, accuracy: float) -> range:
+    def levels(self, accuracy: float) -> range:
         return range(1)
 
     def seconds(self, design: Floats, axis: Floats, level: int) -> float:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from lightloom.problems.expressions import evaluate
-from lightloom.problems.structures import Layer, Shape, ShapeName, Structure
+from lightloom.problems.structures import Shape, ShapeName, Structure
 from lightloom.problems.values import Flags
 
 MIN_FEATURE_NM = 1e-3  # A narrower shape or gap is none.
@@ -130,41 +130,48 @@ def resolver(structure: Structure) -> Callable[[Mapping[str, Size]], Geometry]:
     distinct = {layer: index for index, layer in enumerate(dict.fromkeys(structure.stack))}
     order = [distinct[layer] for layer in structure.stack]
 
-    def parts(layer: Layer) -> tuple[int, list[tuple[Shape, int]], float | str]:
-        beside = layer.material if layer.shape == "film" else layer.background
-        shapes = [(shape, rows[shape.material]) for shape in layer.inclusions if shape.material]
-        return rows[beside or structure.superstrate], shapes, layer.thickness_nm
+    def stated(shape: Shape) -> tuple[ShapeName, int, list[float | str]]:
+        x, y = shape.centre_nm if isinstance(shape.centre_nm, tuple) else (shape.centre_nm, None)
+        width = structure.width_nm if shape.width_nm is None else shape.width_nm
+        length = width if shape.length_nm is None else shape.length_nm
+        sizes = (width, length, shape.arm_nm, shape.corner_radius_nm, x, y, shape.rotation_deg)
+        wall = 90.0 if shape.wall_angle_deg is None else shape.wall_angle_deg
+        medium = rows[shape.material or structure.superstrate]
+        return shape.shape or "ridge", medium, [*(each or 0.0 for each in sizes), wall]
 
-    layers = [parts(layer) for layer in distinct]
+    layers = [
+        (rows[beside or structure.superstrate], list(map(stated, x.inclusions)), x.thickness_nm)
+        for x in distinct
+        for beside in [x.material if x.shape == "film" else x.background]
+    ]
 
     def resolve(values: Mapping[str, Size]) -> Geometry:
-        def size(*choices: float | str | None) -> Size:
-            return evaluate(next(each for each in choices if each is not None), values)
-
-        def inclusion(shape: Shape, medium: int) -> Inclusion:
-            x, y = shape.centre_nm if isinstance(shape.centre_nm, tuple) else (shape.centre_nm, 0)
-            width_nm = size(shape.width_nm, structure.width_nm)
-            return Inclusion(
-                shape.shape or "ridge",
-                medium,
-                width_nm,
-                width_nm if shape.length_nm is None else size(shape.length_nm),
-                size(shape.arm_nm, 0.0),
-                size(shape.corner_radius_nm, 0.0),
-                (size(x, 0.0), size(y, 0.0)),
-                size(shape.rotation_deg, 0.0),
-                size(shape.wall_angle_deg, 90.0),
+        def inclusion(shape: ShapeName, medium: int, sizes: list[float | str]) -> Inclusion:
+            width, length, arm, radius, x, y, rotation, wall = (
+                size(each, values) for each in sizes
             )
+            return Inclusion(shape, medium, width, length, arm, radius, (x, y), rotation, wall)
 
         resolved = [
-            (Pattern(background, tuple(inclusion(*each) for each in shapes)), size(thickness))
-            for background, shapes, thickness in layers
+            (Pattern(beside, tuple(inclusion(*each) for each in shapes)), size(thickness, values))
+            for beside, shapes, thickness in layers
         ]
-        period = structure.period_nm
-        x_nm, y_nm = (size(x, 1.0) for x in (period if isinstance(period, tuple) else [period] * 2))
-        is_hexagonal = structure.lattice == "hexagonal"
-        second = (x_nm / 2, x_nm * math.sqrt(3) / 2) if is_hexagonal else (0.0, y_nm)
         slabs = tuple(Slab(*resolved[row], index) for index, row in enumerate(order))
-        return Geometry(((x_nm, 0.0), second), slabs)
+        return Geometry(cell_of(structure, values), slabs)
 
     return resolve
+
+
+def cell_of(structure: Structure, values: Mapping[str, Size]) -> tuple[Vector, Vector]:
+    """Return the lattice's two vectors."""
+    period = 1.0 if structure.period_nm is None else structure.period_nm
+    x_nm, y_nm = (size(x, values) for x in (period if isinstance(period, tuple) else [period] * 2))
+    is_hexagonal = structure.lattice == "hexagonal"
+    return (x_nm, 0.0), (x_nm / 2, x_nm * math.sqrt(3) / 2) if is_hexagonal else (0.0, y_nm)
+
+
+def size(expression: float | str, values: Mapping[str, Size]) -> Size:
+    """Evaluate an expression. Most are a number or a name, which need no parsing."""
+    if not isinstance(expression, str):
+        return expression
+    return values[expression] if expression in values else evaluate(expression, values)

@@ -176,6 +176,7 @@ class RationalFit:
         starts: Floats | None = None,
         first_solves: int = FIRST_SOLVES,
         is_cheap: bool = False,
+        most_solves: int = MOST_SOLVES,
     ) -> None:
         """With `wanted`, it solves only among those points and need only be right at them.
 
@@ -197,7 +198,7 @@ class RationalFit:
                 )
 
         self.pieces, solves = [piece for piece, _ in pending], 0
-        while pending and solves < MOST_SOLVES:
+        while pending and solves < most_solves:
             counts = np.cumsum([len(points) for _, points in pending])
             solved = np.split(solve(np.concatenate([x for _, x in pending])), counts[:-1])
             grown, solves = [], solves + counts[-1]
@@ -229,14 +230,14 @@ class RationalFit:
             both[:, rows == row] = self.pieces[row](points[rows == row])
         return both, np.array([piece.is_settled for piece in self.pieces])[rows]
 
-    def poles(self) -> Complexes:
-        """Return those that both of the last two fits have, to within a fifth of their half width."""
+    def poles(self, *, are_confirmed: bool) -> Complexes:
+        """Return the poles. Both of the last two fits have a confirmed one, to a tenth of its width."""
         found = [np.empty(0, complex)]
         for piece in self.pieces:
             poles, earlier = piece.poles(), piece.fits[1].poles
             earlier = piece.interval.point(earlier[np.abs(earlier.imag) < 10])
             shift = np.abs(poles[:, None] - earlier).min(1, initial=np.inf)
-            found.append(poles[shift < 0.2 * np.abs(poles.imag)])
+            found.append(poles[shift < 0.2 * np.abs(poles.imag)] if are_confirmed else poles)
         return np.concatenate(found)
 
 

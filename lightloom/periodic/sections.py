@@ -121,6 +121,5 @@ class Section(Protocol):
 
 def solve(matrix: Tensor, right: Tensor) -> Tensor:
     """Return matrix⁻¹ right. Where a matrix is singular the result is not finite."""
-    factors, pivots, _ = torch.linalg.lu_factor_ex(matrix)
-    solution: Tensor = torch.linalg.lu_solve(factors, pivots, right)
+    solution: Tensor = torch.linalg.solve_ex(matrix, right)[0]
     return solution

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lightloom.periodic.beams import Beam
-from lightloom.periodic.geometry import Geometry, Size
+from lightloom.periodic.geometry import Geometry, Size, Vector, cell_of, size
 from lightloom.periodic.incidence import Illumination, Incidence
 from lightloom.periodic.observing import Observer
 from lightloom.periodic.patterned import Meshed
@@ -66,6 +66,10 @@ class Simulation(ABC):
         """Return the continuous curves. `starts` are the seeds of a coarser mesh."""
 
     @abstractmethod
+    def hidden_poles(self, design: Floats, axis: Floats, accuracy: float) -> Complexes:
+        """Return the resonances that are narrower than the axis's step, if that is quickly done."""
+
+    @abstractmethod
     def scatter(
         self, design: Floats, axis: Floats, level: int
     ) -> tuple[Observer, list[Scattering]]:
@@ -80,7 +84,7 @@ class Simulation(ABC):
         return True
 
     @abstractmethod
-    def levels(self, design: Floats, axis: Floats, accuracy: float) -> range:
+    def levels(self, accuracy: float) -> range:
         """Return the meshes to try in turn, until two agree."""
 
     @abstractmethod
@@ -103,19 +107,26 @@ class Simulation(ABC):
             self.named(designs), axis.reshape(*[1] * (designs.ndim - 1), -1)
         )
 
+    def cell_nm(self, designs: Floats) -> tuple[Vector, Vector]:
+        return cell_of(self.setup, self.named(designs))
+
     def thickness_nm(self, designs: Floats) -> Floats:
         """Map (..., parameter) to (layer, ..., 1)."""
-        slabs = self.resolve(self.named(designs)).slabs
-        thickness_nm = np.empty((len(slabs), *designs.shape[:-1], 1))
-        for row, slab in zip(thickness_nm, slabs, strict=True):
-            row[...] = slab.thickness_nm
+        values = self.named(designs)
+        thickness_nm = np.empty((len(self._thicknesses), *designs.shape[:-1], 1))
+        for row, expression in zip(thickness_nm, self._thicknesses, strict=True):
+            row[...] = size(expression, values)
         return thickness_nm
 
     def observer(self, designs: Floats, incidence: Incidence, orders: Indices) -> Observer:
-        geometry = self.resolve(self.named(designs))
-        incoherent_nm = [geometry.slabs[layer].thickness_nm for layer in self.beam.incoherent]
-        directions = incidence.directions(geometry.cell_nm, orders)
+        incoherent = list(self.beam.incoherent)
+        incoherent_nm = list(self.thickness_nm(designs)[incoherent]) if incoherent else []
+        directions = incidence.directions(self.cell_nm(designs), orders)
         return Observer(self.beam, incidence, orders, directions, incoherent_nm)
+
+    def moves_only_thickness(self, probes: Floats) -> Flags:
+        """Say which moves of (design, move, parameter) leave the cross-section and light alone."""
+        return np.asarray(~((probes != probes[:, :1]).any(0) & self._sets_more).any(1))
 
     def distance(self, values: Floats, others: Floats) -> Floats:
         """Return how far apart two sets of values are, (response, points)."""
@@ -129,10 +140,10 @@ class Simulation(ABC):
 
     def diffracts(self, design: Floats, axis: Floats) -> Flags:
         """Say where an order other than 0 can leave: (reflected and transmitted, points)."""
-        if not self.setup.shapes:
-            return np.zeros((2, len(axis)), dtype=bool)
-        incidence, cell_nm = self.incidence(design, axis), self.geometry(design).cell_nm
-        orders = incidence.orders(cell_nm, is_grating=not self.setup.is_two_dimensional)
+        incidence = self.incidence(design, axis)
+        orders = incidence.orders(
+            self.cell_nm(design), is_grating=not self.setup.is_two_dimensional
+        )
         return np.asarray(self.observer(design, incidence, orders).travels[:, 1:].any(1))
 
     @cached_property
@@ -141,13 +152,17 @@ class Simulation(ABC):
         return np.array([(each.low + each.high) / 2 for each in self.problem.parameters])
 
     @cached_property
-    def sets_only_thickness(self) -> Flags:
-        """Which parameters change no cross-section, no material and no light."""
+    def _thicknesses(self) -> list[float | str]:
+        return [layer.thickness_nm for layer in self.setup.stack]
+
+    @cached_property
+    def _sets_more(self) -> Flags:
+        """Which parameters change a cross-section, a material or the light."""
         slanted = [x for x in self.setup.stack if any(y.wall_angle_deg for y in x.inclusions)]
         others = [
             text for where, text, _ in self.setup.expressions() if where[-1] != "thickness_nm"
         ]
-        return ~self.are_used([*others, *(layer.thickness_nm for layer in slanted)])
+        return self.are_used([*others, *(layer.thickness_nm for layer in slanted)])
 
     def are_used(self, expressions: Sequence[float | str]) -> Flags:
         """Say which parameters some expressions use."""

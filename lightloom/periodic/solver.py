@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lightloom.compute.cores import core_count, map_on_cores
-from lightloom.design.evaluators import Estimate, Forward, Trace
+from lightloom.design.evaluators import Estimate, Forward, Resonance, Trace
 from lightloom.periodic import tracing
 from lightloom.periodic.beams import beams_of
 from lightloom.periodic.contract.fields import Fields, FieldsRequest
@@ -30,6 +30,7 @@ from lightloom.problems.units import to_wavelength_nm
 from lightloom.problems.values import Complexes, Flags, Floats
 
 DEFAULT_ACCURACY, CELL_ACCURACY = 3e-3, 1e-2
+_SIDES = ("reflectance", "transmittance")
 
 
 class Amplitudes(NamedTuple):
@@ -144,8 +145,7 @@ class PeriodicSolver:
             tracing.densify(at, x, seeds, poles, self._responses, self.accuracy) for x in spans
         ]
         axis, values, errors = (np.concatenate(each, -1) for each in zip(*parts, strict=True))
-        lines = tracing.resonances(poles, axis_is_angle=self.problem.axis_unit == "deg")
-        return Trace(axis, values, errors, lines)
+        return Trace(axis, values, errors, self._lines(poles))
 
     def seconds(self, design: Floats, axis: Floats, level: int | None = None) -> float:
         """Return the rough cost of `on` at a level, or else of `estimate`, for each of a batch."""
@@ -154,7 +154,7 @@ class PeriodicSolver:
         if level is None and self._are_proven(design[None], axis)[0]:
             level = 0
         for each in self._simulations:
-            levels = each.levels(design, axis, self.accuracy)[:2] if level is None else [level]
+            levels = each.levels(self.accuracy)[:2] if level is None else [level]
             total += sum(each.seconds(design, axis, own) for own in levels)
         return total / core_count()
 
@@ -172,12 +172,25 @@ class PeriodicSolver:
             for layer in self._incoherent
             if self._setup.stack[layer].coherent is None
         ]
-        for each in self._simulations:
-            diffracts = each.diffracts(design, axis)
-            for response in each.beam.responses:
-                side = {"reflectance": 0, "transmittance": 1}.get(response.quantity)
-                if side is not None and response.order is None and diffracts[side].any():
-                    low, high = axis[diffracts[side]].min(), axis[diffracts[side]].max()
+        if not self._are_proven(design[None], axis)[0]:
+            poles = [each.hidden_poles(design, axis, self.accuracy) for each in self._simulations]
+            if lines := self._lines(np.concatenate(poles)):
+                centre, width = min(lines, key=lambda line: line.width)
+                unit, others = (
+                    self.problem.axis_unit,
+                    f", as are {len(lines) - 1} more" * (len(lines) > 1),
+                )
+                notes.append(
+                    f"A resonance at {centre:.6g} {unit} is {width:.2g} {unit} wide, which is too "
+                    f"narrow for this axis to show{others}. Ask for `resonances`, or for an `axis` "
+                    "around it."
+                )
+        for each in self._simulations if self._setup.shapes else ():
+            summed = [x for x in each.beam.responses if x.order is None and x.quantity in _SIDES]
+            diffracts = each.diffracts(design, axis) if summed else []
+            for response in summed:
+                if len(points := axis[diffracts[_SIDES.index(response.quantity)]]):
+                    low, high = points.min(), points.max()
                     where = f"From {low:g} to {high:g}" if low < high else f"At {low:g}"
                     name = repr(response.name) if response.name else f"the {response.quantity}"
                     notes.append(
@@ -195,7 +208,7 @@ class PeriodicSolver:
             incidence = simulation.incidence(design[None, None], axis)
         scene = Scene(
             simulation.geometry(design),
-            simulation.meshed(design, axis, self._fine_level(simulation, design, axis)),
+            simulation.meshed(design, axis, self._fine_level(simulation)),
             incidence,
             simulation.beam.passages[0],
             simulation.beam.mixtures[index],
@@ -226,7 +239,7 @@ class PeriodicSolver:
 
         def solve(design: Floats) -> Complexes:
             self.check(design)
-            own = self._fine_level(simulation, design, axis) if level is None else level
+            own = self._fine_level(simulation) if level is None else level
             observer, passes = simulation.scatter(design, axis, own)
             chosen = (np.array(orders)[:, None] == observer.orders).all(-1)
             return np.asarray(
@@ -246,8 +259,11 @@ class PeriodicSolver:
         simulation = next(each for each in self._simulations if row in each.beam.rows)
         return simulation, simulation.beam.rows.index(row)
 
-    def _fine_level(self, simulation: Simulation, design: Floats, axis: Floats) -> int:
-        return simulation.levels(design, axis, self.accuracy)[:2][-1]
+    def _lines(self, poles: Complexes) -> list[Resonance]:
+        return tracing.resonances(poles, axis_is_angle=self.problem.axis_unit == "deg")
+
+    def _fine_level(self, simulation: Simulation) -> int:
+        return simulation.levels(self.accuracy)[:2][-1]
 
     def _are_proven(self, designs: Floats, axis: Floats) -> Flags:
         is_within = self._axis.min() <= axis.min() and axis.max() <= self._axis.max()

@@ -11,6 +11,7 @@ from lightloom.problems.responses import Response
 from lightloom.problems.values import Complexes, Floats
 
 MOST_POINTS = 500_000
+FEWEST_TO_SHOW_LINES = 8  # An axis with fewer points is no spectrum.
 LEAST_Q, MOST_Q = 2, 1e7
 NARROW_Q, SETTLED_SHIFT = 3000, 2e-5
 VISIBLE = 1e-3  # A pole that moves no amplitude that leaves by this much is no resonance.
@@ -30,7 +31,7 @@ def converged(
 ) -> Curves:
     """Return the curves on one level, or else on finer and finer ones until two agree."""
     ends = np.ravel(spans)
-    first, *finer = simulation.levels(design, ends, accuracy) if level is None else [level]
+    first, *finer = simulation.levels(accuracy) if level is None else [level]
     answer = coarse = simulation.curves(design, spans, first, accuracy, None)
     for count, own in enumerate(finer):
         if count and not simulation.affords(design, ends, own, accuracy):
@@ -78,6 +79,13 @@ def visible(
     )
     before, at, after = leaving(points.ravel()).reshape(-1, 3, len(poles)).swapaxes(0, 1)
     return np.asarray(poles[np.abs(at - (before + after) / 2).max(0) > VISIBLE])
+
+
+def narrower_than(axis: Floats, poles: Complexes) -> Complexes:
+    """Keep the poles whose width is less than the step of the axis there."""
+    points = np.sort(axis)
+    after = np.searchsorted(points, poles.real).clip(1, len(points) - 1)
+    return np.asarray(poles[2 * np.abs(poles.imag) < points[after] - points[after - 1]])
 
 
 def resonances(poles: Complexes, *, axis_is_angle: bool) -> list[Resonance]:

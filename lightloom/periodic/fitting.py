@@ -1,0 +1,181 @@
+"""One design's spectrum on one mesh at a time, from a rational fit wherever that is cheaper."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from lightloom.compute.cores import core_count, map_on_cores
+from lightloom.periodic.anomalies import anomalies
+from lightloom.periodic.meshing import Cost, Mesher
+from lightloom.periodic.observing import Observer
+from lightloom.periodic.patterned import Meshed
+from lightloom.periodic.rational import MOST_SOLVES, Interval, RationalFit, cut
+from lightloom.periodic.scattering import Scattering, as_columns, from_columns
+from lightloom.periodic.simulation import Curves, Simulation, Span
+from lightloom.periodic.tracing import visible
+from lightloom.problems.values import Complexes, Floats
+
+TASK_ENTRIES, TASK_SECONDS = 2**17, 0.25  # So many matrix entries fit a core's cache.
+ROUND_SECONDS = 2e-3  # What a round of a fit costs beside its solves
+FIT_SHARE = 0.3  # Of the accuracy, for the amplitudes of a fit
+
+
+class Solved(NamedTuple):
+    columns: Complexes  # (points, columns)
+    values: Floats  # (response, points)
+    doubt: Floats  # How far the fit may be off
+    poles: Complexes | None  # Those of the fit, confirmed or not, if there was one
+
+
+class Spectrum:
+    """A design under a beam, within the range of an axis."""
+
+    def __init__(
+        self, simulation: Simulation, mesher: Mesher, design: Floats, axis: Floats
+    ) -> None:
+        self._simulation, self._mesher, self._design, self._axis = simulation, mesher, design, axis
+        self._orders = mesher.orders(design, axis)
+        self._latest: list[Scattering] = []  # The shapes in which columns are read
+        self._anomalies: dict[Span, Floats] = {}
+
+    def meshed(self, level: int) -> Meshed:
+        section = self._mesher.section(self._design, self._axis, level)
+        return self._mesher.batch(self._design[None, None], [section], self._orders)
+
+    def observer(self, points: Floats) -> Observer:
+        incidence = self._simulation.incidence(self._design, points)
+        return self._simulation.observer(self._design, incidence, self._orders[0])
+
+    def solve(self, meshed: Meshed, points: Floats) -> list[Scattering]:
+        """Return the amplitudes, as (..., points)."""
+
+        def scatter(part: slice) -> list[Scattering]:
+            incidence = self._simulation.incidence(self._design[None, None], points[part])
+            return meshed.scatter(incidence, self._simulation.beam.passages)
+
+        cost = self._mesher.cost(meshed.section)
+        solves = task_solves(cost)
+        if len(points) * cost.seconds > ROUND_SECONDS:
+            solves = min(solves, math.ceil(len(points) / core_count()))
+        solved = map_on_cores(scatter, list(parts(len(points), solves)))
+        self._latest = [
+            Scattering(*(np.concatenate(x, -1)[..., 0, 0, :] for x in zip(*each, strict=True)))
+            for each in zip(*solved, strict=True)
+        ]
+        return self._latest
+
+    def intervals(self, spans: Sequence[Span]) -> list[Interval]:
+        """Cut spans at the anomalies of the half spaces and of incoherent layers."""
+        simulation, design = self._simulation, self._design
+        media = list({x for each in simulation.beam.passages for x in (each.entry, each.exit)})
+        at, intervals = partial(simulation.incidence, design), []
+        for span in spans:
+            if span not in self._anomalies:
+                cell_nm = simulation.cell_nm(design)
+                self._anomalies[span] = anomalies(at, cell_nm, self._orders[0], media, span)
+            intervals += cut(*span, self._anomalies[span])
+        return intervals
+
+    def at_points(
+        self,
+        points: Floats,
+        level: int,
+        accuracy: float,
+        coarser: Complexes | None = None,
+        poles: Complexes | None = None,
+    ) -> Solved:
+        """Return it at ascending points. It never solves at more, and mostly at far fewer.
+
+        Given a coarser mesh's columns and poles, it fits the change from those. That is small
+        except near the poles, so it takes fewer solves still.
+        """
+        meshed, observer = self.meshed(level), self.observer(points)
+        seconds = self._mesher.cost(meshed.section).seconds
+        known = np.zeros((len(points), 1)) if coarser is None else coarser
+
+        def change(own: Floats) -> Complexes:
+            return as_columns(self.solve(meshed, own)) - known[np.searchsorted(points, own)]
+
+        if (len(points) - 8) * seconds <= (2 if coarser is None else 0.5) * ROUND_SECONDS:
+            passes = self.solve(meshed, points)
+            values = observer.values(passes)
+            return Solved(as_columns(passes), values, np.zeros_like(values), None)
+        fit = RationalFit(
+            change,
+            self.intervals([(points[0], points[-1])]),
+            FIT_SHARE * accuracy,
+            wanted=points,
+            starts=None if poles is None else poles.real,
+            first_solves=_first_solves(seconds) if coarser is None else 4,
+            is_cheap=seconds < ROUND_SECONDS,
+        )
+        both, is_settled = fit(points)
+        columns = both[0] + known
+        values, earlier = (self._values(observer, each) for each in (columns, both[1] + known))
+        doubt = self._simulation.distance(values, earlier)
+        # A phase near a zero of its amplitude, or a wave that grazes, asks for more than the fit.
+        again = ~is_settled | (doubt > accuracy * self._simulation.spans).any(0)
+        if again.any():
+            columns[again], doubt[:, again] = as_columns(self.solve(meshed, points[again])), 0
+            values = self._values(observer, columns)
+        return Solved(columns, values, doubt, fit.poles(are_confirmed=False))
+
+    def curves(
+        self,
+        spans: Sequence[Span],
+        level: int,
+        accuracy: float,
+        starts: Floats | None,
+        most_solves: int = MOST_SOLVES,
+    ) -> Curves:
+        """Return it everywhere in some spans."""
+        meshed = self.meshed(level)
+        seconds = self._mesher.cost(meshed.section).seconds
+        fit = RationalFit(
+            lambda points: as_columns(self.solve(meshed, points)),
+            self.intervals(spans),
+            FIT_SHARE * min(accuracy, 3e-3),  # No looser, or a narrow line could hide.
+            starts=starts,
+            first_solves=_first_solves(seconds) if starts is None else 2,
+            is_cheap=seconds < ROUND_SECONDS,
+            most_solves=most_solves,
+        )
+
+        def at(points: Floats) -> tuple[Floats, Floats]:
+            (both, is_settled), observer = fit(points), self.observer(points)
+            values, earlier = (self._values(observer, each) for each in both)
+            return values, np.where(is_settled, self._simulation.distance(values, earlier), np.inf)
+
+        def leaving(points: Floats) -> Complexes:
+            passes = from_columns(fit(points)[0][0], self._latest)
+            sides = zip(
+                (passes[0].reflected, passes[-1].transmitted),
+                self.observer(points).travels,
+                strict=True,
+            )
+            return np.concatenate(
+                [(x * travels[:, None]).reshape(-1, len(points)) for x, travels in sides]
+            )
+
+        return Curves(at, fit.points, visible(fit.poles(are_confirmed=True), leaving, spans))
+
+    def _values(self, observer: Observer, columns: Complexes) -> Floats:
+        return observer.values(from_columns(columns, self._latest))
+
+
+def task_solves(cost: Cost) -> int:
+    """Return how many solves make one task."""
+    return max(int(min(TASK_ENTRIES / cost.waves**2, TASK_SECONDS / cost.seconds)), 1)
+
+
+def parts(count: int, most: int) -> Iterator[slice]:
+    """Cut a range into the fewest equal parts that have at most `most` each."""
+    step = math.ceil(count / math.ceil(count / most))
+    return (slice(start, start + step) for start in range(0, count, step))
+
+
+def _first_solves(seconds: float) -> int:
+    return 10 if seconds < ROUND_SECONDS / 4 else 6
