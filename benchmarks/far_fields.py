@@ -34,8 +34,9 @@ def run() -> Iterator[Row]:
         for kind, layouts in (edited_layouts(EDITED, SEED) | {"ordered": ordered}).items():
             exact = map_on_cores(exact_far_field, layouts)
             default = errors_of(layouts, exact, "auto")
-            pairs = [pair for pair in zip(layouts, exact, strict=True) if len(pair[0]) == 10]
-            surrogate = errors_of(*zip(*pairs, strict=True), engine="surrogate")
+            known = [at for at, layout in enumerate(layouts) if layout.shape == (10, 10)]
+            in_blocks, their_exact = ([each[at] for at in known] for each in (layouts, exact))
+            surrogate = errors_of(in_blocks, their_exact, "surrogate")
             tried += zip(default, layouts, strict=True)
             yield Row(
                 f"{len(layouts)} layouts, {kind}: worst MARE of the default; of the surrogate",

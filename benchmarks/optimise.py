@@ -23,8 +23,8 @@ from lightloom.problems.values import Floats
 from lightloom.settings import Settings
 from lightloom.storage.store import Store
 
-TARGETS_EACH, SEED = 2, 2027
-BUDGET, OPTUNA_BUDGET = 300, 60  # Each of Optuna's steps takes a few tenths of a second.
+TARGETS_EACH, SEED = 4, 2027
+BUDGET, GAUSSIAN_BUDGET = 300, 80  # A Gaussian process takes far longer over each step.
 AXIS_NM = np.linspace(400, 700, 101)
 SLACK, BAND_POINTS, TRIAL_DESIGNS = 0.03, 7, 500
 
@@ -33,7 +33,7 @@ class Case(NamedTuple):
     """A spectrum of parameters from 0 to 1, and the bands that it should meet."""
 
     spectrum: Callable[[Floats], Floats]
-    count: int
+    parameters: int
     bands: list[Band]
 
 
@@ -73,7 +73,7 @@ def run() -> Iterator[Row]:
         yield Row(
             f"{name}: simulations to meet {len(cases)} targets of 3 to 5 parameters",
             f"median {f'{median:g}' if median <= budget else f'over {budget}'}; "
-            f"{sum(count <= OPTUNA_BUDGET for count in counts)} met within {OPTUNA_BUDGET}",
+            f"{sum(count <= GAUSSIAN_BUDGET for count in counts)} met within {GAUSSIAN_BUDGET}",
         )
 
 
@@ -89,7 +89,7 @@ def _ours(counter: Counter, seed: int) -> None:
     with Client(progress=False) as client:
         client.optimise(
             lambda design: counter.simulate(np.array(list(design.values()))),
-            {f"x{index}": (0, 1) for index in range(counter.case.count)},
+            {f"x{index}": (0, 1) for index in range(counter.case.parameters)},
             counter.case.bands,
             counter.budget,
             axis=AXIS_NM,
@@ -99,7 +99,7 @@ def _ours(counter: Counter, seed: int) -> None:
 
 def _optuna(counter: Counter, seed: int) -> None:
     def miss(trial: optuna.Trial) -> float:
-        names = (f"x{index}" for index in range(counter.case.count))
+        names = (f"x{index}" for index in range(counter.case.parameters))
         return counter.miss(np.array([trial.suggest_float(name, 0, 1) for name in names]))
 
     optuna.logging.set_verbosity(optuna.logging.CRITICAL)
@@ -108,11 +108,11 @@ def _optuna(counter: Counter, seed: int) -> None:
 
 
 def _start(counter: Counter, seed: int) -> Floats:
-    return np.random.default_rng(seed).random(counter.case.count)
+    return np.random.default_rng(seed).random(counter.case.parameters)
 
 
 def _box(counter: Counter) -> list[tuple[int, int]]:
-    return [(0, 1)] * counter.case.count
+    return [(0, 1)] * counter.case.parameters
 
 
 def _local(name: str, counter: Counter, seed: int) -> None:
@@ -145,13 +145,13 @@ def _evolution(counter: Counter, seed: int) -> None:
 
 
 METHODS: dict[str, tuple[Method, int]] = {
-    "**lightloom**": (_ours, BUDGET),
+    "**lightloom**": (_ours, GAUSSIAN_BUDGET),
     "SciPy, least squares with restarts": (_least_squares, BUDGET),
     "SciPy, COBYQA with restarts": (partial(_local, "COBYQA"), BUDGET),
     "SciPy, Nelder-Mead with restarts": (partial(_local, "Nelder-Mead"), BUDGET),
     "SciPy, DIRECT": (_direct, BUDGET),
     "SciPy, differential evolution": (_evolution, BUDGET),
-    "Optuna, Gaussian process": (_optuna, OPTUNA_BUDGET),
+    "Optuna, Gaussian process": (_optuna, GAUSSIAN_BUDGET),
 }
 
 

@@ -201,7 +201,7 @@ class Client(Library):
                 {"name": name, "low": low, "high": high} for name, (low, high) in parameters.items()
             ]
         fields = given({"parameters": parameters, "bands": bands, "budget": budget, **options})
-        task = _as_value(optimising.Task, fields)
+        task: optimising.Task = _as_value(optimising.Task, fields)
         return optimising.optimise(simulate, task, axis, file, self._service.progress)
 
     def save_gds(self, layout: Design | ArrayLike, path: FilePath, **options: Any) -> Path:

@@ -35,7 +35,7 @@ def next_design(
         is_new = cdist(designs, tried).min(1, initial=1) > SAME_DESIGN
         return np.asarray(designs[is_allowed & is_new])
 
-    is_known = np.isfinite(margins).all(1)
+    is_known = np.isfinite(margins.sum(1))
     if is_known.sum() < count + 2:
         sequence = new(qmc.Sobol(count, rng=seed).random(8 * POOL))
         if not len(sequence) and not runs:

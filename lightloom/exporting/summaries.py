@@ -143,7 +143,7 @@ def yield_summary(answer: YieldAnswer) -> Summary:
         "draws beyond the bounds": answer.beyond_bounds,
     }
     shares = sorted(answer.importance.items(), key=lambda pair: -pair[1])
-    rows = [[name, f"{share:.0%}"] for name, share in shares]
+    rows = [[name, f"{share:.0%}"] for name, share in shares if share]
     return [facts, Table(["error of", "share in the margin's variance"], rows)]
 
 

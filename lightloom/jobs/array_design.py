@@ -23,7 +23,8 @@ FINEST_PATTERN_DEG = 1  # A larger pattern would make each look at the job slow.
 
 def plan(catalog: Catalog, request: ArrayDesignJob) -> list[list[Json]]:
     _, problem = catalog.array_source(request.model, request.problem)
-    LayoutSearch(problem, request, "cpu")
+    needed_bytes = LayoutSearch(problem, request, "cpu").memory_bytes
+    catalog.store.workers.check_memory(needed_bytes, "Use a smaller array.", "elements")
     return []
 
 

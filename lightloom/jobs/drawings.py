@@ -12,7 +12,8 @@ FIGURE_SECONDS = 0.5
 
 
 def plan_figure(name: str, _: Catalog, job: Job) -> Plan[bytes]:
-    if name not in (result := job.result or {}).get("figures", {}):
+    result = job.result or {}
+    if not job.kind.endswith("-study") or name not in result.get("figures", {}):
         raise NotFoundError(
             "The job has no such figure. A study's result links to its own.", "name"
         )
@@ -20,7 +21,7 @@ def plan_figure(name: str, _: Catalog, job: Job) -> Plan[bytes]:
 
 
 def plan_mask(catalog: Catalog, job: Job) -> Plan[bytes]:
-    if "gds" not in (result := job.result or {}):
+    if job.kind != "array-design" or not (result := job.result):
         raise NotFoundError("It has no layout. An `array-design` result links to its own.", "job")
     request = LayoutRequest(geometry=result["geometry"], **result["mask_request"])
     return plan_layout(catalog, request)

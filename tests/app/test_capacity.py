@@ -106,7 +106,7 @@ async def post_and_hang_up(app, wait):
     async def send(message):
         sent.append(message)
 
-    await app(scope | {"query_string": b""}, receive, send)
+    await app(scope | {"query_string": b"", "http_version": "1.1"}, receive, send)
     return sent[0]["status"]
 
 

@@ -75,7 +75,7 @@ def test_names_stay_text_in_the_tables_and_plots_of_an_own_model(lightloom, own_
     assert status == 0, err
     assert row(out, ODD_NAME)[0] == "50"
     assert row(out, "TM ≥ -99 at 600–700 nm")[0] == "pass"
-    assert all(each in Path("a.svg").read_text() for each in (ODD_NAME, "response, TM"))
+    assert all(each in Path("a.svg").read_text() for each in (ODD_NAME, ">TM<"))
     assert f",'{ODD_NAME}," in Path("a.csv").read_text()
 
     _, out, _ = lightloom(f"spectrum --model {own_model} --plot b.svg w=150", f"{ODD_NAME}=50")

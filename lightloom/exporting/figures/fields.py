@@ -17,6 +17,7 @@ def draw_fields(fields: Fields) -> Figure:
         grids["absorbed power (1/nm)"] = fields.absorbed_per_nm
     spans_nm = sorted([np.ptp(fields.horizontal_nm), np.ptp(fields.vertical_nm)])
     with new_figure(1 + 3.7 * len(grids), 4.5) as figure:
+        figure.set_layout_engine("compressed")
         panels = figure.subplots(1, len(grids), sharey=True)
         for axes, (title, grid) in zip(panels, grids.items(), strict=True):
             top = np.quantile(grid, 1 - BRIGHTEST_SHARE) or np.max(grid)

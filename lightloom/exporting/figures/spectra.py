@@ -194,11 +194,16 @@ def _draw_bands(axes: Axes, bands: Iterable[Band], response: str) -> None:
 
 
 def _draw_resonances(axes: Axes, found: list[FoundResonance], *, is_labelled: bool) -> None:
-    for each in found:
+    for place, each in enumerate(found):
         axes.axvline(each.centre, color="0.5", linestyle=":", linewidth=1, zorder=1)
         if is_labelled and len(found) <= MOST_LABELLED_RESONANCES:
-            where = axes.get_xaxis_transform()
-            axes.text(each.centre, 1, f"Q {each.q:,.0f}", transform=where, ha="center", va="bottom")
+            height = 0.02 + 0.14 * (place % 3)  # Neighbours' labels would lie on each other.
+            where: dict[str, Any] = {
+                "transform": axes.get_xaxis_transform(),
+                "ha": "right",
+                "va": "bottom",
+            }
+            axes.text(each.centre, height, f"Q {each.q:,.0f}", rotation=90, size="small", **where)
 
 
 def _legend_entries(panels: Iterable[Axes]) -> dict[str, Artist]:
