@@ -5,7 +5,7 @@ E_z = −N_ε⁻¹ Gᴴ f / k².
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from torch import Tensor
 
 from lightloom.periodic.beams import Jones
 from lightloom.periodic.contract.fields import Fields, FieldsRequest
-from lightloom.periodic.geometry import Geometry, Pattern
+from lightloom.periodic.geometry import Geometry, Pattern, Slab
 from lightloom.periodic.incidence import SOURCE, Incidence
 from lightloom.periodic.outlines import media_at, side_view, top_view
 from lightloom.periodic.patterned import Meshed
@@ -60,7 +60,9 @@ class Scene:
         with torch.inference_mode():
             squares = [self._squares(each, places_nm, lines["z"]) for each in self.polarizations]
         electric, magnetic = np.mean(squares, 0)
-        patterns = [self._pattern_at(z_nm) for z_nm in lines["z"].tolist()]
+        patterns = [
+            self._pattern_at(z_nm, self.meshed.section.slabs) for z_nm in lines["z"].tolist()
+        ]
         eps = self.incidence.eps.ravel()
         loss = eps.imag[[media_at(each, geometry, places_nm) for each in patterns]]
         incident_power = math.sqrt(eps[SOURCE].real - self.incidence.sine.item() ** 2)
@@ -81,7 +83,7 @@ class Scene:
             magnetic=next(grids),
             absorbed_per_nm=next(grids),
             outline=list(
-                top_view(patterns[0], geometry, ends_nm)
+                top_view(self._pattern_at(position_nm, geometry.slabs), geometry, ends_nm)
                 if third == "z"
                 else side_view(geometry, self.outer, ends_nm, int(third == "x"))
             ),
@@ -95,13 +97,13 @@ class Scene:
         shapes = [shape for pattern in self.geometry.patterns for shape in pattern.inclusions]
         return float(shapes[0].centre_nm["xy".index(coordinate)]) if shapes else 0.0
 
-    def _pattern_at(self, z_nm: float) -> Pattern:
-        """Return the cross-section that was solved at a height."""
+    def _pattern_at(self, z_nm: float, slabs: Sequence[Slab]) -> Pattern:
+        """Return the cross-section at a height, of the true layers or of their slices."""
         if z_nm < 0:
             return Pattern(self.outer[1])
-        for slab in reversed(self.meshed.section.slabs):
+        for slab in reversed(slabs):
             if (z_nm := z_nm - slab.thickness_nm) < 0:
-                return slab.pattern
+                return slab.pattern.at_depth(-z_nm - slab.thickness_nm / 2)
         return Pattern(self.outer[0])
 
     def _squares(self, polarization: Jones, places_nm: Floats, z_nm: Floats) -> Floats:

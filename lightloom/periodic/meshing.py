@@ -76,7 +76,7 @@ class Mesher:
     ) -> Section:
         """Return it with a basis that need only serve this design on this axis."""
         section, simulation = self.whole(design, axis, level, like), self._simulation
-        if not hasattr(section, "for_light") or simulation.beam.incoherent:
+        if not isinstance(section, cells.CellSection) or simulation.beam.incoherent:
             return section
         incidence = simulation.incidence(design, _thinned(axis))
         return section.for_light(incidence, simulation.beam.is_upwards, self._outer)

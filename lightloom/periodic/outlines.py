@@ -28,7 +28,7 @@ def side_view(
     `outer` has the superstrate and the substrate.
     """
     places_nm = np.linspace(*ends_nm, 4001)
-    along_nm = places_nm[:, axis]
+    along_nm = places_nm[:, axis].round(6)
     top_nm = sum(slab.thickness_nm for slab in geometry.slabs)
     above = np.full(len(places_nm), outer[0])
     for slab in (*geometry.slabs, None):
