@@ -12,7 +12,7 @@ from lightloom.importing.readers.containers.array_files import Arrays, read_arra
 from lightloom.importing.readers.containers.text import size_bytes
 from lightloom.importing.readers.containers.workbooks import texts
 from lightloom.importing.readers.curves import Findings
-from lightloom.importing.readers.numerics import is_number
+from lightloom.importing.readers.numerics import is_number, without_counted_header
 from lightloom.importing.readers.spelling.headings import is_index, split_heading
 from lightloom.importing.readers.spelling.numbers import known_unit, plain, read_number
 from lightloom.importing.readers.tables.blocks import Table
@@ -82,10 +82,7 @@ def _sizes_um(table: Table, warnings: list[str]) -> Floats:
         )
     if _is_row_labels(table):
         table = table.with_columns(range(1, len(table.columns)))
-    grid: Floats = np.column_stack(table.columns)
-    # With no index, pandas heads its columns 0, 1, 2, …, and that reads as a row.
-    if len(grid[0]) > 2 and np.array_equal(grid[0], range(len(grid[0]))):
-        grid = grid[1:]
+    grid = without_counted_header(np.column_stack(table.columns), fewest=3)
     warnings += [
         f"Its first {name} counts up by 1, and is read as sizes. If it is a numbering, remove it."
         for name, cells in (("row", grid[:1].ravel()), ("column", grid[:, 0]))

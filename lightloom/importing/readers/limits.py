@@ -51,6 +51,15 @@ def refusing_damage(kind: str) -> Iterator[None]:
         raise damaged(kind, str(error)) from error
 
 
+@contextmanager
+def in_file(path: str) -> Iterator[None]:
+    """Say which of several files a refusal is about."""
+    try:
+        yield
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{listed([path])}: {error}", *error.location) from None
+
+
 def listed(names: Iterable[str], most: int = 12) -> str:
     """Quote names from a file, in a message that stays short."""
     quoted = [f"`{name[:80]}`" for name in names]

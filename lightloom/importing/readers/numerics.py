@@ -48,3 +48,9 @@ def first_rows(numbers: Indices) -> Indices:
 def is_monotonic(values: Floats) -> bool:
     """Say whether the values only rise or only fall. Gaps do not count."""
     return not (values[1:] <= values[:-1]).any() or not (values[1:] >= values[:-1]).any()
+
+
+def without_counted_header(matrix: Floats, fewest: int = 2) -> Floats:
+    """With no names, pandas heads its columns 0, 1, 2, …, and that reads as a row."""
+    is_count = len(matrix[0]) >= fewest and np.array_equal(matrix[0], range(len(matrix[0])))
+    return matrix[1:] if is_count else matrix

@@ -50,7 +50,8 @@ class Reading:
 
     def check_settled(self) -> None:
         if self.questions:
-            raise InvalidInputError(" ".join(map(str, self.questions.values())))
+            first, *others = self.questions.values()
+            raise InvalidInputError(" ".join([first.text, *map(str, others)]), first.field)
 
 
 def survey_uploads(

@@ -16,7 +16,7 @@ def _flattened(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
     """The fields of a structure and the columns of a table stand under their own names."""
     if getattr(getattr(value, "dtype", None), "names", None) and value.size == 1:
         value = {field: value[field].item() for field in value.dtype.names}
-    if hasattr(value, "items"):
+    if hasattr(value, "columns") or isinstance(value, dict):
         for field, own in value.items():
             yield from _flattened(str(field), own)
     elif not name.startswith("__") and (array := np.asarray(value)).size:

@@ -13,7 +13,7 @@ from lightloom.problems.errors import InvalidInputError
 CHUNK_CHARACTERS = 2**20
 MAX_LINE_CHARACTERS = 2**23
 # A few headings are too little to tell rarer encodings from these.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "cp1251", "cp932", "gb18030"]
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 cp1251 cp932 gb18030"
 _NUMBERS = re.compile(rb"[-+.,;\d\s]{9,}|\0{3,}")  # They are the same in every encoding.
 
 
@@ -28,13 +28,13 @@ def _detected(file: IO[bytes]) -> str:
     import chardet
 
     words = _NUMBERS.sub(b"  ", file.read(2**16))
-    if not (encoding := chardet.detect(words, include_encodings=_ENCODINGS)["encoding"]):
+    if not (encoding := chardet.detect(words, include_encodings=_ENCODINGS.split())["encoding"]):
         raise InvalidInputError(
             "This is not a kind of file that lightloom reads. Send text or CSV, xlsx, Touchstone, "
             "JCAMP-DX, NPZ, MAT or a zip. If it is text, give its `encoding`."
         )
     file.seek(0)
-    return encoding
+    return encoding.replace("ascii", "utf-8")  # Only its start has been seen.
 
 
 def text_chunks(file: IO[bytes], most_bytes: int, findings: Findings) -> Iterator[str]:

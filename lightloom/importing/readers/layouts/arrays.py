@@ -210,7 +210,8 @@ def _designs(
         if shape[0] == shape[1] and (matrix is None or matrix.ndim == 1):
             along = int(findings.answers.runs_in != "columns")
             if not findings.answers.runs_in:
-                findings.ask("runs_in", "It is square. Are the runs its `rows` or its `columns`?")
+                doubt = "It is square. Are the runs its `rows` or its `columns`?"
+                findings.ask("runs_in", doubt, ["rows", "columns"])
     runs = shape[1 - along]
     if matrix is None:
         own = {name: each for name, each in vectors.items() if len(each) == runs}

@@ -19,7 +19,7 @@ from lightloom.importing.readers.spelling.headings import (
     split_heading,
     unique_labels,
 )
-from lightloom.importing.readers.spelling.meanings import bare_label, read_meaning
+from lightloom.importing.readers.spelling.meanings import bare_label, may_be_size, read_meaning
 from lightloom.importing.readers.spelling.numbers import read_number
 from lightloom.importing.readers.tables.blocks import Table
 from lightloom.problems.errors import InvalidInputError
@@ -156,7 +156,7 @@ def _roles(
 def _is_parameter(heading: str, column: NDArray[Any], axis: Floats, points: Indices) -> bool:
     meaning = read_meaning(bare_label(heading))
     is_power = meaning.is_optical
-    is_letter = is_power and len(heading) == 1
+    is_letter = may_be_size(heading)
     is_complex = np.iscomplexobj(column) or meaning.part
     if is_complex or "=" in heading or (is_power and not is_letter):
         return False

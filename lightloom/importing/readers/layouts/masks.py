@@ -33,7 +33,8 @@ def bad_places(name: str, flags: NDArray[Any], findings: Findings) -> Flags:
     marks = "good" if match and match[1] else "bad" if match and match[2] else None
     marks = marks or findings.answers.mask_marks
     if marks is None:
-        findings.ask("mask_marks", f"Is `{name}` true for the `good` points or the `bad` ones?")
+        doubt = f"Is `{name}` true for the `good` points or the `bad` ones?"
+        findings.ask("mask_marks", doubt, ["good", "bad"])
         return np.zeros(flags.shape, bool)
     return np.asarray(flags != (marks == "good"))
 

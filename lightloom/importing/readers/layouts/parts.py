@@ -1,7 +1,6 @@
 """A data set that keeps its parameters, its spectra and its axis in files of their own."""
 
 import re
-from collections import defaultdict
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -11,61 +10,60 @@ from lightloom.importing.readers.containers.array_files import Arrays, read_arra
 from lightloom.importing.readers.containers.zips import Members
 from lightloom.importing.readers.curves import NUMBERING, Findings
 from lightloom.importing.readers.layouts.conditions import without_words
-from lightloom.importing.readers.layouts.wide_tables import find_points
-from lightloom.importing.readers.numerics import is_monotonic
+from lightloom.importing.readers.layouts.tables import titled
+from lightloom.importing.readers.layouts.wide_tables import find_points, read_wide
+from lightloom.importing.readers.numerics import is_monotonic, without_counted_header
 from lightloom.importing.readers.spelling.headings import axis_heading, is_angle, is_numbering, stem
 from lightloom.importing.readers.tables.blocks import Table
 from lightloom.importing.readers.tables.scanner import read_tables
 from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.units import find_unit
 
 MAX_PARTS = 16
-_DESIGNS = re.compile(r"param|design|input|geometr|struct|dimension|sizes|features|^x(\b|_)", re.I)
+_DESIGNS = re.compile(r"param|design|input|geometr|struct|dimension|sizes|^x(\b|_)|_in$", re.I)
+_NO_DATA = re.compile(r"readme|licen[cs]e|\.(md|py|m|ipynb|png|jpg|pdf|json)$", re.I)
 
 
-def _role(path: str) -> str:
-    """Return `params` or the axis's heading for a file that is named so, or else nothing."""
+def _is_axis(heading: str) -> bool:
+    return axis_heading(heading) is not None or is_angle(heading)
+
+
+def _name(path: str) -> str:
+    """Return `params` for the file of the parameters, and that of an axis without other words."""
     name = stem(PurePosixPath(path).name)
     endings = [name[mark.end() :] for mark in re.finditer(r"^|[ _-]", name)]
-    axes = (
-        each for each in endings[:-1] or endings if axis_heading(each) is not None or is_angle(each)
-    )
-    axis = next(axes, endings[-1] if axis_heading(endings[-1]) == "" else "")
-    return axis or "params" * bool(_DESIGNS.search(name))
+    axes = [each for each in endings if _is_axis(each) and (each == name or not find_unit(each))]
+    return axes[0] if axes else "params" if _DESIGNS.search(name) else name
 
 
 def read_parts(members: Members, findings: Findings) -> Arrays | None:
-    """Return the files as named arrays, if one alone is named for the parameters or the axis."""
-    roles = [_role(path) for path in members]
-    is_apart = roles.count("params") == 1 or ("params" not in roles and sum(map(bool, roles)) == 1)
-    if not is_apart or len(members) > MAX_PARTS:
+    """Return the files as named arrays, if one alone is that of the parameters or of the axis."""
+    answers = findings.answers
+    names = {path: _name(path) for path in members if not _NO_DATA.search(path)}
+    if named := [path for path in names if PurePosixPath(path).name in answers.parameters]:
+        names = {
+            k: "params" if k in named else stem(k) if v == "params" else v for k, v in names.items()
+        }
+        rest = tuple(name for name in answers.parameters if name != PurePosixPath(named[0]).name)
+        findings.answers = answers.model_copy(update={"parameters": rest})
+    count = [*names.values()].count("params") or sum(map(_is_axis, names.values()))
+    if count != 1 or not 1 < len(names) <= MAX_PARTS:
         return None
+    findings.leave_out(sorted(members.keys() - names), "as no data")
     arrays: Arrays = {}
-    for (path, file), role in sorted(
-        zip(members.items(), roles, strict=True), key=lambda x: x[1] != "params"
-    ):
-        name = role or stem(PurePosixPath(path).name)
-        if re.search(r"readme|licen[cs]e|\.(md|py|m|ipynb|png|jpg|pdf|json)$", path, re.I):
-            findings.leave_out([path], "as no data")
-            continue
-        try:
-            if (found := read_arrays(file, name)) is None:
-                found = _table_arrays(
-                    read_tables(file, limits.MAX_BYTES, findings), name, arrays, findings
-                )
-            elif len(found) == 1 and role:
-                found = {role: next(iter(found.values()))}
-        except InvalidInputError as error:
-            raise InvalidInputError(f"{limits.listed([path])}: {error}", *error.location) from None
-        for key, array in found.items():
-            if (
-                not np.array_equal(arrays.setdefault(key, array), array)
-                and arrays[key] is not array
-            ):
-                what = "their runs' numbers" if key == "run" else limits.listed([key])
-                raise InvalidInputError(f"The files differ in {what}. Make them agree.")
+    for path, name in sorted(names.items(), key=lambda item: item[1] != "params"):
+        with limits.in_file(path):
+            if (found := read_arrays(members[path], name)) is None:
+                tables = read_tables(members[path], limits.MAX_BYTES, findings)
+                found = _table_arrays(tables, name, arrays, findings)
+            elif len(found) == 1 and (name == "params" or _is_axis(name)):
+                found = dict(zip([name], found.values(), strict=True))
+        for key in found.keys() & arrays.keys():
+            if not np.array_equal(arrays[key], found[key]):
+                raise InvalidInputError(f"The files differ in their {limits.listed([key])}.")
+        arrays |= found
         limits.check_count(sum(each.size for each in arrays.values()), limits.MAX_VALUES, "values")
-    arrays.pop("run", None)
-    return arrays
+    return {name: each for name, each in arrays.items() if name != "run numbers"}
 
 
 def _table_arrays(tables: list[Table], name: str, known: Arrays, findings: Findings) -> Arrays:
@@ -73,52 +71,39 @@ def _table_arrays(tables: list[Table], name: str, known: Arrays, findings: Findi
     if len(tables) > 1 or "" not in conditions or not table.columns:
         raise InvalidInputError("Beside other files, it must be one table with a row for each run.")
     arrays: Arrays = {}
-    heading, first = table.headings[0], table.columns[0]
-    if len(table.columns) > 1 and any(table.headings):
-        is_axis = name != "params" and (axis_heading(heading) is not None or is_angle(heading))
-        if is_axis or is_numbering(heading, first):
-            findings.leave_out([heading] * (not is_axis), NUMBERING)
-            arrays[heading if is_axis else "run"] = first
-            table = table.with_columns(range(1, len(table.columns)))
-    matrix = np.column_stack(table.columns)
+    heading, is_headed = table.headings[0], any(table.headings)
+    has_axis = name != "params" and _is_axis(heading)
     if (
-        not any(table.headings)
-        and len(matrix[0]) > 1
-        and np.array_equal(matrix[0], range(len(matrix[0])))
+        is_headed
+        and len(table.columns) > 1
+        and (has_axis or is_numbering(heading, table.columns[0]))
     ):
-        matrix = matrix[1:]  # With no names, pandas heads its columns 0, 1, 2, ….
+        findings.leave_out([] if has_axis else [heading], NUMBERING)
+        arrays[heading if has_axis else "run numbers"] = table.columns[0]
+        table = table.with_columns(range(1, len(table.columns)))
+    matrix = np.column_stack(table.columns)
+    matrix = matrix if is_headed else without_counted_header(matrix)
     if name == "params":
-        names = {"names": np.array(table.headings)} if all(table.headings) else {}
-        return arrays | names | {name: matrix}
-    if _role(name):
-        heading = table.headings[0]
-        return {heading if axis_heading(heading) or is_angle(heading) else name: matrix}
-    runs = known["params"].shape if "params" in known else matrix.shape
-    if not any(table.headings) and not set(runs) & set(matrix.shape):
-        # One row or column more than there are runs is the axis.
-        matrix = matrix if len(matrix) - 1 in runs else matrix.T
-        if len(matrix) - 1 in runs and is_monotonic(matrix[0].real):
-            findings.warn(f"{limits.listed([name])} starts with its axis, from {matrix[0, 0]:g}.")
-            return {"axis": matrix[0], name: matrix[1:]}
-    if not set(runs) & set(matrix.shape) or (
-        arrays.keys() - {"run"} and len(matrix[0]) not in runs
-    ):
+        return arrays | {name: matrix} | ({"names": np.array(table.headings)} if is_headed else {})
+    if _is_axis(name):
+        return {table.headings[0] if axis_heading(table.headings[0]) else name: matrix}
+    runs = set(known.get("params", matrix).shape)
+    for each in (matrix, matrix.T) if not is_headed and not runs & set(matrix.shape) else ():
+        if len(each) - 1 in runs and is_monotonic(each[0].real):
+            findings.warn(f"{limits.listed([name])} has one row more, which is read as the axis.")
+            return {"axis": each[0], name: each[1:]}
+    if not runs & set(matrix.shape[has_axis:]):
         raise InvalidInputError(
-            f"It has shape {matrix.shape}, and the parameters {runs}. "
+            f"It has shape {matrix.shape}, and the parameters {known['params'].shape}. "
             "Give a row for each run in both. If each run has a file, the parameters must say "
             "which file each row is for, in a column of names or a column `run` of their numbers."
         )
-    points, series = find_points(table), defaultdict(list)
-    for column, point in points.items():
-        series[point.label].append(column)
-    if not points or points[min(points)].is_numbered or arrays.keys() - {"run"}:
+    points = {} if has_axis else find_points(table)
+    if not points or points[min(points)].is_numbered:
         return arrays | {name: matrix}
-    findings.leave_out(
-        (h for at, h in enumerate(table.headings) if at not in points), "as no point"
-    )
-    axes = {tuple((points[at].place, points[at].unit) for at in own) for own in series.values()}
-    if len(axes) > 1:
+    curves = read_wide(table, points, findings)
+    findings.leave_out((name for name, _ in curves[0].parameters), "as no points of the axis")
+    if any(not np.array_equal(each.axis, curves[0].axis) for each in curves):
         raise InvalidInputError("Its responses have different points. Give each the same.")
-    places, units = zip(*axes.pop(), strict=True)
-    arrays[f"axis ({units[0]})"] = np.array(places)
-    return arrays | {label or name: matrix[:, own] for label, own in series.items()}
+    arrays[f"axis ({curves[0].axis_unit})"] = curves[0].axis
+    return arrays | {titled(each, name).label or name: each.values for each in curves}

@@ -75,7 +75,7 @@ def folder_curves(
         findings.drop(reason, np.array(list(failures)))
     findings.drop("Its file is missing.", np.flatnonzero([not run.paths for run in runs]))
     if not any(each.parameters for each in curves):
-        findings.warn("The runs have no parameters. Add a table of them, such as `params.csv`.")
+        findings.warn("The runs have no parameters. If a file has them, name it in `parameters`.")
     return curves
 
 
@@ -100,12 +100,9 @@ def listed_runs(members: Members, findings: Findings) -> list[Run]:
         others, sheets = [each for each in members if each != path], []
         with suppress(InvalidInputError):  # It is no text, or too large for such a table.
             sheets = [[*chunks] for _, chunks in texts(members[path], MAX_TABLE_BYTES, findings)]
-        try:
+        tables = []
+        with limits.in_file(path) if is_likely[path] else suppress(InvalidInputError):
             tables = [table for chunks in sheets for table in scan_tables(chunks)]
-        except InvalidInputError as error:
-            if is_likely[path]:
-                raise InvalidInputError(f"{limits.listed([path])}: {error}") from None
-            continue
         for table in tables:
             if runs := _runs(table, _FileIndex(others), findings):
                 unlisted = set(others) - {each for run in runs for each in run.paths}

@@ -95,7 +95,7 @@ def _read(table: Table, findings: Findings) -> list[Curves]:
     is_pair = len(headings) == 2 and is_monotonic(table.columns[0].real)
     if is_pair and not spectral and (not unit or (find_unit(unit) and answers.axis_unit)):
         if answers.axis_unit:
-            findings.warn(f"The column under {listed(headings[:1])} is taken as the axis.")
+            findings.warn(f"{listed(headings)} is read as a header, and the first as the axis.")
         else:
             findings.ask_unit(f"If {listed(headings[:1])} is the axis, in which unit?")
         return read_long(table, [0], findings)

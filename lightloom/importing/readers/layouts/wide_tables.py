@@ -18,7 +18,12 @@ from lightloom.importing.readers.spelling.headings import (
     split_heading,
     unique_labels,
 )
-from lightloom.importing.readers.spelling.meanings import bare_label, is_stated, read_meaning
+from lightloom.importing.readers.spelling.meanings import (
+    bare_label,
+    is_stated,
+    may_be_size,
+    read_meaning,
+)
 from lightloom.importing.readers.spelling.numbers import NUMBER, folded, plain, read_number
 from lightloom.importing.readers.tables.blocks import Table
 from lightloom.problems.errors import InvalidInputError
@@ -186,7 +191,7 @@ def read_library(table: Table, axes: list[int], findings: Findings) -> list[Curv
 def _is_response(table: Table, column: int) -> bool:
     """`T` is a transmittance, but `t`, and an `R` far above 1, are sizes."""
     heading = table.headings[column]
-    is_size = len(heading) == 1 and (heading.islower() or np.nanmax(table.columns[column].real) > 2)
+    is_size = may_be_size(heading) and (heading.islower() or np.nanmax(table.columns[column]) > 2)
     return read_meaning(bare_label(heading)).is_optical and not is_size
 
 

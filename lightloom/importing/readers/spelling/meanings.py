@@ -58,6 +58,7 @@ _RESPELLINGS = {
     r"\b(db|mag|re|im|arg|phase)(?=s\d)": r"\1 ",
     r"\bangle(?=\()": "phase",
     r"optical.density": "od",
+    r"[(\[]0 ?- ?1[)\]]": " fraction ",
     r"\b([art])(total|order|port|te|tm|s|p)(?![a-z])": r"\1 \2",
 }
 _STATED = re.compile(rf"(?:(.+): )?({'|'.join(get_args(Quantity))})")
@@ -96,6 +97,11 @@ def bare_label(label: str) -> str:
     return label if is_stated(label) else re.sub(r" \(\d+\)| \[\]", "", label)
 
 
+def may_be_size(heading: str) -> bool:
+    """`R` is also a radius, `t` a thickness and `OD` an outer diameter."""
+    return heading.lower() in (*_LETTERS, "od")
+
+
 def is_stated(label: str) -> bool:
     """Say whether a label is as lightloom writes it. `absorbance` alone is anyone's."""
     return bool(_STATED.fullmatch(label)) and label not in _WORDS
@@ -109,7 +115,9 @@ def read_meaning(label: str) -> Meaning:
         return Meaning(cast(Quantity, stated), part=part, name=name, scale="fraction")
     text, unit = folded(label), folded(split_heading(label)[1])
     other, unknown = Meaning("other", detail=text), Meaning(None, detail=text, is_sure=False)
-    if not _NO_UNIT.fullmatch(unit) or re.search(r"db10|cross.section|efficiency|count|arb", text):
+    if not _NO_UNIT.fullmatch(unit) or re.search(
+        r"db10|cross.section|efficiency|\b(count|arb)", text
+    ):
         return other
     text, is_arbitrary = re.subn(r"\ba\.?u\b\.?", " ", text)
     for spelling, usual in _RESPELLINGS.items():
@@ -134,9 +142,7 @@ def read_meaning(label: str) -> Meaning:
     quantities = set(named.values())
     if is_arbitrary and quantities == {"absorbance"}:  # Absorbance units.
         forms.add("optical_density")
-    elif is_arbitrary or (
-        "phase" not in forms and (unit in ("deg", "rad") or (unit and rest and not named))
-    ):
+    elif is_arbitrary or (unit in ("deg", "rad") and "phase" not in forms and not qualifiers):
         return other
     parts, scales = forms & {"re", "im", "phase"}, forms - {"re", "im", "phase", "amplitude"}
     if len(quantities) > 1 or len(parts) + len(scales) > 1:

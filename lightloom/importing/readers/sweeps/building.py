@@ -129,14 +129,14 @@ def _conversions(
 def _planned(curves: list[Curves], labels: set[str], findings: Findings) -> list[Curves]:
     """Keep the responses to read. A run that has none of them would vanish unseen."""
     kept = [each for each in curves if each.label in labels]
-    if others := [each for each in curves if each.label not in labels]:
-        for each in others:
-            is_clear = (meaning := read_meaning(each.label)).is_sure and meaning.quantity
-            why = "as not needed for this `quantity`" if is_clear else "as not understood"
-            findings.leave_out([each.label], why)
-        designs = {each.designs.tobytes() for each in kept}
-        if lost := {each.label for each in others if each.designs.tobytes() not in designs}:
-            findings.warn(f"Runs that have only {limits.listed(sorted(lost))} are left out.")
+    others = [each for each in curves if each.label not in labels]
+    for label in dict.fromkeys(each.label for each in others):
+        is_clear = (meaning := read_meaning(label)).is_sure and meaning.is_optical
+        why = "unless `quantity` or `columns` asks for them" if is_clear else "as not understood"
+        findings.leave_out([label], why)
+    designs = {each.designs.tobytes() for each in kept if others}
+    if lost := {each.label for each in others if each.designs.tobytes() not in designs}:
+        findings.warn(f"Runs that have only {limits.listed(sorted(lost))} are left out.")
     return kept
 
 

@@ -34,33 +34,25 @@ def plan_responses(
     """Return each response by its name. `labels` say whether their values are complex."""
     answers = findings.answers
     said = {label: read_meaning(label) for label in _chosen([*labels], findings)}
+    # Unless told, read all of lightloom's own table, and all of a sweep that names a phase.
     is_own = all(each.name is not None for each in said.values())
-    asked = wanted or answers.quantity or ("all" if is_own else None)
+    has_phase = has_parameters and any(x.part == "phase" and not x.port for x in said.values())
+    asked = wanted or answers.quantity or ("all" if is_own or has_phase else None)
     if "other" in (answers.quantity, answers.holds, wanted):
         return as_written(said, wanted, has_parameters, findings)
     said = _of_one_port(said, findings)
     is_phase = asked in PHASES or answers.holds in PHASES
     powers = {} if asked in PHASES else find_powers(said, has_parameters, findings)
     recipes = power_recipes(powers, asked, has_parameters, findings) if powers else []
-
-    # A phase comes unasked only in a sweep that names it plainly, beside the power of its wave.
-    sides = {each.quantity for each in recipes if each.whole is None}
-    is_plain = has_parameters and not asked and len(sides) == 1 and not sides - PHASE_OF.keys()
-    phases = {
-        label: each
-        for label, each in said.items()
-        if each.part == "phase"
-        if asked == "all"
-        or answers.columns
-        or is_phase
-        or (is_plain and not each.port)
-        or not powers
-    }
+    phases = {label: each for label, each in said.items() if each.part == "phase"}
+    if powers and not (asked == "all" or answers.columns or is_phase):
+        phases = {}
     if is_phase or asked == "all":
-        parts = {k: v for k, v in said.items() if labels[k] or v.part in ("re", "im")}
+        waves = {k: v for k, v in said.items() if is_phase or v.quantity in PHASE_OF}
+        parts = {k: v for k, v in waves.items() if labels[k] or v.part in ("re", "im")}
         unnamed = {k: replace(v, part="phase") for k, v in said.items() if not v.quantity}
         phases = phases or parts or (unnamed if is_phase else {})
-    recipes += _phase_recipes(phases, asked, sides, findings)
+    recipes += _phase_recipes(phases, asked, {each.quantity for each in recipes}, findings)
     if not recipes:
         return as_written(said, wanted, has_parameters, findings)
     if asked == "all":

@@ -1,11 +1,11 @@
-"""The one parser of cells, for a line or for many."""
+"""Lines as rows of numbers. Every cell that is not a plain number goes through one parser."""
 
+import io
 import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +17,8 @@ from lightloom.importing.readers.tables.dialects import SPACES, Dialect
 from lightloom.importing.readers.tables.headers import COMMENT
 
 Texts = NDArray[np.object_]
+# Without pandas a large table takes five times as long, and with it CST's many short ones twice.
+_FEW_CHARACTERS = 20_000
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average", re.I)
 
 
@@ -40,7 +42,7 @@ class Row:
         self.line, self.cells, self._dialect = line, dialect.split(line), dialect
         check_count(len(self.cells), MAX_COLUMNS, "columns")
         self.values, texts = _read_cells(self.cells, dialect.decimal)
-        gaps = np.flatnonzero(np.isnan(self.values)).tolist()
+        gaps = np.isnan(self.values).nonzero()[0].tolist()
         self.words: dict[int, str] = (
             {} if texts is None else {n: texts[n] for n in gaps if texts[n]}
         )
@@ -71,7 +73,7 @@ class Rows:
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[str]], decimal: str) -> Self:
-        read = [_read_cells(cells, decimal) for cells in zip_longest(*rows, fillvalue="")]
+        read = [_read_cells(cells, decimal) for cells in zip(*rows, strict=True)]
         texts = {place: own for place, (_, own) in enumerate(read) if own is not None}
         return cls(np.array([values for values, _ in read]), texts)
 
@@ -81,11 +83,18 @@ def read_rows(text: str, dialect: Dialect, *, has_names: bool) -> Rows | None:
 
     Unless the table `has_names` in its first column, a word there may start a header.
     """
-    cells = list(map(dialect.split, text[:-1].split("\n")))
-    check_count(width := max(map(len, cells)), MAX_COLUMNS, "columns")
-    if len(cells) * width > 2 * len(text):  # A few long lines would widen all the others.
+    check_count(width := len(dialect.split(text[: text.index("\n")])), MAX_COLUMNS, "columns")
+    # pandas would fill every line up to the width of the first.
+    if text.count("\n") * width > 2 * len(text) or text.count('"') % 2:
         return None
-    rows, words = Rows.of(cells, dialect.decimal), np.zeros(len(cells), int)
+    try:
+        if len(text) > _FEW_CHARACTERS:
+            rows = _read_many(text, dialect)
+        else:
+            rows = Rows.of(list(map(dialect.split, text[:-1].split("\n"))), dialect.decimal)
+    except (ValueError, OverflowError):
+        return None
+    words = np.zeros(rows.values.shape[1], int)
     for place, texts in rows.texts.items():
         words += (is_word := np.isnan(rows.values[place]) & texts.astype(bool))
         own = set(texts[is_word])
@@ -94,3 +103,22 @@ def read_rows(text: str, dialect: Dialect, *, has_names: bool) -> Rows | None:
             return None
     numbers = (rows.values == rows.values).sum(0)
     return rows if (numbers >= words.clip(1, dialect.enough_numbers)).all() else None
+
+
+def _read_many(text: str, dialect: Dialect) -> Rows:
+    """pandas reads the columns of plain numbers. Each distinct other cell is then read once."""
+    import pandas as pd
+
+    separator = r"\s+" if dialect.separator == SPACES else dialect.separator
+    options: Any = {"header": None, "decimal": dialect.decimal or ".", "low_memory": False}
+    frame = pd.read_csv(io.BytesIO(text.encode()), sep=separator, **options)
+    is_plain = np.array([kind.kind in "fiub" for kind in frame.dtypes])
+    rows = Rows(np.empty(frame.shape[::-1]), {})
+    rows.values[is_plain] = frame.loc[:, is_plain].to_numpy(float).T
+    for place in np.flatnonzero(~is_plain).tolist():
+        codes, distinct = frame[place].factorize(use_na_sentinel=False)
+        values, texts = _read_cells(list(map(str, distinct.tolist())), dialect.decimal)
+        rows.values = rows.values.astype(np.result_type(rows.values, values), copy=False)
+        rows.values[place] = values[codes]
+        rows.texts |= {} if texts is None else {place: texts[codes]}
+    return rows

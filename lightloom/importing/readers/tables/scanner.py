@@ -114,8 +114,7 @@ class _Scanner:
             is_headed = (
                 damaged.numbers == 1 and len(damaged.cells) == len(above.words) == width == 2
             )
-            is_alone = len(notes) == 1 and width == len(damaged.cells) == 2 and 1 in damaged.words
-            if is_headed or (is_alone and damaged.numbers) or is_damaged_row(damaged, row.values):
+            if is_headed or is_damaged_row(damaged, row.values):
                 self._block = Block(damaged, notes[:-1], self._dialect)
                 self._block.add_row(row)
                 return
