@@ -11,7 +11,7 @@ from lightloom.app.inference import InferenceDep
 from lightloom.app.paging import PAGE_SIZE, Limit, Offset, entries
 from lightloom.app.routes.files import Files, uploads_of
 from lightloom.app.services import ServicesDep
-from lightloom.app.uploads import MAX_FILES
+from lightloom.app.uploads import MAX_FILES, IdempotencyKey, upload_id
 from lightloom.catalog.contract.entries import DatasetEntry, Renaming
 from lightloom.catalog.datasets import check_shards, read_shards
 from lightloom.exporting.samples_csv import csv_chunks
@@ -32,9 +32,18 @@ class DatasetUpload(DatasetForm):
 
 
 @router.post("", status_code=201)
-async def add_dataset(form: Annotated[DatasetUpload, File()], inference: InferenceDep) -> Dataset:
+async def add_dataset(
+    form: Annotated[DatasetUpload, File()],
+    inference: InferenceDep,
+    idempotency_key: IdempotencyKey = None,
+) -> Dataset:
     """Upload your own simulations. /v1/files/preview shows how they will be read."""
-    add = partial(upload_dataset, inference.catalog, uploads_of(form.file), form)
+    catalog, fields = inference.catalog, form.model_dump(exclude={"file"})
+
+    def add() -> Dataset:
+        with upload_id(catalog.store, "dataset", idempotency_key, form.file, fields) as dataset_id:
+            return upload_dataset(catalog, uploads_of(form.file), form, dataset_id)
+
     return await inference.read(add, *form.file)
 
 

@@ -57,12 +57,6 @@ class Jobs:
             for part in parts
         ]
         shown = {field: value for field, value in request.items() if field != "body"}
-        named = request.get("body", request)
-        inputs = {
-            kind: named[kind]
-            for kind in ("problem", "model", "dataset")
-            if isinstance(named.get(kind), str)
-        }
         live = select(func.count()).where(jobs.c.state.in_(LIVE_STATES))
         try:
             with self._database.transaction() as connection:
@@ -73,7 +67,7 @@ class Jobs:
                     insert(jobs).values(
                         **row,
                         name=name,
-                        inputs=inputs,
+                        inputs=_inputs(request, needed),
                         shown_request=shown,
                         idempotency_key=key,
                         created_at=now,
@@ -208,6 +202,15 @@ class Jobs:
         if (state := self.lock(connection, check_id("job", job_id))) is None:
             raise not_found("job", job_id)
         return state
+
+
+def _inputs(request: Json, needed: Collection[str]) -> dict[str, str]:
+    """Return the ids that a job names. A problem that it defines counts once it has been stored."""
+    fields = request.get("body", request)
+    ids = {kind: fields.get(kind) for kind in ("problem", "model", "dataset")}
+    if isinstance(ids["problem"], dict):
+        ids["problem"] = next((each for each in needed if each.startswith("problem-")), None)
+    return {kind: name for kind, name in ids.items() if isinstance(name, str)}
 
 
 def _summaries(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Json]:

@@ -81,7 +81,9 @@ def test_downloads_hold_what_the_solver_gives(client, spectra):
         answer(client, "/v1/spectra", design=design)["spectrum"], arrays["spectra"][7], atol=1e-6
     )
     header, *rows = client.get(f"/v1/datasets/{spectra}/download?format=csv").text.splitlines()
-    assert header.startswith("p (nm),w (nm),h1 (nm),h2 (nm),h3 (nm),400 nm,403 nm")
+    assert header.startswith(
+        "\N{BYTE ORDER MARK}p (nm),w (nm),h1 (nm),h2 (nm),h3 (nm),400 nm,403 nm"
+    )
     table = np.loadtxt(rows, delimiter=",")
     np.testing.assert_array_equal(table[:, :5], arrays["designs"])
     np.testing.assert_array_equal(table[:, 5:].astype(np.float32), arrays["spectra"])

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from lightloom.app.uploads import MAX_FILES
-from tests.helpers import work
+from tests.helpers import run_job, work
 
 SWEEP = (Path(__file__).parents[2] / "examples" / "sweep.csv").read_bytes()
 FORM = {"quantity": "absorbance"}
@@ -30,6 +30,18 @@ def test_a_job_and_what_it_makes_name_each_other(client):
     assert summary["inputs"] == {"problem": "absorber"}
     assert (dataset["name"], dataset["job"]) == ("緑", job["id"])
     assert dataset["created_at"][:16] >= job["created_at"][:16]
+
+
+def test_a_job_shows_the_problem_that_it_defined(client):
+    film = {"shape": "film", "material": {"n": 2}, "thickness_nm": "t"}
+    problem = {
+        "parameters": [{"name": "t", "low": 50, "high": 90}],
+        "axis": [500, 600],
+        "quantity": "reflectance",
+        "simulator": {"substrate": {"n": 1.5}, "layers": [film]},
+    }
+    job = run_job(client, kind="generate", problem=problem, samples=1)
+    assert job["inputs"] == {"problem": listed(client, job["result"]["dataset"])["problem"]}
 
 
 def test_everything_stored_can_be_renamed(client, model_file):

@@ -1,6 +1,8 @@
 """What a worker takes the machine to offer."""
 
 import os
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -47,6 +49,12 @@ def test_the_tightest_limit_of_any_enclosing_group_binds(groups, files):
         (groups / name).write_text(f"{text}\n")
     limit_threads()
     assert (machine.memory_bytes(), os.environ["OMP_NUM_THREADS"]) == (64 * MIB, "3")
+
+
+def test_no_library_starts_its_threads_before_the_command_has_limited_them():
+    imports = "; ".join(f"import lightloom.cli.{name}" for name in ("failures", "serve", "worker"))
+    code = f"{imports}; import sys; print(sys.modules.keys() & {{'numpy', 'torch'}})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 def test_a_job_must_fit_the_smallest_worker(tmp_path, monkeypatch):
