@@ -17,7 +17,8 @@ from lightloom.problems.structures import Layer, Repeat, Shape
 from lightloom.problems.values import Flags, Floats
 
 MIN_PERIOD_NM, MAX_THICKNESS_NM = 1.0, 1e9
-GRATING_WAVELENGTHS, CELL_WAVELENGTHS = 40, 8  # The longest period, in the densest medium
+# In wavelengths in the densest medium. A cell has at most the area of the widest square one.
+LONGEST_PERIOD, WIDEST_CELL = 40, 8
 MAX_SOURCE_EXTINCTION = 1e-3  # Below this, the medium that the light comes from counts as clear.
 
 
@@ -70,7 +71,7 @@ class Existence:
         self._variable = [each for each in setup.media if isinstance(each, VariableMaterial)]
         self._is_patterned, self._is_cell = bool(setup.shapes), setup.is_two_dimensional
         with located("simulator"):
-            self._longest_period_nm = self.check_axis(np.array(self._first.problem.axis))
+            self._wavelength_nm = self.check_axis(np.array(self._first.problem.axis))
 
     def holds(self, designs: Floats) -> Flags:
         exists = np.isfinite(designs).all(1)
@@ -94,7 +95,7 @@ class Existence:
                 cells.check(self._first.geometry(design))
 
     def check_axis(self, axis: Floats) -> float:
-        """Refuse points at which there is no light, and return the longest period for the rest."""
+        """Refuse points at which there is no light, and return the shortest wavelength in a medium."""
         if self._first.problem.axis_unit == "deg" and np.abs(axis).max() > 90:
             raise InvalidInputError("Give the axis angles from −90 to 90°.")
         if self._first.problem.axis_unit != "deg" and axis.min() <= 0:
@@ -111,16 +112,19 @@ class Existence:
                     "substrate" if each.beam.is_upwards else "superstrate",
                 )
             oscillation_per_nm = max(oscillation_per_nm, *incidence.scales().oscillation_per_nm)
-        wavelengths = CELL_WAVELENGTHS if self._is_cell else GRATING_WAVELENGTHS
-        return wavelengths * 2 * math.pi // oscillation_per_nm
+        return 2 * math.pi / oscillation_per_nm
 
     def _rules(self, designs: Floats) -> Iterator[Rule]:
         setup, values = self._setup, self._first.named(designs)
         geometry = self._first.resolve(values)
         periods = setup.period_nm if isinstance(setup.period_nm, tuple) else (setup.period_nm,)
-        for period in periods if self._is_patterned else ():
-            value, high = evaluate(period or 0.0, values), self._longest_period_nm
-            yield Rule("a period", value, MIN_PERIOD_NM, high, period, ("period_nm",))
+        sides_nm = [evaluate(each or 0.0, values) for each in periods] * self._is_patterned
+        for period, side_nm, other_nm in zip(periods, sides_nm, sides_nm[::-1], strict=False):
+            high = LONGEST_PERIOD * self._wavelength_nm
+            if self._is_cell:
+                square_nm = WIDEST_CELL * self._wavelength_nm
+                high = np.minimum(high, square_nm**2 / other_nm if len(periods) > 1 else square_nm)
+            yield Rule("a period", side_nm, MIN_PERIOD_NM, np.floor(high), period, ("period_nm",))
         for path, (index, layer, shapes) in self._layers.items():
             slab, where = geometry.slabs[index], (*path, "thickness_nm")
             yield Rule(

@@ -74,11 +74,18 @@ def visible(
     poles, span = poles[inside.any(1)], inside[inside.any(1)].argmax(1)
     if not len(poles):
         return poles
-    points = (poles.real + np.abs(poles.imag) * np.array([[-1], [0], [1]])).clip(
-        low[span], high[span]
-    )
-    before, at, after = leaving(points.ravel()).reshape(-1, 3, len(poles)).swapaxes(0, 1)
-    return np.asarray(poles[np.abs(at - (before + after) / 2).max(0) > VISIBLE])
+    # Near a line an amplitude is swing / (x − i) on a smooth background, with x in half widths.
+    half_widths = np.abs(poles.imag)[:, None]
+    first = (poles.real[:, None] - 1.5 * half_widths).clip(min=low[span, None])
+    last = (poles.real[:, None] + 1.5 * half_widths).clip(max=high[span, None])
+    points = first + (last - first) * np.linspace(0, 1, 7)
+    x = (points - poles.real[:, None]) / half_widths
+    terms = np.stack([half_widths / (points - poles[:, None]), *(x**n for n in range(4))], -1)
+    amplitudes = leaving(points.ravel()).reshape(-1, *points.shape)
+    swings = np.abs((np.linalg.pinv(terms)[:, 0] * amplitudes).sum(-1)).max(0)
+    # The kinks of a table of n and k are fitted by broad poles with little swing.
+    least = VISIBLE + 3 * half_widths[:, 0] / np.maximum(np.abs(poles.real), (high - low)[span])
+    return np.asarray(poles[swings > least])
 
 
 def narrower_than(axis: Floats, poles: Complexes) -> Complexes:

@@ -69,7 +69,7 @@ def span_pieces(
     if radians < 1 and min(finest_nm) > span_nm / 4:
         return Pieces((span_nm,), (2 + (radians > 0.3),))
     bulk = (
-        math.ceil(UNKNOWNS_PER_RADIAN * radians + (TUNE[0] + TUNE[1] * level) * radians**0.33) + 2
+        math.ceil(TUNE[8] * radians + (TUNE[0] + TUNE[1] * level) * radians**0.33) + 2
     )
     ladders = []
     for cut_nm in finest_nm:
@@ -86,7 +86,7 @@ def span_pieces(
     )
 
 
-TUNE = [2.0, 1.0, 1.0, 0.25, 0.6, FINEST_CUT]
+TUNE = [2.0, 1.0, 1.0, 0.25, 0.6, FINEST_CUT, 7, 4, 0.55]
 
 
 def finest_cut_nm(
@@ -101,7 +101,7 @@ def finest_cut_nm(
     if not has_tm:
         return TUNE[4] * min(skin_nm * (1 if is_metal else 4), 4 * shortest_nm) / 2**level
     share = TUNE[5] if is_metal else TUNE[3]
-    return share * min(skin_nm, shortest_nm) / (GRADING if is_metal else 4) ** level
+    return share * min(skin_nm, shortest_nm) / (TUNE[6] if is_metal else TUNE[7]) ** level
 
 
 def _ladder(cuts_nm: Sequence[float], level: int) -> Pieces:
