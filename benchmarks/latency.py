@@ -37,7 +37,7 @@ def request_ms(api: Process, path: str, bodies: Sequence[Body]) -> float:
 
 def usual_requests() -> dict[str, tuple[str, list[Body]]]:
     """Return the path and some bodies of each kind of request."""
-    samples = generate(ABSORBER, range(60), seed=5)
+    samples = generate(ABSORBER, range(60), seed=5).samples
     spectra = samples.table.tolist()
     designs = [dict(zip(ABSORBER.names, row, strict=True)) for row in samples.designs.tolist()]
     blocks = np.random.default_rng(5).uniform(0.45, 1.1, (60, 10, 10))

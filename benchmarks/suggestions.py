@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.report import Row
 from benchmarks.service import fresh_service, result_of, submit, upload
 from lightloom.exporting.samples_csv import csv_chunks
-from lightloom.learning.generation import sample_designs, simulate
+from lightloom.learning.generation import sample_designs, simulate_spectra
 from lightloom.problems.builtin import ABSORBER
 from lightloom.problems.values import Floats
 
@@ -27,7 +27,9 @@ BRIEF = {
 
 
 def run() -> Iterator[Row]:
-    targets = simulate(ABSORBER, sample_designs(ABSORBER, range(TARGETS), TARGET_SEED)).table
+    targets = simulate_spectra(
+        ABSORBER, sample_designs(ABSORBER, range(TARGETS), TARGET_SEED)
+    ).samples.table
     sobol = sample_designs(ABSORBER, range(2 * RUNS), RUN_SEED)
     with fresh_service(workers=2) as client:
         first_jobs = [_train(client, sobol[:count]) for count in (RUNS, 2 * RUNS)]
@@ -52,7 +54,7 @@ def run() -> Iterator[Row]:
 
 
 def _train(client: httpx.Client, designs: Floats) -> str:
-    table = "".join(csv_chunks(ABSORBER, [simulate(ABSORBER, designs)]))
+    table = "".join(csv_chunks(ABSORBER, [simulate_spectra(ABSORBER, designs).samples]))
     return submit(
         client, kind="train", dataset=upload(client, "runs.csv", table.encode(), **LIMITS), **BRIEF
     )
@@ -61,4 +63,6 @@ def _train(client: httpx.Client, designs: Floats) -> str:
 def _error(client: httpx.Client, model: str, target: list[float]) -> float:
     answer = client.post("/v1/designs", json={"model": model, "spectrum": target})
     design = ABSORBER.ordered(answer.raise_for_status().json()["candidates"][0]["design"])
-    return float(np.square(simulate(ABSORBER, np.array([design])).table[0] - target).mean())
+    return float(
+        np.square(simulate_spectra(ABSORBER, np.array([design])).samples.table[0] - target).mean()
+    )

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lightloom.arrays.solving import in_blocks
-from lightloom.learning.generation import simulate
+from lightloom.learning.generation import simulate_arrays
 from lightloom.problems.datasets import Samples
 from lightloom.problems.elements import MAX_ELEMENT_PARAMETERS, size_names
 from lightloom.problems.errors import InvalidInputError, located
@@ -83,7 +83,7 @@ def conform_patterns(
     if problem.simulator is None:
         return Samples(problem, sizes, patterns.amplitude.astype(np.float32)), None, []
     with located("geometry"):
-        solved = simulate(problem, sizes[:SCALE_LAYOUTS]).responses
+        solved = simulate_arrays(problem, sizes[:SCALE_LAYOUTS]).responses
     given = patterns.amplitude[:SCALE_LAYOUTS]
     if not (scale := float(given.sum() / solved.sum())):
         raise InvalidInputError("Its first amplitudes are all 0. Remove the runs that failed.")

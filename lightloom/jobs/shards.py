@@ -4,30 +4,60 @@ import math
 from collections.abc import Sequence
 
 from lightloom.catalog.datasets import store_shard
+from lightloom.catalog.lookup import Catalog
 from lightloom.catalog.shards import read_shard
+from lightloom.design.region import Region
+from lightloom.design.sampling import typical_design
 from lightloom.jobs.context import Context
 from lightloom.jobs.contract.status import Json
-from lightloom.learning.generation import generate
+from lightloom.learning.generation import CONVERGED, Mesh, generate, seconds_per_spectrum
 from lightloom.problems.datasets import Samples
-from lightloom.problems.problems import Problem
+from lightloom.problems.errors import InvalidInputError, located
+from lightloom.problems.problems import Problem, SpectralProblem
 from lightloom.problems.values import SEED_LIMIT
 
-SHARD_ROWS, MOST_SHARDS = 256, 1000
+SHARD_ROWS, SHARD_SECONDS, MOST_SHARDS = 256, 3, 1000
 
 
-def shard_parts(problem_id: str, samples: int) -> list[Json]:
-    """Divide the rows by their number alone, so that the workers have no say in the result."""
-    rows = SHARD_ROWS * math.ceil(samples / (SHARD_ROWS * MOST_SHARDS))
+def check_sampling(catalog: Catalog, problem: SpectralProblem, mesh: Mesh = CONVERGED) -> None:
+    """Refuse a problem whose designs cannot be sampled, or solved in a worker's memory."""
+    if not problem.parameters:
+        raise InvalidInputError(
+            "It has no parameters, so all samples would be the same. Add some, or ask /v1/spectra "
+            "for its one spectrum.",
+            "problem",
+        )
+    with located("problem"):
+        solver = mesh.solver(problem)
+        needed_bytes = solver.memory_bytes(typical_design(Region.of(problem, solver.exists)))
+    catalog.store.workers.check_memory(needed_bytes, "Simplify the structure.", "problem")
+
+
+def shard_parts(problem: Problem, samples: int, mesh: Mesh = CONVERGED) -> list[Json]:
+    """Divide the rows, finely enough for costly spectra to spread over all workers."""
+    rows = SHARD_ROWS
+    if problem.family == "spectral":
+        rows = min(rows, math.ceil(SHARD_SECONDS / seconds_per_spectrum(problem, mesh)))
+    rows *= math.ceil(samples / (rows * MOST_SHARDS))
     return [
-        {"shard_of": problem_id, "start": start, "stop": min(start + rows, samples)}
+        {"shard_of": problem.id, "start": start, "stop": min(start + rows, samples)}
         for start in range(0, samples, rows)
     ]
 
 
-def simulate_shard(context: Context, problem: Problem, part: Json, seed: int) -> Json:
-    rows, device = range(part["start"], part["stop"]), context.catalog.device
-    samples = generate(problem, rows, seed=seed, device=device, progress=context.monitor.progress)
-    return part | {"path": store_shard(context.catalog, context.job_id, samples)}
+def simulate_shard(
+    context: Context, problem: Problem, part: Json, seed: int, mesh: Mesh = CONVERGED
+) -> Json:
+    samples, unconverged = generate(
+        problem,
+        range(part["start"], part["stop"]),
+        seed=seed,
+        mesh=mesh,
+        device=context.catalog.device,
+        progress=context.monitor.progress,
+    )
+    path = store_shard(context.catalog, context.job_id, samples)
+    return part | {"path": path, "unconverged": sorted(unconverged)}
 
 
 def read_samples(context: Context, problem: Problem, results: Sequence[Json], rows: int) -> Samples:

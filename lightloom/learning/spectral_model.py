@@ -1,10 +1,11 @@
 """The networks of a spectral problem, joined to it as an evaluator."""
 
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Self, cast
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from lightloom.design.coverage import Coverage, empty_corners
@@ -18,10 +19,11 @@ from lightloom.learning.ensemble import SpectralEnsemble
 from lightloom.models.cards import ModelCard
 from lightloom.models.recipes import SpectralArchitecture
 from lightloom.models.spectral import SpectralNetworks
+from lightloom.periodic.solver import solver_for
 from lightloom.problems.problems import SpectralProblem
 from lightloom.problems.values import Floats, Indices
 
-SCREENED_DESIGNS = 4096
+SCREENED_DESIGNS, TRIED_CORNERS = 4096, 32
 MOST_SKETCH_POINTS, COMPARED_POINTS = 128, 40
 FARTHEST_SPANS = 1e5  # A target from further off could overflow single precision.
 SECONDS_PER_ENSEMBLE_VALUE, SURROGATE_SECONDS = 2e-5, 1e-4
@@ -67,8 +69,6 @@ class SpectralModel:
 
     @property
     def ensemble(self) -> SpectralEnsemble:
-        if not self.has_ensemble:
-            return None  # type: ignore[return-value]
         return cast(SpectralEnsemble, self.network.get_submodule("ensemble"))
 
     @property
@@ -97,8 +97,14 @@ class SpectralModel:
     def open_region(self) -> Region:
         """The designs that are worth simulating."""
         problem = self.problem
-        corners = [] if problem.simulator else empty_corners(problem.parameters, self.runs)
-        return Region(problem.parameters, [*problem.constraints, *corners])
+        if problem.simulator is None:
+            unswept = empty_corners(problem.parameters, self.runs)
+            return Region(problem.parameters, [*problem.constraints, *unswept])
+        # Asking the solver would slow every step of a search, and shapes collide at the corners.
+        region, exists = Region.of(problem), solver_for(problem).exists
+        corners = np.unique(np.sign(covering_points(self.box, TRIED_CORNERS, seed=0)), axis=0)
+        is_whole = exists(region.unscale(region.project(corners))).all()
+        return region if is_whole else Region.of(problem, exists)
 
     @cached_property
     def region(self) -> Region:
@@ -157,7 +163,6 @@ class SpectralModel:
     @torch.inference_mode()
     def components(self, targets: Floats) -> tuple[Floats, Floats, Floats]:
         """Return Π, (target, K), and scaled μ and σ, (target, K, parameter), heaviest first."""
-        targets = targets.reshape(len(targets), -1, len(self.axis))
         outputs = self.network.mixture.components(self.features(self.sketches(targets)))
         logits, mu, sigma = (each.numpy().astype(np.float64) for each in outputs)
         heaviest_first = np.arange(len(logits))[:, None], (-logits).argsort(1)
@@ -167,9 +172,9 @@ class SpectralModel:
     def points(self, designs: Floats) -> Tensor:
         return torch.from_numpy(self.box.scale(designs).astype(np.float32))
 
-    def sketches(self, values: np.ndarray) -> Tensor:
+    def sketches(self, values: NDArray[np.floating]) -> Tensor:
         """Map values on the problem's axis, (row, response, point), to (row, sketch)."""
-        channels = self.channels.encode(values[..., self.sketched])
+        channels = self.channels.encode(values[..., self.sketched].astype(np.float64))
         bounded = channels.clip(-FARTHEST_SPANS, FARTHEST_SPANS).astype(np.float32)
         return torch.from_numpy(bounded).flatten(1)
 
@@ -191,36 +196,6 @@ class SpectralModel:
         """Return each response's held-out score, as (response, 1)."""
         scores = (self.card.response_scores.get(e.name, self.card.scores) for e in self.responses)
         return np.array([[each[name]] for each in scores])
-
-    # The design search's older interface.
-    @property
-    def is_fraction(self) -> bool:
-        return self.problem.quantity != "other"
-
-    @property
-    def span(self) -> float:
-        return float(self.spans[0])
-
-    @property
-    def screen(self) -> tuple[Floats, Floats]:
-        return self.screened[0], self.screened[1].reshape(len(self.screened[0]), -1)
-
-    def predict(self, points: Floats) -> Floats:
-        values = self.on(self.axis)(self.box.physical(points.reshape(-1, points.shape[-1])))
-        return values.reshape(*points.shape[:-1], len(self.responses) * len(self.axis))
-
-    def doubt(self, points: Floats) -> Floats:
-        return self.rms_uncertainty(self.box.physical(points))
-
-    _new_estimate = estimate
-
-    def estimate(self, designs: Floats, axis: Floats | None = None) -> Any:  # type: ignore[no-redef]
-        if axis is not None:
-            return self._new_estimate(designs, axis)
-        if not self.has_ensemble or not len(designs):
-            return self.predict(designs), None
-        found = self._new_estimate(self.box.physical(designs), self.axis)
-        return tuple(each.reshape(len(designs), -1) for each in found)
 
 
 class _Surrogate(Forward):

@@ -40,6 +40,29 @@ ABSORBER = SpectralProblem(
     ),
 )
 
+_GOLD = "main/Au/Olmon-ev"
+
+DISC_ABSORBER = SpectralProblem(
+    id="disc-absorber",
+    description="Gold discs on alumina on gold, which absorb in one mid-infrared band.",
+    parameters=(
+        Parameter(name="p", unit="nm", low=1700, high=2700),
+        Parameter(name="d", unit="nm", low=800, high=1500),
+        Parameter(name="t", unit="nm", low=30, high=200),
+    ),
+    axis=tuple(range(3000, 6001, 30)),
+    axis_unit="nm",
+    quantity="absorbance",
+    simulator=PeriodicSetup(
+        period_nm="p",
+        layers=(
+            Layer(shape="disc", material=_GOLD, width_nm="d", thickness_nm=50),
+            Layer(shape="film", material="main/Al2O3/Kischkat", thickness_nm="t"),
+        ),
+        substrate=_GOLD,
+    ),
+)
+
 _BASE = ArraySetup(
     elements=Spheres(material=ConstantMaterial(n=math.sqrt(11.3))),
     pitch_um=3,

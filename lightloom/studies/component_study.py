@@ -10,11 +10,11 @@ from lightloom.catalog.lookup import Catalog
 from lightloom.exporting.figures.studies import figure_links
 from lightloom.jobs.context import Context, Outcome
 from lightloom.jobs.contract.status import Json
-from lightloom.jobs.shards import read_samples, shard_parts, simulate_shard
+from lightloom.jobs.shards import check_sampling, read_samples, shard_parts, simulate_shard
 from lightloom.learning.architectures import check_size
 from lightloom.learning.memory import check_training
-from lightloom.periodic.simulators import simulator_for
 from lightloom.problems.datasets import Samples
+from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.problems import SpectralProblem
 from lightloom.studies.component_variants import (
     densities,
@@ -29,6 +29,9 @@ FEWEST_SAMPLES = 20
 
 def plan(catalog: Catalog, request: ComponentStudyJob) -> list[list[Json]]:
     problem = _problem(catalog, request)
+    if len(problem.observed) > 1:
+        field = "dataset" if request.dataset else "problem"
+        raise InvalidInputError("It has several responses. The study takes one spectrum.", field)
     seeds = range(request.seed, request.seed + request.repeats)
     runs: list[Json] = [
         {"variant": each, "seed": seed} for seed in seeds for each in request.variants
@@ -40,8 +43,8 @@ def plan(catalog: Catalog, request: ComponentStudyJob) -> list[list[Json]]:
         check_training(catalog.store.workers, problem, architecture, rows, request.recipe)
     if request.dataset:
         return [runs]
-    simulator_for(problem)
-    return [shard_parts(problem.id, request.samples), runs]
+    check_sampling(catalog, problem)
+    return [shard_parts(problem, request.samples), runs]
 
 
 def run_part(

@@ -18,7 +18,7 @@ from lightloom.models.cards import ModelCard
 from lightloom.models.recipes import Recipe, SpectralArchitecture
 from lightloom.models.spectral import PAPER_GUARD
 from lightloom.models.training import mean_over
-from lightloom.periodic.simulators import simulator_for
+from lightloom.periodic.solver import solver_for
 from lightloom.problems.datasets import Samples
 from lightloom.problems.problems import SpectralProblem
 from lightloom.studies.contract.components import (
@@ -121,16 +121,18 @@ def _measure(
     model: SpectralModel, test: Samples, variant: Variant, seconds: float, losses: list[Losses]
 ) -> Sweep:
     """Simulate the heaviest means again, which shows what the likelihood does not."""
-    region, targets = model.region, test.table.astype(np.float64)
+    region, targets = model.region, test.responses.astype(np.float64)
     pi, mu, sigma = model.components(targets)
     spectra: list[list[float]] = []
     summaries: list[tuple[float, float] | None] = [None, None]
     if model.problem.simulator:
         designs = region.unscale(mu[:, :HEAVIEST])
-        solved = simulator_for(model.problem)(designs.reshape(-1, designs.shape[-1])).reshape(
-            *designs.shape[:2], -1
-        )
-        mse, spectra = np.square(solved - targets[:, None]).mean(-1), solved[0].tolist()
+        forward = solver_for(model.problem).on(model.axis)
+        solved = forward(designs.reshape(-1, designs.shape[-1])).reshape(*designs.shape[:2], -1)
+        # A design that cannot exist counts as giving 0.
+        solved = np.nan_to_num(solved)
+        mse = np.square(model.responses[0].residual(solved, targets)).mean(-1)
+        spectra = solved[0].tolist()
         summaries = [
             (float(each.mean()), float(np.median(each))) for each in (mse[:, 0], mse.min(1))
         ]

@@ -38,7 +38,9 @@ def plan(catalog: Catalog, request: SimilarityStudyJob) -> list[list[Json]]:
     largest_row = max(row_bytes(catalog.problem(name)) for name in names)
     per_sample = largest_row + FIELD_COPIES * 8 * len(names) * len(angles_deg)
     catalog.store.workers.check_memory(request.samples * per_sample, "Ask for fewer.", "samples")
-    return [[part for name in names for part in shard_parts(name, request.samples)]]
+    return [
+        [part for name in names for part in shard_parts(catalog.problem(name), request.samples)]
+    ]
 
 
 def run_part(context: Context, request: SimilarityStudyJob, part: Json, _: Sequence[Json]) -> Json:

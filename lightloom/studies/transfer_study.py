@@ -62,7 +62,11 @@ def plan(catalog: Catalog, request: TransferStudyJob) -> list[list[Json]]:
         for size, problem, scheme in product(sorted(request.sizes)[::-1], request.problems, SCHEMES)
     ]
     waves: list[list[Json]] = [
-        [part for name, count in rows.items() for part in shard_parts(name, count)],
+        [
+            part
+            for name, count in rows.items()
+            for part in shard_parts(catalog.problem(name), count)
+        ],
         [] if base_id else [{"base": new_id("model")}],
         [case | {"trial": each} for case in cases for each in request.grid if request.grid[1:]],
         [case | {"repeat": repeat} for case in cases for repeat in range(request.repeats)],

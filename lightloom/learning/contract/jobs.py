@@ -1,14 +1,14 @@
 """What the `generate`, `train` and `finetune` jobs need."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from lightloom.jobs.contract.status import Json
 from lightloom.models.recipes import ArchitectureName, Growth, RecipeChanges
 from lightloom.problems.array_setup import MultipoleOrder
 from lightloom.problems.definitions import ProblemSource
-from lightloom.problems.values import Count, Seed, Value
+from lightloom.problems.values import Count, Number, Seed, Value
 
 
 class GenerateJob(Value):
@@ -18,7 +18,19 @@ class GenerateJob(Value):
     problem: ProblemSource
     samples: Count = Field(le=1_000_000)
     seed: Seed | None = Field(None, description="By default a new one, which the dataset records.")
+    accuracy: Number | None = Field(
+        None, ge=1e-5, le=1, description="Refine each design's mesh to this error in a power."
+    )
+    mesh_level: int | None = Field(
+        None, ge=0, le=3, description="Solve all on this mesh, unchecked. 0 is the coarsest."
+    )
     multipole_order: MultipoleOrder | None = Field(None, description="For spheres in vacuum.")
+
+    @model_validator(mode="after")
+    def _check_mesh(self) -> Self:
+        if self.accuracy is not None and self.mesh_level is not None:
+            raise ValueError("Give either `accuracy` or `mesh_level`.")
+        return self
 
 
 class TrainingJob(Value):
