@@ -189,6 +189,7 @@ def _requests_of(action: Action) -> list[httpx.Request]:
     def record(client: httpx.Client, request: httpx.Request, **options: Any) -> httpx.Response:
         request.read()
         requests.append(request)
+        request.headers.pop("Idempotency-Key", None)  # Or a replay would skip the work.
         return send(client, request, **options)
 
     with patch.object(httpx.Client, "send", record):

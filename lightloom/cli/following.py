@@ -5,7 +5,16 @@ from typing import Any
 
 from lightloom.cli import options, output, values
 from lightloom.cli.failures import UsageError
-from lightloom.client import ArrayLayout, FarField, JobHandle, Proposal, Spectrum, Trained, Yield
+from lightloom.client import (
+    ArrayLayout,
+    FarField,
+    JobHandle,
+    Lens,
+    Proposal,
+    Spectrum,
+    Trained,
+    Yield,
+)
 from lightloom.client.answers import saved
 from lightloom.client.encoding import given
 from lightloom.jobs.contract.status import Job
@@ -15,6 +24,7 @@ _ANSWERS: dict[str | None, Any] = {
     "train": Trained,
     "finetune": Trained,
     "array-design": ArrayLayout,
+    "metalens": Lens,
     "designs": Proposal,
     "spectra": Spectrum,
     "yield": Yield,
@@ -28,8 +38,12 @@ def add_job_options(parser: ArgumentParser, *, is_training: bool) -> None:
         add("--seconds", type=values.positive, help="a time budget for all the networks")
         add("--epochs", type=values.whole(1), help="by default it suits the dataset's size")
     add("--seed", type=values.whole(0))
-    add("--no-wait", action="store_true", help="only start the job, and print its id")
+    add_no_wait(parser)
     options.add_shared(parser, plot="the loss curves" if is_training else "")
+
+
+def add_no_wait(parser: ArgumentParser) -> None:
+    parser.add_argument("--no-wait", action="store_true", help="only start the job; print its id")
 
 
 def training_fields(arguments: Namespace, **others: Any) -> dict[str, Any]:

@@ -13,6 +13,7 @@ COMMANDS = {
     "spectrum": "compute the spectrum of a design, its resonances and its fields",
     "yield": "estimate the share of devices that meet some bands",
     "far-field": "compute the far field of an array's layout",
+    "metalens": "lay out a lens, focus it and draw its mask",
     "upload": "preview or store your own simulations",
     "generate": "simulate a dataset",
     "train": "train a model on a dataset",

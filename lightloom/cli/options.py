@@ -15,6 +15,7 @@ from lightloom.client.encoding import given
 from lightloom.importing.contract.files import Answers
 from lightloom.problems.requests import Item
 
+
 def add_source(parser: ArgumentParser, default_model: str) -> None:
     parser.add_argument(
         "--problem",

@@ -15,6 +15,7 @@ from lightloom.client.answers import (
 from lightloom.client.api import Client
 from lightloom.client.errors import JobFailedError, RefusedError, ServiceWarning, UnreachableError
 from lightloom.client.jobs import JobHandle
+from lightloom.client.lenses import Lens
 from lightloom.client.optimising import Optimised
 from lightloom.design.contract.bands import Band, WantedResonance
 from lightloom.problems.definitions import AxisRange, PeriodicDefinition
@@ -38,6 +39,7 @@ __all__ = [
     "JobFailedError",
     "JobHandle",
     "Layer",
+    "Lens",
     "LightloomError",
     "MaterialTable",
     "Observation",

@@ -21,6 +21,7 @@ from lightloom.client.connection import Connection
 from lightloom.client.encoding import FilePath, Source, Sources
 from lightloom.client.errors import warn_caller
 from lightloom.client.jobs import JobHandle, Jobs, start_job
+from lightloom.client.lenses import Lens
 from lightloom.client.local import private_service
 from lightloom.client.stored import Datasets, Models, Problems, read_pages
 from lightloom.importing.contract.element_files import ElementProblem
@@ -92,7 +93,7 @@ class Library:
         self._owned.close()
 
     def download(self, link: str, path: FilePath) -> Path:
-        """Save a figure or a mask that a job's result links to."""
+        """Save a figure, a mask or a table that a job's result links to."""
         # Only the link's path is used, so that the API key goes to no other host.
         return self._service.download(urlsplit(link).path, path)
 
@@ -185,3 +186,21 @@ class Library:
         """
         read = partial(ArrayLayout.model_validate, extra="ignore")
         return start_job(self._service, {"kind": "array-design", **options}, read)
+
+    def metalens(
+        self,
+        problem: ProblemLike | None = None,
+        *,
+        wavelength_nm: float | Sequence[float],
+        diameter_um: float,
+        focal_um: float | None = None,
+        **options: Any,
+    ) -> JobHandle[Lens]:
+        """Start to lay out and focus a lens, of a cell whose sizes are parameters.
+
+        Options: `dataset` and `pitch_nm` for your own table of elements; `deflect_deg`, `charge`
+        or `phase_map_deg` for another profile; `grid`, `min_size_nm`, `min_gap_nm`, `check`.
+        """
+        lens = {"wavelength_nm": wavelength_nm, "diameter_um": diameter_um, "focal_um": focal_um}
+        request = {"kind": "metalens", "problem": problem, **lens, **options}
+        return start_job(self._service, request, partial(Lens.model_validate, extra="ignore"))

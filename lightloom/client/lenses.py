@@ -1,0 +1,32 @@
+"""The result of a `metalens` job."""
+
+from lightloom.client.answers import Shown
+from lightloom.exporting.summaries import Summary, Table, design_facts
+from lightloom.lenses.contract.results import Metalens
+
+_COLUMNS = {
+    "wavelength_nm": "wavelength (nm)",
+    "strehl": "Strehl ratio",
+    "efficiency": "efficiency",
+    "fwhm_um": "FWHM (µm)",
+    "focus_um": "focus (µm)",
+    "deflect_deg": "deflection (deg)",
+    "fwhm_deg": "FWHM (deg)",
+}
+
+
+class Lens(Metalens, Shown):
+    """A lens and its focus. `client.download` saves its `gds` and its `csv`."""
+
+    def summary(self) -> Summary:
+        shown = [name for name in _COLUMNS if getattr(self, name) is not None]
+        rows = [[getattr(each, name) for name in shown] for each in self.wavelengths]
+        facts = {
+            "elements": f"{self.elements:,}",
+            **design_facts(self.library.shared, self.library.units),
+            "numerical aperture": self.numerical_aperture,
+            "phases covered (deg)": self.library.coverage_deg,
+            "efficiency, checked by the solver": self.checked_efficiency,
+            "check": self.check.note,
+        }
+        return [Table([_COLUMNS[name] for name in shown], rows), facts]
