@@ -1,7 +1,7 @@
 """Add to what a service keeps: upload files, define problems, and start jobs."""
 
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -162,7 +162,10 @@ class Library:
         return read_pages(self._service, Page[MaterialPage], "/v1/materials", None, **query)
 
     def generate(self, problem: ProblemLike, samples: int, **options: Any) -> JobHandle[Dataset]:
-        """Start to simulate a dataset. Options: `seed`, `multipole_order`."""
+        """Start to simulate a dataset.
+
+        Options: `seed`, `accuracy` or `mesh_level`, and an array's `multipole_order`.
+        """
         request = {"kind": "generate", "problem": problem, "samples": samples, **options}
         return start_job(self._service, request, lambda made: self.datasets.get(made["dataset"]))
 
