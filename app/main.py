@@ -24,6 +24,7 @@ from lightloom.app.routes import (
     files,
     health,
     jobs,
+    lenses,
     materials,
     models,
     page,
@@ -67,7 +68,7 @@ def create_app(settings: Settings) -> FastAPI:
 
     # The guard checks the key. This only makes /docs ask for it.
     bearer = [Depends(HTTPBearer(auto_error=False))] if settings.api_key else []
-    inference = (designs, spectra, far_fields, fabrication)
+    inference = (designs, spectra, far_fields, fabrication, lenses)
     for routes in (*inference, files, jobs, datasets, models, problems, elements, materials):
         app.include_router(routes.router, dependencies=bearer)
     app.include_router(health.router)

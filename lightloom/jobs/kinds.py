@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from lightloom.catalog.lookup import Catalog
 from lightloom.catalog.problems import add_problem
-from lightloom.jobs import array_design, generate, solve, train
+from lightloom.jobs import array_design, generate, metalens, solve, train
 from lightloom.jobs.broker import Broker
 from lightloom.jobs.context import Context, Outcome
 from lightloom.jobs.contract.requests import JobRequest
@@ -39,6 +39,7 @@ _KINDS = {
         similarity_study.plan, similarity_study.run, similarity_study.run_part
     ),
     "array-design": _Kind(array_design.plan, array_design.run),
+    "metalens": _Kind(metalens.plan, metalens.run),
 }
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, PlainValidator, field_validator
 from lightloom.arrays.contract.designs import ArrayDesignJob
 from lightloom.jobs.contract.status import Json
 from lightloom.learning.contract.jobs import FinetuneJob, GenerateJob, TrainJob
+from lightloom.lenses.contract.jobs import MetalensJob
 from lightloom.problems.values import Value
 from lightloom.studies.contract.components import ComponentStudyJob
 from lightloom.studies.contract.similarity import SimilarityStudyJob
@@ -38,6 +39,7 @@ _AnyJob = (
     | TransferStudyJob
     | SimilarityStudyJob
     | ArrayDesignJob
+    | MetalensJob
 )
 _BY_KIND = {get_args(job.model_fields["kind"].annotation)[0]: job for job in get_args(_AnyJob)}
 

@@ -8,7 +8,7 @@ from lightloom.design.contract.designs import Narrowing
 from lightloom.problems.definitions import ProblemSource
 from lightloom.problems.values import Number, Value, Whole, once_each, one_or_several
 
-MAX_WAVELENGTHS, MAX_MAP_SIDE, MAX_CHARGE = 16, 2048, 20
+MAX_WAVELENGTHS, MAX_MAP_SIDE, MAX_CHARGE = 16, 1024, 20
 
 Aperture = Literal["round", "square"]
 _LengthNm = Annotated[Number, Field(ge=1, le=1e9)]

@@ -7,6 +7,8 @@ from pydantic import Field
 from lightloom.problems.structures import Structure
 from lightloom.problems.values import Value
 
+FIGURES = ("library", "layout", "focus")
+
 
 class Curve(Value):
     """y against x."""
@@ -65,13 +67,13 @@ class Supercell(Value):
     elements: int
     approximate_efficiency: float
     solver_efficiency: float
-    estimated_error: float = Field(description="The change from a coarser mesh.")
 
 
 class Check(Value):
     """How the layout does when neighbours differ, at the first wavelength."""
 
-    supercells: list[Supercell]
+    supercells: list[Supercell] = []
+    estimated_error: float | None = Field(None, description="Of the solver's efficiencies.")
     note: str = Field(description="What was checked, or why nothing was.")
 
 

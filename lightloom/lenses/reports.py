@@ -1,0 +1,163 @@
+"""From elements to a finished result: lay the lens out, focus it, check it, and warn."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from lightloom.compute.monitor import Monitor
+from lightloom.lenses import pictures, supercells
+from lightloom.lenses.cells import Cell
+from lightloom.lenses.contract.results import FIGURES, Check, LibraryReport, Metalens, Recipe
+from lightloom.lenses.elements import Elements, Survey
+from lightloom.lenses.layout import SAMPLE_SITES
+from lightloom.lenses.lens import Focused, Lens
+from lightloom.lenses.profiles import Wavefront
+from lightloom.lenses.sites import Sites
+from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.structures import Structure
+
+FEWEST_ACROSS, MAX_ELEMENTS = 4, 400_000_000
+STEEPEST_SINE = 0.99
+BYTES_PER_SITE, WORKING_BYTES = 4, 200 * 2**20
+LEAST_COVERAGE_DEG, NOTABLE_LOSS, VECTOR_SINE = 300, 0.05, 0.7
+MOST_REPORTED = 2000  # Of a larger library, only the elements in use are reported.
+
+
+def memory_bytes(elements: Elements) -> int:
+    """Return what a lens needs beside its solves, or refuse one that cannot be laid out."""
+    request = elements.request
+    sites = Sites.of(elements.geometry(elements.typical), request)
+    if request.diameter_um < FEWEST_ACROSS * max(sites.pitch_um, sites.row_um):
+        raise InvalidInputError(
+            f"The pitch is {sites.pitch_um:g} µm, and a lens needs {FEWEST_ACROSS} elements "
+            "across. Give a larger one, in µm.",
+            "diameter_um",
+        )
+    count = request.diameter_um**2 / sites.area_um2 * (math.pi / 4 if sites.is_round else 1)
+    if count > MAX_ELEMENTS:
+        raise InvalidInputError(
+            f"This has {count:.3g} elements, and the limit is {MAX_ELEMENTS:,}. Give at most "
+            f"{request.diameter_um * math.sqrt(MAX_ELEMENTS / count):.0f} µm.",
+            "diameter_um",
+        )
+    if request.focal_um and Wavefront(request).steepest_sine > STEEPEST_SINE:
+        raise InvalidInputError(
+            f"The edge would bend the light by over {math.degrees(math.asin(STEEPEST_SINE)):.0f}°. "
+            "Give a longer one, in µm.",
+            "focal_um",
+        )
+    return BYTES_PER_SITE * math.prod(sites.shape) + WORKING_BYTES
+
+
+def design_lens(elements: Elements, links: str, monitor: Monitor, spare_bytes: int) -> Metalens:
+    """`links` is the path under which the files are served. The check may use `spare_bytes`."""
+    request = elements.request
+    is_checked = request.check and isinstance(elements, Cell)
+    first = monitor.between(0, 0.4 if is_checked else 1)
+    survey = elements.survey(first.between(0, 0.5).progress)
+    cell = elements.geometry(elements.typical)
+    lens, focused = Lens.designed(request, survey.library, cell, elements.medium_index), []
+    for column in range(count := len(request.reported_nm)):
+        first.progress(0.5 + 0.4 * column / count)
+        focused.append(lens.focused(column))
+    result = _described(elements, survey, lens, focused, links)
+    if not isinstance(elements, Cell):
+        return _with_check(
+            result, lens, Check(note="A table has no structure for the solver to check.")
+        )
+    if not request.check:
+        return _with_check(result, lens, Check(note="The check was turned off."))
+    monitor.show_result(result.model_dump(mode="json"))
+    check = supercells.check(elements, lens, spare_bytes, monitor.between(0.4, 1).progress)
+    return _with_check(result, lens, check, is_missed=not check.supercells)
+
+
+def _with_check(result: Metalens, lens: Lens, check: Check, *, is_missed: bool = False) -> Metalens:
+    if check.supercells:
+        efficiency = min(result.efficiency * supercells.correction(lens, check.supercells), 1)
+        return result.changed(check=check, checked_by="solver", checked_efficiency=efficiency)
+    note = f"{check.note} All figures are approximate, and optimistic at steep angles."
+    return result.changed(
+        check=check.changed(note=note), warnings=result.warnings + [note] * is_missed
+    )
+
+
+def _described(
+    elements: Elements, survey: Survey, lens: Lens, focused: Sequence[Focused], links: str
+) -> Metalens:
+    figures = focused[0].figures
+    focal_plane, focal_cut = pictures.focal_pictures(focused[0])
+    axial_plane = axial_cut = focus_by_wavelength = None
+    if figures.focus_um:
+        axial_plane, axial_cut = pictures.axial_pictures(focused[0], figures.focus_um)
+        focus_by_wavelength = pictures.focus_by_wavelength(lens, focused)
+    library = _library_report(elements, survey, lens, figures.transmittance)
+    return Metalens(
+        **dict(figures),
+        elements=int(lens.counts.sum()),
+        numerical_aperture=elements.medium_index[0] * lens.wavefront.steepest_sine,
+        checked_by=None,
+        checked_efficiency=None,
+        check=Check(note="The check is still to come."),
+        wavelengths=[each.figures for each in focused],
+        library=library,
+        layout=pictures.layout_image(lens),
+        focal_plane=focal_plane,
+        focal_cut=focal_cut,
+        axial_plane=axial_plane,
+        axial_cut=axial_cut,
+        focus_by_wavelength=focus_by_wavelength,
+        gds=f"{links}/lens.gds",
+        csv=f"{links}/lens.csv",
+        figures={name: f"{links}/lens/{name}.png" for name in FIGURES},
+        recipe=Recipe(
+            cell=Structure(**{x: getattr(elements.structure, x) for x in Structure.model_fields}),
+            medium_index=elements.medium_index.tolist(),
+            weights=[(each.real, each.imag) for each in lens.chooser.weights.tolist()],
+        ),
+        warnings=[*survey.warnings, *_warnings(lens, library.coverage_deg)],
+    )
+
+
+def _library_report(
+    elements: Elements, survey: Survey, lens: Lens, transmittance: float
+) -> LibraryReport:
+    whole, is_resonant = survey.library, survey.library.resonant()
+    is_shown = (lens.counts > 0) | (len(whole) <= MOST_REPORTED)
+    shown = whole.take(is_shown)
+    columns = list(zip(elements.units, shown.designs.T.tolist(), whole.varies, strict=True))
+    return LibraryReport(
+        sizes={name: values for name, values, varies in columns if varies},
+        shared={name: values[0] for name, values, varies in columns if not varies},
+        units=dict(elements.units),
+        transmittance=shown.transmittance.T.tolist(),
+        phase_deg=shown.phase_deg.T.tolist(),
+        is_solved=shown.is_solved.tolist(),
+        is_resonant=is_resonant[is_shown].tolist(),
+        counts=lens.counts[is_shown].tolist(),
+        coverage_deg=whole.take(~is_resonant).coverage_deg()[: len(lens.chooser.weights)].min(),
+        mean_transmittance=transmittance,
+        estimated_error=survey.error,
+    )
+
+
+def _warnings(lens: Lens, coverage_deg: float) -> Iterator[str]:
+    if coverage_deg < LEAST_COVERAGE_DEG:
+        yield (
+            f"The library covers only {coverage_deg:.0f}° of phase, so light is lost to other "
+            "foci. Use taller elements, a higher index, a wider range of sizes or a finer `grid`."
+        )
+    sine, sites = lens.wavefront.steepest_sine, lens.sites
+    wavelength_um, pitch_um = lens.chooser.wavelengths_um.min(), max(sites.pitch_um, sites.row_um)
+    sines = lens.wavefront.sines(*sites.sample_um(SAMPLE_SITES))
+    loss = 1 - sites.wanted_share(*sines, wavelength_um).mean()
+    if loss > NOTABLE_LOSS or 2 * pitch_um * sine > wavelength_um:
+        yield (
+            f"A pitch of {1000 * pitch_um:g} nm is too coarse for this aperture: about {loss:.0%} "
+            "of the light goes into other orders of the lattice. Use a pitch under "
+            f"{1000 * wavelength_um / (1 + sine):.0f} nm, or bend the light less."
+        )
+    if lens.request.focal_um and sine > VECTOR_SINE:
+        yield (
+            f"Rays meet at up to {math.degrees(math.asin(sine)):.0f}°. The propagation is scalar, "
+            "so the real spot is wider than this along the polarization."
+        )
