@@ -27,7 +27,7 @@ benchmarks: $(VENV)/installed-benchmarks
 	$(BIN)/python -m benchmarks $(ARGS)
 
 models: $(VENV)/installed
-	for model in absorber spheres-si spheres-si-0deg spheres-si-30deg spheres-si-tm spheres-pec crosses-al; do \
+	for model in absorber disc-absorber spheres-si spheres-si-0deg spheres-si-30deg spheres-si-tm spheres-pec crosses-al; do \
 		$(BIN)/lightloom rebuild $$model --out models/pretrained || exit; \
 	done
 

@@ -82,7 +82,7 @@ def test_downloads_hold_what_the_solver_gives(client, spectra):
     )
     header, *rows = client.get(f"/v1/datasets/{spectra}/download?format=csv").text.splitlines()
     assert header.startswith(
-        "\N{BYTE ORDER MARK}p (nm),w (nm),h1 (nm),h2 (nm),h3 (nm),400 nm,403 nm"
+        "\N{BYTE ORDER MARK}p (nm),w (nm),h1 (nm),h2 (nm),h3 (nm),absorbance at 400 nm,"
     )
     table = np.loadtxt(rows, delimiter=",")
     np.testing.assert_array_equal(table[:, :5], arrays["designs"])
