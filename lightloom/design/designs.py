@@ -25,7 +25,7 @@ SPARE_FOR_YIELD, FEWEST_FITTED = 4, 3
 _PACE = {"none": (1024, 1e-4), "surrogate": (256, 2e-3), "solver": (8, 0.01)}
 SOLVES_TO_CONFIRM, SOLVES_TO_FIT = 3, 120  # For each candidate.
 # Rounds of new starts that may bring nothing, alone and after a model's thousands of designs.
-PATIENCE, PATIENCE_AFTER_MODEL = 4, 1
+PATIENCE, PATIENCE_AFTER_MODEL = 5, 1
 # A surrogate can be this far off in a corner of its region, and ten times its usual error.
 WORST_MODEL_ERROR, WORST_MODEL_SIGMAS = 0.08, 10
 
@@ -121,8 +121,8 @@ def _go_on_with_solver(
             search = SolverSearch(
                 task, solver, outcome.budget, target, own, partial(_show, outcome, show)
             )
-            own, stop = search.run(most, PATIENCE if own is None else PATIENCE_AFTER_MODEL)
-            outcome.out_of_time[target] = stop == "time"
+            patience = PATIENCE if own is None else PATIENCE_AFTER_MODEL
+            own, outcome.out_of_time[target] = search.run(most, patience)
         if own is not None:
             results.append(own)
     return join(*results)

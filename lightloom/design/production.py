@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from lightloom.compute.plans import Progress, ignore_progress
+from lightloom.design.axes import fine_axis
 from lightloom.design.contract.yields import FabricationError
-from lightloom.design.evaluators import Evaluators, Forward, Solver
+from lightloom.design.evaluators import Evaluators, Forward, Solver, Trace
 from lightloom.design.goal import Goal
 from lightloom.design.limits import Limit
 from lightloom.design.local_fit import LocalFit
@@ -29,7 +30,7 @@ IMPORTANCE_DRAWS, SOLVED_IMPORTANCE_DRAWS = 1000, 24
 SPREAD_DRAWS, SPREAD_VALUES = 2000, 5_000_000
 FINEST_LEVEL = 2
 # A line moves by no larger a share than the sizes do, as Maxwell's equations have no scale.
-LINE_REACH_SIGMAS, NARROW_STEPS = 4, 3
+LINE_REACH_SIGMAS, NARROW_STEPS = 4, 2
 TRACE_COST = 3  # Against a spectrum.
 
 
@@ -67,7 +68,7 @@ class Production:
         self._most_kept = min(
             SPREAD_DRAWS, SPREAD_VALUES // len(problem.observed) // len(self._own)
         )
-        self._level, self._bias, self._has_lines = 0, np.zeros(()), False
+        self._level, self._bias, self._has_lines, self._is_traced = 0, np.zeros(()), False, False
         if evaluators.solver:
             self._prepare(evaluators.solver)
 
@@ -157,9 +158,9 @@ class Production:
             self._bias = self._changes(exact, solver.on(self._axis, self._level)(design[None]))
             if (np.abs(self._bias) <= solver.accuracy * spans[:, None]).all():
                 break
-        step = max(np.diff(limit.axis).max(initial=0) for limit in goal.limits)
-        self._has_lines = self._rooms(exact).min() - rooms.min() > solver.accuracy or any(
-            each.width < NARROW_STEPS * step for each in trace.resonances
+        self._has_lines = _has_lines(trace, fine_axis(solver.problem), solver.accuracy * spans)
+        self._is_traced = (
+            self._has_lines or self._rooms(exact).min() - rooms.min() > solver.accuracy
         )
 
     def _by_model_alone(self) -> Share:
@@ -197,7 +198,7 @@ class Production:
         for some in np.split(designs, range(at_once, len(designs), at_once)):
             values = forward(some) + self._bias
             rooms = self._rooms(values)
-            for row, design in enumerate(some if self._has_lines else ()):
+            for row, design in enumerate(some if self._is_traced else ()):
                 rooms[row] = self._traced_rooms(solver, design)
             parts.append((rooms, values))
             self.solves += len(some)
@@ -251,4 +252,17 @@ class Production:
         if solver is None:
             return self._evaluators.best.seconds(self._design, self._axis)
         seconds = solver.seconds(self._design, self._axis, self._level)
-        return max(seconds * (1 + TRACE_COST), 5e-3) if self._has_lines else seconds
+        return max(seconds * (1 + TRACE_COST), 5e-3) if self._is_traced else seconds
+
+
+def _has_lines(trace: Trace, points: Floats, allowed: Floats) -> bool:
+    """Say whether a resonance that shows in a response is too narrow for some points to follow."""
+    step = np.diff(points).max(initial=0)
+    for centre, width in trace.resonances:
+        is_near = np.abs(trace.axis - centre) <= NARROW_STEPS * step
+        if width < NARROW_STEPS * step and is_near.any():
+            axis, values = trace.axis[is_near], trace.values[:, is_near]
+            straight = [np.interp(axis, axis[[0, -1]], each[[0, -1]]) for each in values]
+            if (np.abs(values - straight).max(1) > allowed).any():
+                return True
+    return False

@@ -10,6 +10,8 @@ from lightloom.problems.values import Floats
 
 DRAW = 4096
 MAX_EMPTY_DRAWS = 100
+STRETCH = 1.5
+CHANGED_SHARE, LEAST_CHANGE = 0.1, 0.15
 
 
 def sobol_designs(region: Region, rows: range, seed: int) -> Floats:
@@ -45,3 +47,29 @@ def typical_design(region: Region) -> Floats:
         points = region.snap(covering_points(region, DRAW // 4, seed=0))
         middle = next(iter(points[region.allows(points)]), middle)
     return region.unscale(middle)
+
+
+def reaching_bounds(region: Region, points: Floats) -> Floats:
+    """Stretch points about the middle, so that many land on the faces and in the corners.
+
+    An even sample has none there, and a valley at a bound has only half of its width inside.
+    """
+    middle = (region.floor + region.ceiling) / 2
+    return region.project(middle + STRETCH * (points - middle))
+
+
+def variants(region: Region, parents: Floats, count: int, seed: int) -> Floats:
+    """Return copies of some points, each with one or a few of its parameters drawn anew.
+
+    A design that is nearly right often has most of its sizes right, and one layer wrong.
+    """
+    random, free = np.random.default_rng(seed), np.flatnonzero(region.is_free)
+    points = parents[np.arange(count) % len(parents)]
+    is_changed = random.random(points.shape) < CHANGED_SHARE
+    is_changed[np.arange(count), random.choice(free, count)] = True
+    widths = np.where(region.is_free, region.ceiling - region.floor, 1)
+    shares = (points - region.floor) / widths + random.uniform(
+        LEAST_CHANGE, 1 - LEAST_CHANGE, points.shape
+    )
+    drawn = reaching_bounds(region, region.floor + shares % 1 * widths)
+    return region.project(np.where(is_changed, drawn, points))

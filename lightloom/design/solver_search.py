@@ -10,12 +10,11 @@ from itertools import count
 
 import numpy as np
 
-from lightloom.design.contract.designs import Stop
 from lightloom.design.evaluators import Solver
 from lightloom.design.goal import Goal
 from lightloom.design.local_search import LocalSearch
 from lightloom.design.objectives import Guide, Judge
-from lightloom.design.sampling import covering_points, typical_design
+from lightloom.design.sampling import covering_points, reaching_bounds, typical_design, variants
 from lightloom.design.starts import best_apart, best_distinct, cost_of, separation
 from lightloom.design.tasks import DesignTask
 from lightloom.design.trials import Budget, Checked, Trials, join, take
@@ -23,13 +22,16 @@ from lightloom.problems.values import Floats, Indices
 
 HUNTING_SHARE = 0.75  # Of the time. The rest is for the runners-up.
 # The points of the axis are as many as one design can have in these seconds, within these counts.
-ROUGH_SECONDS, ROUGH_POINTS = 1e-3, (16, 128)
-FINE_SECONDS, FINE_POINTS = 2e-2, (32, 512)
-SCREEN_SECONDS, SCREENED, SCREENED_AT_ONCE = 0.4, (24, 1024), 64
-DESCENT_SECONDS, STARTS, USUAL_STEPS = 0.8, (3, 128), 8
-HUNTING_STEPS, REFINING_STEPS = 40, 12
-JUDGED_IN_A_ROUND = 6
-CONTENDER_RATIO = 4
+ROUGH_SECONDS, ROUGH_POINTS = 1e-3, (16, 64)
+FINE_SECONDS, FINE_POINTS = 5e-3, (32, 512)
+SCREEN_SECONDS, SCREENED = 0.15, (24, 1024)
+DESCENT_SECONDS, STARTS, USUAL_STEPS = 0.4, (4, 128), 5
+TRIAL_STEPS, SURVIVOR_RATIO, HUNTING_STEPS, REFINING_STEPS = 2, 3, 40, 12
+JUDGED_IN_A_ROUND, PARENTS = 6, 4
+RUNNER_UP_STEPS = 3
+QUIET_ROUNDS = (
+    2  # After these, the best end is judged even if it misses, to have something to show.
+)
 POLE_POINTS = 50  # Finding a design's resonances costs about as much as so many points.
 
 
@@ -73,62 +75,97 @@ class SolverSearch:
         self._ends, self._scores = Trials.of(task.starts[:0]), np.empty(0)
         self._tried = task.starts[:0]
 
-    def run(self, most: int, patience: int) -> tuple[Checked, Stop]:
-        """Return the best designs, and why it stopped: after `patience` rounds with no gain."""
-        given = [Trials.of(self._task.starts, self._target), *(x.trials for x in self._judged)]
-        stop, idle_rounds = self._stop_after(join(*given)), 0
-        for seed in count():
-            if stop:
-                break
-            before = self._best_score()
-            stop = self._stop_after(self._screen(seed))
-            is_gain = self._task.goal.is_worth_solving(before, self._best_score())
-            idle_rounds = 0 if is_gain else idle_rounds + 1
-            stop = stop or ("converged" if idle_rounds >= patience else None)
-        self._add_runners_up(most)
-        return self._best(most), stop or "converged"
+    def run(self, most: int, patience: int) -> tuple[Checked, bool]:
+        """Return the best designs, and whether time ran out.
 
-    def _stop_after(self, starts: Trials) -> Stop | None:
-        """Descend from some starts, and judge what is promising. Return any reason to stop."""
-        if not len(starts.points):
-            return None
-        ends, scores = self._rough.descend(starts, len(starts.points), HUNTING_STEPS)
+        The rounds end when a design is satisfying, or after `patience` of them have gained nothing.
+        """
+        goal, budget = self._task.goal, self._budget
+        given = join(Trials.of(self._task.starts, self._target), *(x.trials for x in self._judged))
+        if len(given.points):
+            # On more points, since a start that is nearly right may be wrong at only a few.
+            self._add_ends(*self._fine.descend(given, len(given.points), REFINING_STEPS))
+        is_done, idle_rounds = self._confirm_best(may_miss=False), 0
+        for seed in count():
+            is_out_of_time = not is_done and seed > 0 and budget.is_spent(HUNTING_SHARE)
+            if is_done or is_out_of_time or idle_rounds >= patience:
+                break
+            before = self._scores.min(initial=np.inf)
+            self._hunt(self._screen(seed))
+            is_gain = goal.is_worth_solving(before, self._scores.min(initial=np.inf))
+            idle_rounds = 0 if is_gain else idle_rounds + 1
+            is_done = self._confirm_best(may_miss=seed >= QUIET_ROUNDS)
+        if not is_done:
+            self._confirm_best(may_miss=True)
+        self._add_runners_up(most)
+        return self._best(most), is_out_of_time
+
+    def _hunt(self, starts: Trials) -> None:
+        """Take a few steps from every start, and go on with the best of them."""
+        steps = max(TRIAL_STEPS, int(self._task.region.is_free.sum()) // 2)
+        ends, scores = self._rough.descend(starts, len(starts.points), steps)
+        goes_on = scores.argsort()[: max(len(scores) // SURVIVOR_RATIO, 2)]
+        further, scores[goes_on] = self._rough.descend(
+            take(ends, goes_on), len(goes_on), HUNTING_STEPS
+        )
+        ends.points[goes_on] = further.points
+        self._add_ends(ends, scores)
+
+    def _add_ends(self, ends: Trials, scores: Floats) -> None:
         self._ends, self._scores = join(self._ends, ends), np.append(self._scores, scores)
-        goal = self._task.goal
+
+    def _confirm_best(self, *, may_miss: bool) -> bool:
+        """Judge the ends that may beat the best so far, and say whether one is satisfying."""
+        curve = self._task.goal.curve
+        worst = np.inf if may_miss else curve.tolerance**2 if curve else 0
         for _ in range(JUDGED_IN_A_ROUND):
-            if not len(row := self._next(1)) or self._scores[row] >= self._best_score():
+            if not len(row := self._next(1)) or self._scores[row] > min(worst, self._best_score()):
+                break
+            if self._judged and self._budget.is_spent():
                 break
             self._confirm(row)
             if is_satisfying(self._task, self._best(1)):
-                return "met"
-            if self._budget.is_spent(HUNTING_SHARE):
-                break
-        if not self._budget.is_spent(HUNTING_SHARE):
-            return None
-        best = self._best(1)
-        return "met" if goal.is_met(best.deviations, best.doubts).any() else "time"
+                return True
+        return False
 
     def _add_runners_up(self, most: int) -> None:
         for _ in range(2):  # Some run into others as they are refined.
-            missing = most - len(self._best(most).points)
-            for row in self._next(missing)[:, None]:
+            for row in self._next(most - len(self._best(most).points))[:, None]:
                 if not self._budget.is_spent():
                     self._confirm(row)
 
     def _screen(self, seed: int) -> Trials:
-        """Return starts among new designs. Each round takes more of them."""
-        guide, region = self._rough.guide, self._task.region
-        seconds = self._seconds(guide.goal) / min(1 + seed, 4)
+        """Return starts among new designs, and among variants of the best ends.
+
+        Each round takes more of them.
+        """
+        region, seconds = (
+            self._task.region,
+            self._seconds(self._rough.guide.goal) / min(1 + seed, 4),
+        )
         descent_seconds = seconds * USUAL_STEPS * (1 + min(region.is_free.sum(), 6))
         starts = int(np.clip(DESCENT_SECONDS / descent_seconds, *STARTS))
-        points = covering_points(region, int(np.clip(SCREEN_SECONDS / seconds, *SCREENED)), seed)
-        cost = np.full(len(points), np.inf)
-        at_once = max(int(SCREEN_SECONDS / 4 / self._seconds(guide.goal)), 2)
-        for rows in np.array_split(np.arange(len(points)), -(-len(points) // at_once)):
-            cost[rows] = cost_of(guide.goal, guide(points[rows], np.array([self._target])))
-            if self._budget.is_spent(HUNTING_SHARE / 2):
+        screened = int(np.clip(SCREEN_SECONDS / seconds, *SCREENED))
+        parents = self._ends.points[best_distinct(self._task, self._ends, self._scores, PARENTS)]
+        pools = [covering_points(region, screened, seed)]
+        if len(parents):
+            pools = [
+                reaching_bounds(region, pools[0][: screened // 2]),
+                variants(region, parents, screened // 2, seed),
+            ]
+        chosen = [best_apart(x, self._cost(x), region, starts // len(pools)) for x in pools]
+        return Trials.of(np.concatenate(chosen), self._target)
+
+    def _cost(self, points: Floats) -> Floats:
+        """Return each point's cost, or infinity for those that there is no time for."""
+        guide, cost = self._rough.guide, np.full(len(points), np.inf)
+        at_once = max(int(SCREEN_SECONDS / self._seconds(guide.goal)), 2)
+        for start in range(0, len(points), at_once):
+            deviations = guide(points[start : start + at_once], np.array([self._target]))
+            cost[start : start + at_once] = cost_of(guide.goal, deviations)
+            if self._budget.is_spent(HUNTING_SHARE):
                 break
-        return Trials.of(best_apart(points, cost, region, starts), self._target)
+        return cost
 
     def _next(self, most: int) -> Indices:
         """Return the best rough ends that are unlike all that have been refined."""
@@ -140,11 +177,13 @@ class SolverSearch:
         """Refine a rough end, and judge it. Only a contender is worth many solves."""
         goal, trial = self._task.goal, take(self._ends, row)
         best = self._best_score()
-        is_contender = not goal.curve or self._scores[row] <= CONTENDER_RATIO * best
-        refined, score = self._fine.descend(trial, steps=REFINING_STEPS if is_contender else 2)
+        is_contender = not goal.curve or self._scores[row] <= best
+        refined, score = self._fine.descend(
+            trial, steps=REFINING_STEPS if is_contender else RUNNER_UP_STEPS
+        )
         self._tried = np.concatenate([self._tried, trial.points, refined.points])
         checked = self._judge(self._fine.onto_grid(refined if score < np.inf else trial))
-        if is_contender:
+        if goal.score(checked.deviations) < best or (not goal.curve and score <= 0):
             checked = self._exact.correct(self._judge, checked)
         self._judged.append(checked)
         if self._best_score() < best:
@@ -157,9 +196,9 @@ class SolverSearch:
         score = self._task.goal.score(judged.deviations)
         return take(judged, best_distinct(self._task, judged, score, most))
 
-    def _best_score(self) -> Floats:
+    def _best_score(self) -> float:
         scores = [self._task.goal.score(each.deviations) for each in self._judged]
-        return np.concatenate([[np.inf], *scores]).min(keepdims=True)
+        return float(np.concatenate([[np.inf], *scores]).min())
 
     def _guide(self, goal: Goal) -> Guide:
         return Guide.by_solver(self._solver, goal, self._task.region, self._budget)
