@@ -83,6 +83,12 @@ def test_a_unit_in_the_title_is_that_of_every_size(title):
     assert "read in nm" in warning
 
 
+@pytest.mark.parametrize("title", ["Sizes (m)", "Sizes in m", "Sizes in metres"])
+def test_sizes_may_be_in_metres(title):
+    sizes_um, _ = read_geometry(as_file(f"{title}\n5e-7,6e-7,1e-6\n7e-7,0,9e-7\n"))
+    np.testing.assert_allclose(sizes_um, [SIZES_UM])
+
+
 @pytest.mark.parametrize(
     ("text", "shape", "edge"),
     [

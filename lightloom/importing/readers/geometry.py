@@ -25,7 +25,9 @@ from lightloom.problems.values import Floats
 
 # A unit beside a number, as in `pitch 3 um` or `pitch (um): 3`, is that number's.
 _STATED_UNIT = re.compile(
-    r"(?<![^\W_])(?<!\d\W)([nuμm]m|nanomet\w+|micro[nm]\w*)\b(?!\W*[\d.]+ ?(?:[,;]|$))", re.I
+    r"(?<![^\W_])(?<!\d\W)([nuμmc]m|(?:nano|micro)?met(?:er|re)s?|microns?|(?:(?<=in )|(?<=[(\[]))m)"
+    r"\b(?!\W*[\d.]+ ?(?:[,;]|$))",
+    re.I,
 )
 _OTHER_LENGTH = re.compile(r"(wave.?length|lambda|λ|pitch|period|spacing|lattice)[^,;]*", re.I)
 

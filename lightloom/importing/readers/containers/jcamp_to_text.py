@@ -8,12 +8,14 @@ import jcamp  # type: ignore[import-untyped, unused-ignore]
 
 
 def convert(source: Path) -> None:
-    whole = jcamp.readfile(source)
+    whole = jcamp.read(source.read_text("utf-8-sig", "replace").splitlines())
     spectra = [each for each in whole.get("children", [whole]) if len(each["y"])]
     for number, spectrum in enumerate(spectra):
         if len(spectrum["y"]) != (points := spectrum.get("npoints", len(spectrum["x"]))):
             raise ValueError(f"it promises {points} points, and has {len(spectrum['y'])}")
-        label = str(spectrum.get("yunits", "")).replace("ABSORBANCE", "OD")  # As it defines that.
+        label = (
+            str(spectrum.get("yunits", "")).upper().replace("ABSORBANCE", "OD")
+        )  # By definition.
         with source.with_name(f"{number}.txt").open("w", encoding="utf-8") as text:
             text.write(f"axis ({spectrum.get('xunits', '')})\t{label}\n")
             text.writelines(map("{}\t{}\n".format, spectrum["x"], spectrum["y"]))

@@ -14,7 +14,7 @@ from lightloom.importing.readers.curves import Findings
 from lightloom.problems.errors import InvalidInputError
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-_JCAMP = re.compile(rb"^##(XYDATA|XYPOINTS) *=", re.I | re.M)
+_JCAMP = re.compile(rb"##(JCAMP.?DX|XYDATA|XYPOINTS) *=", re.I)
 
 
 def texts(

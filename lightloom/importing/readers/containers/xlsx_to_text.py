@@ -26,9 +26,13 @@ def _show_percent(source: Path, title: str, rows: list[list[Any]], start: tuple[
         written = sheet.iter_rows(top, top + len(rows) - 1, left, left + len(rows[0]) - 1)
         for row, cells in zip(rows, written, strict=False):
             for place, cell in enumerate(cells):
-                if type(row[place]) in (int, float) and "%" in (form := cell.number_format or ""):
+                if "%" not in (form := cell.number_format or ""):
+                    continue
+                if type(row[place]) in (int, float):
                     is_scaled = "%" in re.sub(r'"[^"]*"|\\.', "", form)  # Not only a label.
                     row[place] = f"{row[place] * 100**is_scaled:.15g}%"
+                elif re.fullmatch(r"\d[^%]*", str(row[place])):
+                    raise ValueError(f"{cell.coordinate} is text in a percent format; retype it")
 
 
 def convert(source: Path, most_cells: int) -> None:

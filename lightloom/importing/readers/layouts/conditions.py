@@ -9,6 +9,7 @@ from lightloom.importing.readers.limits import check_count, listed
 from lightloom.importing.readers.numerics import first_rows, number_alike
 from lightloom.importing.readers.spelling.headings import find_named, unknown_name
 from lightloom.importing.readers.spelling.meanings import POLARIZATIONS
+from lightloom.importing.readers.spelling.numbers import plain
 from lightloom.importing.readers.tables.blocks import Table
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.responses import MAX_RESPONSES
@@ -55,7 +56,7 @@ def _by_word(table: Table, place: int, words: list[str], *, is_named: bool) -> d
     rows: dict[str, Flags] = {}
     for word in words or [""]:
         says = table.words.get(place, np.array([""])) == word
-        if not (name := POLARIZATIONS.get(word.lower(), word * is_named)):
+        if not (name := POLARIZATIONS.get(word.lower(), plain(word) * is_named)):
             fault = (
                 f"has no {listed([table.headings[place]])}"
                 if is_named

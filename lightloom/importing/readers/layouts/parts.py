@@ -13,7 +13,7 @@ from lightloom.importing.readers.layouts.conditions import without_words
 from lightloom.importing.readers.layouts.tables import titled
 from lightloom.importing.readers.layouts.wide_tables import find_points, read_wide
 from lightloom.importing.readers.numerics import is_monotonic, without_counted_header
-from lightloom.importing.readers.spelling.headings import axis_heading, is_angle, is_numbering, stem
+from lightloom.importing.readers.spelling.headings import axis_heading, is_axis, is_numbering, stem
 from lightloom.importing.readers.tables.blocks import Table
 from lightloom.importing.readers.tables.scanner import read_tables
 from lightloom.problems.errors import InvalidInputError
@@ -24,15 +24,11 @@ _DESIGNS = re.compile(r"param|design|input|geometr|struct|dimension|sizes|^x(\b|
 _NO_DATA = re.compile(r"readme|licen[cs]e|\.(md|py|m|ipynb|png|jpg|pdf|json)$", re.I)
 
 
-def _is_axis(heading: str) -> bool:
-    return axis_heading(heading) is not None or is_angle(heading)
-
-
 def _name(path: str) -> str:
     """Return `params` for the file of the parameters, and that of an axis without other words."""
     name = stem(PurePosixPath(path).name)
     endings = [name[mark.end() :] for mark in re.finditer(r"^|[ _-]", name)]
-    axes = [each for each in endings if _is_axis(each) and (each == name or not find_unit(each))]
+    axes = [each for each in endings if is_axis(each) and (each == name or not find_unit(each))]
     return axes[0] if axes else "params" if _DESIGNS.search(name) else name
 
 
@@ -46,7 +42,7 @@ def read_parts(members: Members, findings: Findings) -> Arrays | None:
         }
         rest = tuple(name for name in answers.parameters if name != PurePosixPath(named[0]).name)
         findings.answers = answers.model_copy(update={"parameters": rest})
-    count = [*names.values()].count("params") or sum(map(_is_axis, names.values()))
+    count = [*names.values()].count("params") or sum(map(is_axis, names.values()))
     if count != 1 or not 1 < len(names) <= MAX_PARTS:
         return None
     findings.leave_out(sorted(members.keys() - names), "as no data")
@@ -56,7 +52,7 @@ def read_parts(members: Members, findings: Findings) -> Arrays | None:
             if (found := read_arrays(members[path], name)) is None:
                 tables = read_tables(members[path], limits.MAX_BYTES, findings)
                 found = _table_arrays(tables, name, arrays, findings)
-            elif len(found) == 1 and (name == "params" or _is_axis(name)):
+            elif len(found) == 1 and (name == "params" or is_axis(name)):
                 found = dict(zip([name], found.values(), strict=True))
         for key in found.keys() & arrays.keys():
             if not np.array_equal(arrays[key], found[key]):
@@ -72,7 +68,7 @@ def _table_arrays(tables: list[Table], name: str, known: Arrays, findings: Findi
         raise InvalidInputError("Beside other files, it must be one table with a row for each run.")
     arrays: Arrays = {}
     heading, is_headed = table.headings[0], any(table.headings)
-    has_axis = name != "params" and _is_axis(heading)
+    has_axis = name != "params" and is_axis(heading)
     if (
         is_headed
         and len(table.columns) > 1
@@ -84,8 +80,9 @@ def _table_arrays(tables: list[Table], name: str, known: Arrays, findings: Findi
     matrix = np.column_stack(table.columns)
     matrix = matrix if is_headed else without_counted_header(matrix)
     if name == "params":
-        return arrays | {name: matrix} | ({"names": np.array(table.headings)} if is_headed else {})
-    if _is_axis(name):
+        is_named = is_headed and table.headings[0] != "0"
+        return arrays | {name: matrix} | ({"names": np.array(table.headings)} if is_named else {})
+    if is_axis(name):
         return {table.headings[0] if axis_heading(table.headings[0]) else name: matrix}
     runs = set(known.get("params", matrix).shape)
     for each in (matrix, matrix.T) if not is_headed and not runs & set(matrix.shape) else ():

@@ -15,6 +15,7 @@ from lightloom.importing.readers.spelling.headings import (
     axis_heading,
     find_named,
     is_angle,
+    is_axis,
     noted_parameters,
     split_heading,
     unknown_name,
@@ -54,12 +55,13 @@ def titled(curves: Curves, title: str) -> Curves:
 
 def _read(table: Table, findings: Findings) -> list[Curves]:
     headings, answers = table.headings, findings.answers
-    if not headings or (len(headings) == 1 and not table.is_narrow and findings.left_out):
-        raise InvalidInputError("It has no rows of numbers in two or more columns.")
-    if len(headings) == 1 or (not any(headings) and len(table.columns[0]) == 1):
+    is_lone = len(headings) == 1 and not read_meaning(headings[0]).is_optical
+    if not headings or (is_lone and (not table.is_narrow or is_axis(headings[0]))):
+        raise InvalidInputError("It has no rows of numbers for a response. Export its values too.")
+    if len(headings) == 1 or (not any(headings[1:]) and len(table.columns[0]) == 1):
         values = np.concatenate(table.columns)[None]
         axis = findings.missing_axis(values.size)
-        return [Curves(headings[0], axis, "", values, (), np.empty((1, 0)))]
+        return [Curves(headings[0] * (len(headings) == 1), axis, "", values, (), np.empty((1, 0)))]
     if name := answers.axis_column:
         if not (axes := find_named([name], headings)):
             raise unknown_name(name, headings, "axis_column")

@@ -162,11 +162,16 @@ def read_library(table: Table, axes: list[int], findings: Findings) -> list[Curv
     headings, answers = table.headings, findings.answers
     named = find_named(answers.parameters + answers.conditions, headings)
     others = [column for column in range(len(headings)) if column not in axes]
-    optical = [at for at in others if at not in named and _is_response(table, at)]
-    if not (responses := find_named(answers.columns, headings) or optical):
+    optical = [at for at in others if at not in named and _may_be_response(table, at)]
+    # Beside a power, `t` is a thickness. With none, it may be one.
+    letters = [at for at in optical if may_be_size(headings[at]) and headings[at].islower()]
+    optical = [at for at in optical if at not in letters]
+    has_power = any(read_meaning(bare_label(headings[at])).part != "phase" for at in optical)
+    responses = find_named(answers.columns, headings)
+    if not responses and (not optical or (letters and not has_power)):
         choices = [headings[each] for each in others]
         findings.ask("columns", f"Which of {listed(choices)} are the responses to read?", choices)
-        responses = others[-1:]
+    responses = responses or optical or others[-1:]
     # What follows the responses may be another result, unless it is a size.
     last = max(responses) if others and others[0] < min(responses) else len(headings)
     rest = [
@@ -188,10 +193,9 @@ def read_library(table: Table, axes: list[int], findings: Findings) -> list[Curv
     return _curves(table, [at for at in others if at not in (*responses, *rest)], series, findings)
 
 
-def _is_response(table: Table, column: int) -> bool:
-    """`T` is a transmittance, but `t`, and an `R` far above 1, are sizes."""
+def _may_be_response(table: Table, column: int) -> bool:
     heading = table.headings[column]
-    is_size = may_be_size(heading) and (heading.islower() or np.nanmax(table.columns[column]) > 2)
+    is_size = may_be_size(heading) and np.nanmedian(table.columns[column].real) > 2
     return read_meaning(bare_label(heading)).is_optical and not is_size
 
 

@@ -97,6 +97,10 @@ def is_angle(heading: str) -> bool:
     return bool(_ANGLE.fullmatch(folded(split_heading(heading)[0])))
 
 
+def is_axis(heading: str) -> bool:
+    return axis_heading(heading) is not None or is_angle(heading)
+
+
 def unique_labels(headings: Sequence[str], columns: Sequence[int]) -> list[str]:
     """Keep the columns' names apart. Beside `T (0)`, the 1 in `T (1)` is an order and no unit."""
     stems, counts = Counter(_ORDER.sub("", each) for each in headings), Counter(headings)

@@ -25,7 +25,6 @@ from lightloom.problems.sweeps import Sweep
 from lightloom.problems.values import Flags, Floats, Indices
 
 _NO_PARAMETER = "One of its parameters is missing or not a number."
-_NO_CURVE = "It lacks a response that the other runs have."
 _SHORT = "It covers only a part of the axis, as a run does that was cut short."
 _UNPHYSICAL = "Its values lie far outside 0 to 1, so the run failed."
 _ROUND_OFF, _SAME = 1e-6, 0.01
@@ -62,10 +61,11 @@ def build_sweep(curves: list[Curves], wanted: Wanted | None, findings: Findings)
     limits.check_count(
         shape[0] * shape[1] * len(conversions) * len(placed), limits.MAX_VALUES, "values"
     )
-    responses, quantities = {}, {}
+    responses, quantities, lacking = {}, {}, {}
     for (condition, own), (name, recipe) in product(placed.items(), plan.items()):
         name = f"{name} {condition}".strip() or recipe.quantity
-        responses[name] = _response(recipe, own, conversions, axis, faults, findings)
+        responses[name], lacks = _response(recipe, own, conversions, axis, faults[_SHORT], findings)
+        lacking[f"It lacks {limits.listed([name])}, which other runs have."] = lacks
         quantities[name] = recipe.quantity
     powers = [name for name in responses if quantities[name] in POWERS]
 
@@ -84,7 +84,7 @@ def build_sweep(curves: list[Curves], wanted: Wanted | None, findings: Findings)
             MASKED: faults[MASKED] & has_failed,
             _NO_PARAMETER: _lacks_parameter(runs.designs),
             _SHORT: faults[_SHORT],
-            _NO_CURVE: faults[_NO_CURVE],
+            **lacking,
             NOT_FINITE: has_failed,
             UNUSED: ~is_used & is_used.any(),
             _UNPHYSICAL: _is_unphysical([responses[name] for name in powers]) & is_sweep,
@@ -145,11 +145,11 @@ def _response(
     curves: list[tuple[Curves, Indices]],
     conversions: dict[tuple[str, Quantity], Conversion],
     axis: Floats,
-    faults: dict[str, Flags],
+    is_short: Flags,
     findings: Findings,
-) -> Floats:
-    """Return (runs, points), with NaN for none. Each of the `curves` comes with its runs."""
-    is_phase, shape = recipe.quantity in PHASES, (len(faults[_SHORT]), len(axis))
+) -> tuple[Floats, Flags]:
+    """Return (runs, points), and which runs lack it. Each of the `curves` comes with its runs."""
+    is_phase, shape = recipe.quantity in PHASES, (len(is_short), len(axis))
     signals = {
         own: np.full(shape, np.nan, complex if is_phase else float) for own in recipe.terms.values()
     }
@@ -159,7 +159,7 @@ def _response(
             continue
         values = resampled(conversions[each.label, recipe.quantity](each.values), each.axis, axis)
         if values is None:
-            faults[_SHORT][runs] = True
+            is_short[runs] = True
         elif is_absent[meaning][runs].all():
             signals[meaning][runs], is_absent[meaning][runs] = values, False
         else:
@@ -168,11 +168,10 @@ def _response(
                 twins = [label for label, own in recipe.terms.items() if own == meaning]
                 doubt = f"{limits.listed(twins)} mean the same, but differ. Which is to be read?"
                 findings.ask("columns", doubt, twins)
-    faults[_NO_CURVE] |= np.any([*is_absent.values()], 0)
     total = reduce(np.add, signals.values())
-    if is_phase:
-        return rounded(np.angle(total, deg=True))
-    return np.asarray(total if recipe.whole is None else recipe.whole - total)
+    total = rounded(np.angle(total, deg=True)) if is_phase else total
+    lacks = np.any([*is_absent.values()], 0)
+    return total if recipe.whole is None else recipe.whole - total, lacks
 
 
 def _lacks_parameter(designs: Floats) -> Flags:

@@ -78,7 +78,8 @@ def to_phasor(label: str, meaning: Meaning, findings: Findings) -> Conversion:
         turn = 1j if meaning.part == "im" else 1
         return lambda values: (turn * values).real + sign * 1j * (turn * values).imag
     said = [unit_name(word) for word in meaning.words] + ["deg"] * (meaning.name is not None)
-    if not (unit := answers.phase_unit or next((x for x in said if x in ("deg", "rad")), None)):
+    unit = next((each for each in (answers.phase_unit, *said) if each in ("deg", "rad")), None)
+    if not unit:
         findings.ask("phase_unit", f"Is {name} in `deg` or in `rad`?", ["deg", "rad"])
     return lambda values: np.exp(
         sign * 1j * (values.real if unit == "rad" else np.radians(values.real))

@@ -124,7 +124,8 @@ class Block:
             filled = (np.isfinite(part.values[:, :9]).any(1) for part in self._parts[:9])
             numeric = {place for each in filled for place in np.flatnonzero(each).tolist()}
             return any(place >= self.width or place in numeric for place in self.first.words)
-        is_axis = len(self.first.values) > 3 and is_monotonic(np.real(self.first.values[1:]))
+        points = self.first.values[1:].real
+        is_axis = is_monotonic(points) if len(points) > 2 else points.tolist() == [0, 1]
         return is_axis and not self.first.cells[0].strip() and not above
 
     def close(self) -> Table:
