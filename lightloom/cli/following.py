@@ -15,8 +15,8 @@ from lightloom.client import (
     Trained,
     Yield,
 )
-from lightloom.client.answers import saved
 from lightloom.client.encoding import given
+from lightloom.client.shown import saved
 from lightloom.jobs.contract.status import Job
 
 # By a job's kind, or a `solve` job's route.

@@ -10,7 +10,7 @@ from typing import TypeVar
 from pydantic_core import to_json
 from tqdm import tqdm
 
-from lightloom.client.answers import Shown
+from lightloom.client.shown import Shown
 from lightloom.exporting.summaries import Summary, Table, known
 from lightloom.exporting.text import cell, printable
 

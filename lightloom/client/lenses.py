@@ -1,6 +1,6 @@
 """The result of a `metalens` job."""
 
-from lightloom.client.answers import Shown
+from lightloom.client.shown import Shown
 from lightloom.exporting.summaries import Summary, Table, design_facts
 from lightloom.lenses.contract.results import Metalens
 

@@ -39,7 +39,9 @@ def next_design(
     if is_known.sum() < count + 2:
         sequence = new(qmc.Sobol(count, rng=seed).random(8 * POOL))
         if not len(sequence) and not runs:
-            raise InvalidInputError("No design within the bounds obeys them all.", "constraints")
+            raise InvalidInputError(
+                "No design within the bounds obeys the `constraints` and `grid`."
+            )
         return sequence[0] if len(sequence) else None
 
     # A failed run counts as the worst one, which keeps the search away from it.

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 from tqdm import tqdm
 
-from lightloom.client.answers import Array, Curves, Shown, saved
 from lightloom.client.encoding import FilePath
-from lightloom.client.runs import Run, append_run, as_run, margins_of, read_runs
+from lightloom.client.runs import Run, append_run, as_run, check_bands, margins_of, read_runs
+from lightloom.client.shown import Array, Curves, Shown, saved
 from lightloom.design.contract.bands import BandResult, Bands
 from lightloom.design.contract.designs import Grid
 from lightloom.exporting.labels import by_response
@@ -109,6 +109,8 @@ def optimise(
 ) -> Optimised:
     from lightloom.client.next_design import next_design  # SciPy takes half a second to load.
 
+    if axis is not None:
+        check_bands(task.bands, axis)
     path = None if file is None else Path(file).expanduser()
     runs = read_runs(path, task.names) if path else []
     margins = [margins_of(task.bands, run) for run in runs]

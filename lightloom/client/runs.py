@@ -1,7 +1,7 @@
 """The runs of a user's own solver: reading them, judging them, and keeping them in a file."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
-from lightloom.client.answers import Array, Curves
+from lightloom.client.shown import Array, Curves
 from lightloom.design.contract.bands import Band
 from lightloom.exporting.labels import by_response, responses_of
 from lightloom.problems.errors import InvalidInputError, located
@@ -28,22 +28,30 @@ class Run(Value):
 
 
 def as_run(design: dict[str, float], result: Any, axis: ArrayLike | None) -> Run:
-    if result is None:
+    """Read what `simulate` has returned."""
+    if isinstance(result, tuple) and len(result) == 2 and axis is None:
+        axis, result = result
+    parts = list(result.values()) if isinstance(result, Mapping) else [result]
+    if any(part is None or not np.isfinite(part).all() for part in parts):
         return Run(design=design)
     if axis is None:
-        if not (isinstance(result, tuple) and len(result) == 2):
-            raise InvalidInputError("Give it, or have `simulate` return (axis, spectrum).", "axis")
-        axis, result = result
-    points, curves = np.array(axis, dtype=np.float64, ndmin=1), by_response(result)
+        raise InvalidInputError("Give it, or have `simulate` return (axis, spectrum).", "axis")
+    if any(map(np.iscomplexobj, parts)):
+        raise InvalidInputError("It gave complex values. Return powers, such as |r|².", "simulate")
+    points = np.array(axis, dtype=np.float64).ravel()
+    curves = {name: curve.flatten() for name, curve in by_response(result).items()}
     for curve in curves.values():
-        if curve.size != points.size:
+        if len(curve) != len(points):
             raise InvalidInputError(
-                f"It gave {curve.size} values for {points.size} points. Give one each.", "simulate"
+                f"It gave {len(curve)} values for {len(points)} points. Give one each.", "simulate"
             )
-    if not all(np.isfinite(curve).all() for curve in curves.values()):
-        return Run(design=design)
-    curves = {name: curve.flatten() for name, curve in curves.items()}
-    return Run(design=design, axis=points.ravel(), spectrum=curves.get("", curves))
+    return Run(design=design, axis=points, spectrum=curves.get("", curves))
+
+
+def check_bands(bands: Sequence[Band], axis: ArrayLike) -> None:
+    """Refuse a band beyond the axis before a simulation is spent on finding that out."""
+    flat = {name: np.zeros(np.size(axis)) for band in bands for name in responses_of(band)}
+    margins_of(bands, Run(design={}, axis=np.ravel(axis), spectrum=flat))
 
 
 def margins_of(bands: Sequence[Band], run: Run) -> Floats:

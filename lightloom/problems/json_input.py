@@ -76,7 +76,7 @@ class _Slot:
         return [content] if is_item else content
 
     def read(self, content: Any) -> tuple[Any, int]:
-        """Return the content as it was meant, and how many values it holds."""
+        """Return the content as it was meant, and how many of its values are yet unchecked."""
         if isinstance(content, list) and len(self._lists) == 1:
             return self._read_list(content)
         if not (isinstance(content, dict) and self._takes_objects):
@@ -107,6 +107,7 @@ class _Slot:
             items, count = [item for item, _ in read], sum(more for _, more in read)
         if count > FEW_VALUES:
             _validated(_fail_fast(list, self._lists[0].parts[:1]), items)
+            count = 0
         return items, count + 1
 
     def _read_dict(self, entries: dict[str, Any]) -> tuple[dict[str, Any], int]:
@@ -115,6 +116,7 @@ class _Slot:
         entries = {name: item for name, (item, _) in read.items()}
         if (count := sum(more for _, more in read.values())) > FEW_VALUES:
             _validated(_fail_fast(dict, parts), entries)
+            count = 0
         return entries, count + 1
 
     def _read_at(self, key: str | int, content: Any) -> tuple[Any, int]:

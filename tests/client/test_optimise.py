@@ -68,9 +68,10 @@ def test_a_spike_between_the_modelled_points_breaks_a_band():
     ("options", "message"),
     [
         ({"axis": None}, "axis: Give it, or"),
-        ({"axis": AXIS[1:]}, "41 values for 40 points"),
-        ({"axis": AXIS + 1}, "bands[1]: The axis runs from 501"),
-        ({"simulate": lambda _: None, "budget": 2}, "None of the 2 runs"),
+        ({"axis": AXIS[::2]}, "41 values for 21 points"),
+        ({"simulate": lambda design: 1j * line(design)}, "complex values"),
+        ({"axis": AXIS + 1, "simulate": None}, "bands[1]: The axis runs from 501"),
+        ({"simulate": lambda _: np.nan, "budget": 2}, "None of the 2 runs"),
         ({"bands": [BANDS[0].changed(response="R")]}, "no such response"),
         ({"grid": {"w": 1}}, "'w' is not a parameter"),
         ({"constraints": [{"weights": {"width": 1}, "minimum": 300}]}, "No design within"),
