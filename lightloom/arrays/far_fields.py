@@ -16,7 +16,12 @@ from lightloom.arrays.contract.far_fields import (
 from lightloom.arrays.dipoles.radiation import cut_of
 from lightloom.arrays.dipoles.solver import QUICK, Effort
 from lightloom.arrays.dipoles.validity import check_layout, sampling_warnings, with_beams_resolved
-from lightloom.arrays.patterns import pattern_rings, whole_pattern
+from lightloom.arrays.patterns import (
+    MAX_JOB_DIRECTIONS,
+    MAX_ROUTE_DIRECTIONS,
+    pattern_rings,
+    whole_pattern,
+)
 from lightloom.arrays.solving import (
     BYTES_PER_COST,
     MAX_JOB_COST,
@@ -56,8 +61,8 @@ class Allowance(NamedTuple):
     directions: int
 
 
-ON_ROUTE = Allowance(QUICK, MAX_ROUTE_COST, directions=300_000)
-IN_JOB = Allowance(Effort(seconds=1800, may_factorise=True), MAX_JOB_COST, directions=2_000_000)
+ON_ROUTE = Allowance(QUICK, MAX_ROUTE_COST, MAX_ROUTE_DIRECTIONS)
+IN_JOB = Allowance(Effort(seconds=1800, may_factorise=True), MAX_JOB_COST, MAX_JOB_DIRECTIONS)
 
 
 class _Item(NamedTuple):

@@ -11,12 +11,13 @@ from lightloom.arrays.dipoles.radiation import Radiation
 from lightloom.arrays.dipoles.validity import finest_step_deg
 from lightloom.compute.cores import map_on_cores
 from lightloom.problems.array_setup import ArraySetup
-from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.errors import InvalidInputError, NeedsJobError
 from lightloom.problems.values import Floats
 
 FEWEST_RINGS = 30  # Steps of 3°.
 FEWEST_AT_ONCE = 8192  # Directions. Each part repeats an FFT, so a larger array takes more.
 KEPT_DIGITS = 7
+MAX_ROUTE_DIRECTIONS, MAX_JOB_DIRECTIONS = 300_000, 2_000_000
 
 
 def pattern_rings(
@@ -26,9 +27,11 @@ def pattern_rings(
     needed = math.ceil(90 / finest_step_deg(setup, max(elements)))
     rings = math.ceil(90 / step_deg - 1e-9) if step_deg else max(needed, FEWEST_RINGS)
     if (directions := (2 * rings + 1) * 4 * rings) > most_directions:
-        raise InvalidInputError(
+        refusal = NeedsJobError if directions <= MAX_JOB_DIRECTIONS else InvalidInputError
+        remedy = ", or use a `solve` job" * (refusal is NeedsJobError)
+        raise refusal(
             f"Steps of {90 / rings:.2g}° make {directions:,} directions, and the limit here is "
-            f"{most_directions:,}. Raise `pattern_step_deg`, or use a `solve` job.",
+            f"{most_directions:,}. Raise `pattern_step_deg`{remedy}.",
             "pattern",
         )
     warning = "The pattern's steps can miss beams. Leave out `pattern_step_deg` to resolve them."

@@ -31,6 +31,8 @@ VALIDATOR_WORDS = re.compile(r"(Input|Tuple|List|String|Dictionary|Value) (shoul
         ("far-fields/batch", {"requests": [{"geometry": []}]}, "requests[0].geometry", "invalid"),
         ("far-fields", {"geometry": [[0.8]], "pattern": "x"}, "pattern", "invalid"),
         ("far-fields", {"geometry": [[0.8]], "block": 300}, "geometry", "needs_job"),
+        ("far-fields", {"geometry": [[0.8]], "pattern_step_deg": 0.3}, "pattern", "needs_job"),
+        ("far-fields", {"geometry": [[0.8]], "pattern_step_deg": 0.1}, "pattern", "invalid"),
         ("nowhere", {}, None, "not_found"),
     ],
 )

@@ -1,11 +1,10 @@
 """The figures of the studies, numbered as in the papers. They are drawn when asked for."""
 
-import threading
 from collections.abc import Callable
 from typing import Any
 
 from lightloom.exporting.figures.components import component_drawings
-from lightloom.exporting.figures.styles import Drawings
+from lightloom.exporting.figures.styles import DRAWING, Drawings
 from lightloom.exporting.figures.transfer import similarity_drawings, transfer_drawings
 from lightloom.jobs.contract.status import Json
 from lightloom.problems.values import Value
@@ -18,7 +17,6 @@ _KINDS: dict[str, tuple[type[Value], Callable[[Any], Drawings]]] = {
     "transfer-study": (TransferStudy, transfer_drawings),
     "similarity-study": (SimilarityStudy, similarity_drawings),
 }
-_DRAWING = threading.Lock()  # Matplotlib is not safe on several threads.
 
 
 def figure_links(job_id: str, kind: str, result: Value) -> dict[str, str]:
@@ -30,6 +28,6 @@ def draw_figure(kind: str, result: Json, name: str) -> bytes:
     from lightloom.exporting.figures.canvas import new_figure
 
     value, drawings = _KINDS[kind]
-    with _DRAWING, new_figure(6.4, 4.8) as figure:
+    with DRAWING, new_figure(6.4, 4.8) as figure:
         drawings(value(**result))[name](figure)
         return figure.as_png()
