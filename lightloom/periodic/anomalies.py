@@ -33,7 +33,7 @@ def anomalies(
     rows, gaps = np.nonzero(sampled[:, :-1] * sampled[:, 1:] < 0)
     points, slope = grid[gaps], np.diff(sampled)[rows, gaps] / np.diff(grid)[gaps]
     step = sampled[rows, gaps] / slope
-    for _ in range(3 if len(rows) else 0):  # Newton's steps, with the slope of the chord
+    for _ in range(2 if len(rows) else 0):  # Newton's steps, with the slope of the chord
         points = (points - step).clip(grid[gaps], grid[gaps + 1])
         step = np.nan_to_num(excess(points)[rows, np.arange(len(rows))] / slope)
     return np.concatenate([points - step, grid[(np.abs(sampled) < 1e-12).any(0)]])

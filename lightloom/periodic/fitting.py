@@ -20,14 +20,17 @@ from lightloom.problems.values import Complexes, Floats
 
 TASK_ENTRIES, TASK_SECONDS = 2**17, 0.25  # So many matrix entries fit a core's cache.
 ROUND_SECONDS = 2e-3  # What a round of a fit costs beside its solves
-FIT_SHARE = 0.3  # Of the accuracy, for the amplitudes of a fit
+FIT_SHARE = 0.4  # Of the accuracy, for the amplitudes of a fit
+LINE_TOLERANCE = 1e-3  # A line with a Q of 10⁶ leaves a larger trace in the field inside.
 
 
 class Solved(NamedTuple):
+    """A spectrum at some points."""
+
     columns: Complexes  # (points, columns)
     values: Floats  # (response, points)
     doubt: Floats  # How far the fit may be off
-    poles: Complexes | None  # Those of the fit, confirmed or not, if there was one
+    fit: RationalFit | None
 
 
 class Spectrum:
@@ -85,43 +88,56 @@ class Spectrum:
         level: int,
         accuracy: float,
         coarser: Complexes | None = None,
-        poles: Complexes | None = None,
+        first: RationalFit | None = None,
     ) -> Solved:
         """Return it at ascending points. It never solves at more, and mostly at far fewer.
 
-        Given a coarser mesh's columns and poles, it fits the change from those. That is small
-        except near the poles, so it takes fewer solves still.
+        Given a coarser mesh's columns and the `first` mesh's fit, it fits the change from those
+        columns. That is small except near the poles, so it takes fewer solves still.
         """
         meshed, observer = self.meshed(level), self.observer(points)
         seconds = self._mesher.cost(meshed.section).seconds
         known = np.zeros((len(points), 1)) if coarser is None else coarser
+        if (len(points) - 8) * seconds <= (2 if first is None else 0.5) * ROUND_SECONDS:
+            passes = self.solve(meshed, points)
+            values = observer.values(passes)
+            return Solved(as_columns(passes), values, np.zeros_like(values), None)
 
         def change(own: Floats) -> Complexes:
             return as_columns(self.solve(meshed, own)) - known[np.searchsorted(points, own)]
 
-        if (len(points) - 8) * seconds <= (2 if coarser is None else 0.5) * ROUND_SECONDS:
-            passes = self.solve(meshed, points)
-            values = observer.values(passes)
-            return Solved(as_columns(passes), values, np.zeros_like(values), None)
+        intervals = self.intervals([(points[0], points[-1])])
+        count = _first_solves(seconds) if first is None else 4 if len(intervals) == 1 else 3
+        # Where the first mesh was solved, the change has none of its fit's error.
+        exact = points if first is None else np.intersect1d(points, first.points)
+        poles = np.empty(0) if first is None else first.poles(are_confirmed=True)
+        starts = []
+        for each in intervals:
+            own = each.within(exact) if len(each.within(exact)) >= count else each.within(points)
+            lines = each.within(poles.real[np.abs(poles.imag) < (each.high - each.low) / 10])
+            aims = np.append(each.spread(count), lines)
+            starts.append(
+                own[np.abs(own - aims[:, None]).argmin(1)] if len(own) > len(aims) else own
+            )
         fit = RationalFit(
             change,
-            self.intervals([(points[0], points[-1])]),
+            intervals,
+            np.concatenate(starts),
             FIT_SHARE * accuracy,
             wanted=points,
-            starts=None if poles is None else poles.real,
-            first_solves=_first_solves(seconds) if coarser is None else 4,
             is_cheap=seconds < ROUND_SECONDS,
         )
         both, is_settled = fit(points)
+        both[:, np.searchsorted(points, list(fit.solved))] = list(fit.solved.values())
         columns = both[0] + known
         values, earlier = (self._values(observer, each) for each in (columns, both[1] + known))
         doubt = self._simulation.distance(values, earlier)
         # A phase near a zero of its amplitude, or a wave that grazes, asks for more than the fit.
-        again = ~is_settled | (doubt > accuracy * self._simulation.spans).any(0)
+        again = ~is_settled | (doubt > 0.7 * accuracy * self._simulation.spans).any(0)
         if again.any():
             columns[again], doubt[:, again] = as_columns(self.solve(meshed, points[again])), 0
             values = self._values(observer, columns)
-        return Solved(columns, values, doubt, fit.poles(are_confirmed=False))
+        return Solved(columns, values, doubt, fit)
 
     def curves(
         self,
@@ -134,12 +150,14 @@ class Spectrum:
         """Return it everywhere in some spans."""
         meshed = self.meshed(level)
         seconds = self._mesher.cost(meshed.section).seconds
+        intervals = self.intervals(spans)
+        if starts is None:
+            starts = np.concatenate([each.spread(_first_solves(seconds)) for each in intervals])
         fit = RationalFit(
             lambda points: as_columns(self.solve(meshed, points)),
-            self.intervals(spans),
-            FIT_SHARE * min(accuracy, 3e-3),  # No looser, or a narrow line could hide.
-            starts=starts,
-            first_solves=_first_solves(seconds) if starts is None else 2,
+            intervals,
+            starts,
+            min(FIT_SHARE * accuracy, LINE_TOLERANCE),
             is_cheap=seconds < ROUND_SECONDS,
             most_solves=most_solves,
         )
@@ -178,4 +196,4 @@ def parts(count: int, most: int) -> Iterator[slice]:
 
 
 def _first_solves(seconds: float) -> int:
-    return 10 if seconds < ROUND_SECONDS / 4 else 6
+    return 10 if seconds < ROUND_SECONDS / 4 else 7 if seconds < ROUND_SECONDS else 6

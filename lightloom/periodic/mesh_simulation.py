@@ -131,18 +131,19 @@ class MeshSimulation(Simulation):
         """Solve on finer and finer meshes, each only where the two before it differ."""
         points, places = np.unique(axis, return_inverse=True)
         spectrum, rows = Spectrum(self, self._mesher, design, points), np.arange(len(points))
-        columns, values, _, poles = spectrum.at_points(points, levels[0], accuracy)
-        if poles is not None and not len(narrower_than(points, poles)):
+        columns, values, doubts, fit = spectrum.at_points(points, levels[0], accuracy)
+        if fit and not len(narrower_than(points, fit.poles(are_confirmed=False))):
             self._without_lines.append(_key(design, axis))
         errors = np.full_like(values, np.inf)
         for count, level in enumerate(levels[1:]):
             if not len(rows) or (count and not self.affords(design, axis, level, accuracy)):
                 break
-            columns[rows], finer, doubt, _ = spectrum.at_points(
-                points[rows], level, accuracy, columns[rows], poles
-            )
-            errors[:, rows] = np.maximum(self.distance(finer, values[:, rows]), doubt)
-            values[:, rows] = finer
+            finer = spectrum.at_points(points[rows], level, accuracy, columns[rows], fit)
+            # A fit of the change carries the coarser fit's doubt with it.
+            doubts[:, rows] = np.maximum(finer.doubt, doubts[:, rows] * (finer.fit is not None))
+            change = self.distance(finer.values, values[:, rows])
+            errors[:, rows] = np.maximum(change, doubts[:, rows])
+            columns[rows], values[:, rows] = finer.columns, finer.values
             rows = np.flatnonzero(~(errors <= accuracy * self.spans).all(0))
         return values[:, places], np.where(np.isnan(errors), np.inf, errors)[:, places]
 

@@ -1,8 +1,7 @@
 """A spectrum from a few solves. The amplitudes are nearly rational functions of the axis.
 
-All columns share one barycentric denominator, as in the AAA algorithm. The next solves go where the
-last two fits differ most, until they agree. The axis is cut at the Rayleigh anomalies, and each
-piece has a variable in which their square roots are smooth.
+The next solves go where the last two fits differ most, until they agree. The axis is cut at the
+Rayleigh anomalies, and each piece has a variable in which their square roots are smooth.
 """
 
 import itertools
@@ -16,10 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lightloom.compute.cancellation import stop_if_cancelled
+from lightloom.periodic.barycentric import Barycentric, size_of
 from lightloom.problems.values import Complexes, Floats
 
-FIRST_SOLVES, MOST_PER_PIECE, MOST_SOLVES = 6, 44, 4000
+MOST_PER_PIECE, MOST_SOLVES = 44, 4000
 NARROWEST = 1e-9  # Half widths, as a share of the axis value. A narrower pole is no line.
+BETWEEN = np.array([0.25, 0.5, 0.75])  # Of a gap between solves
 AROUND_A_POLE = np.array([0, -1, 1, -3, 3])  # In half widths
 
 Solve = Callable[[Floats], Complexes]  # Points to (points, columns)
@@ -47,44 +48,15 @@ class Interval:
         first, last = map(math.sin, self.ends)
         return self.low + (self.high - self.low) * (np.sin(variable) - first) / (last - first)
 
+    def within(self, points: Floats) -> Floats:
+        return points[(self.low <= points) & (points <= self.high)]
+
     def spread(self, count: int) -> Floats:
         """Return points from end to end, as dense as a polynomial of the variable needs."""
         share = (1 - np.cos(np.linspace(0, math.pi, count))) / 2
         share = (share + np.linspace(0, 1, count)) / 2
-        return self.point(self.ends[0] + share * (self.ends[1] - self.ends[0])).clip(
-            self.low, self.high
-        )
-
-
-class Barycentric:
-    """It passes through two of every three samples, and as near as it can to the rest."""
-
-    def __init__(self, places: Floats, columns: Complexes) -> None:
-        is_free = np.arange(len(places)) % 3 == 1
-        self.nodes, self.values = places[~is_free], columns[~is_free]
-        self.weights = np.ones(len(self.nodes), dtype=complex)
-        if len(self.nodes) > 1:
-            free = columns[is_free]
-            scale = 1 / ((places[is_free, None] - self.nodes) * _size(free)[:, None])
-            loewner = ((free[..., None] - self.values.T) * scale[:, None]).reshape(
-                -1, len(self.nodes)
-            )
-            norms = np.sqrt((loewner.real**2 + loewner.imag**2).sum(0)) + 1e-100
-            self.weights = np.linalg.svd(np.linalg.qr(loewner / norms, "r"))[2][-1].conj() / norms
-            self.weights /= np.abs(self.weights).max()
-
-    def __call__(self, places: Floats) -> Complexes:
-        gaps = places[:, None] - self.nodes
-        cauchy = (self.weights + 1e-60) / np.where(gaps == 0, 1e-200, gaps)
-        return np.asarray((cauchy / cauchy.sum(1, keepdims=True)) @ self.values)
-
-    @cached_property
-    def poles(self) -> Complexes:
-        """Eliminating the largest weight's node leaves a diagonal matrix plus one of rank one."""
-        last = np.abs(self.weights).argmax()
-        nodes, weights = np.delete(self.nodes, last), np.delete(self.weights, last)
-        update = weights * (self.nodes[last] - nodes) / (self.weights.sum() + 1e-30)
-        return np.linalg.eigvals(np.diag(nodes) + update).astype(complex)
+        inner = self.point(self.ends[0] + share[1:-1] * (self.ends[1] - self.ends[0]))
+        return np.array([self.low, *inner, self.high])
 
 
 @dataclass
@@ -107,13 +79,9 @@ class Piece:
         self.fits = [Barycentric(places, self.columns), self.fits[0]]
 
     def __call__(self, points: Floats) -> Complexes:
-        """Return both fits, (2, points, columns). At a solved point, both are its solve."""
+        """Return both fits, (2, points, columns)."""
         places = self.interval.variable(points)
-        both = np.stack([fit(places) for fit in self.fits])
-        rows = np.searchsorted(self.points, points).clip(max=len(self.points) - 1)
-        is_solved = self.points[rows] == points
-        both[:, is_solved] = self.columns[rows[is_solved]]
-        return both
+        return np.stack([fit(places) for fit in self.fits])
 
     def poles(self) -> Complexes:
         """Return those that lie near the interval, in the axis's unit."""
@@ -124,32 +92,23 @@ class Piece:
         poles = self.interval.point(poles)
         return np.asarray(poles[np.abs(poles.imag) > NARROWEST * np.abs(poles.real)])
 
-    def next_points(self, wanted: Floats | None, tolerance: float, most: int) -> Floats:
-        """Return where to solve next: nowhere once the last two fits agree."""
-        low, high = self.interval.low, self.interval.high
+    def doubtful(self, wanted: Floats | None, tolerance: float) -> tuple[Floats, Floats]:
+        """Return where the last two fits differ, worst first: one point of each gap, and all."""
+        places = self.interval.variable(self.points)
         if wanted is None:
-            places, poles = self.interval.variable(self.points), self.poles()
-            between = places[:-1] + np.diff(places) * np.array([[0.25], [0.5], [0.75]])
+            between, poles = places[:-1] + np.diff(places) * BETWEEN[:, None], self.poles()
             around = poles.real + np.abs(poles.imag) * AROUND_A_POLE[:, None]
             wanted = np.concatenate([self.interval.point(between), around], axis=None)
-        wanted = np.setdiff1d(wanted[(low <= wanted) & (wanted <= high)], self.points)
-        if not len(wanted):
-            return wanted
+        wanted = np.setdiff1d(self.interval.within(wanted), self.points)
         latest, earlier = self(wanted)
-        doubt = np.abs(latest - earlier).max(1) / _size(latest)
-        missed = self.fits[0](self.interval.variable(self.points)) - self.columns
-        misses = np.abs(missed).max(1) / _size(self.columns)
         gap = np.searchsorted(self.points, wanted)
-        doubt = np.maximum(
-            doubt, 0.5 * np.maximum(misses[gap.clip(max=len(misses) - 1)], misses[gap - 1])
-        )
-        if doubt.max() <= tolerance:
-            return wanted[:0]
-        # The worst point of each gap between solves, and the worst gaps first.
-        order = np.argsort(-doubt)
-        worst = order[np.sort(np.unique(gap[order], return_index=True)[1])]
-        count = int((doubt[worst] > tolerance).sum())
-        return np.asarray(wanted[worst[: np.clip(count, 2, most)]])
+        misses = np.abs(self.fits[0](places) - self.columns).max(1) / size_of(self.columns)
+        beside = np.maximum(misses[gap.clip(max=len(misses) - 1)], misses[(gap - 1).clip(min=0)])
+        doubt = np.maximum(np.abs(latest - earlier).max(1) / size_of(latest), beside / 2)
+        order = np.argsort(-doubt)[: (doubt > tolerance).sum()]
+        is_worst = np.zeros(len(order), dtype=bool)
+        is_worst[np.unique(gap[order], return_index=True)[1]] = True
+        return wanted[order[is_worst]], wanted[order]
 
     def halves(self) -> list["Piece"]:
         middle, whole = len(self.points) // 2, self.interval
@@ -170,11 +129,10 @@ class RationalFit:
         self,
         solve: Solve,
         intervals: Sequence[Interval],
+        starts: Floats,
         tolerance: float,
         *,
         wanted: Floats | None = None,
-        starts: Floats | None = None,
-        first_solves: int = FIRST_SOLVES,
         is_cheap: bool = False,
         most_solves: int = MOST_SOLVES,
     ) -> None:
@@ -182,44 +140,50 @@ class RationalFit:
 
         Cheap solves are made more at a time, since each round has a cost of its own.
         """
-        pending = []
-        for interval in intervals:
-            points = interval.spread(first_solves)
-            if starts is not None:
-                points = np.append(points, _within(interval, starts))
-            if wanted is not None:
-                own = _within(interval, wanted)
-                if len(own) > len(points) + 2:
-                    own = own[np.abs(own - points[:, None]).argmin(1)]
-                points = own
-            if len(points):
-                pending.append(
-                    (Piece(interval, points[:0], np.empty(0, complex)), np.unique(points))
-                )
-
-        self.pieces, solves = [piece for piece, _ in pending], 0
-        while pending and solves < most_solves:
-            counts = np.cumsum([len(points) for _, points in pending])
-            solved = np.split(solve(np.concatenate([x for _, x in pending])), counts[:-1])
-            grown, solves = [], solves + counts[-1]
-            for (piece, points), columns in zip(pending, solved, strict=True):
+        self.solved: dict[float, Complexes] = {}
+        self.pieces: list[Piece] = []
+        pending = [
+            (Piece(each, starts[:0], np.empty(0, complex)), each.within(starts), False)
+            for each in intervals
+            if len(each.within(starts))
+        ]
+        while pending:
+            new = np.array(
+                sorted({x for _, own, _ in pending for x in own.tolist()} - {*self.solved})
+            )
+            self.solved.update(
+                zip(new.tolist(), np.nan_to_num(solve(new)), strict=True) if len(new) else ()
+            )
+            grown = []
+            for piece, points, is_last in pending:
                 stop_if_cancelled()
-                piece.add(points, np.nan_to_num(columns))
-                parts = piece.halves() if len(piece.points) > MOST_PER_PIECE else [piece]
-                at = next(i for i, each in enumerate(self.pieces) if each is piece)
-                self.pieces[at : at + 1] = parts
-                grown += parts
+                if is_last:
+                    piece.is_settled = True
+                    self.pieces.append(piece)
+                else:
+                    piece.add(points, np.array([self.solved[x] for x in points.tolist()]))
+                    grown += piece.halves() if len(piece.points) > MOST_PER_PIECE else [piece]
             pending = []
             for piece in grown:
+                worst, points = piece.doubtful(wanted, tolerance)
                 most = max(2, len(piece.points) // (2 if is_cheap else 5))
-                points = piece.next_points(wanted, tolerance, most)
-                piece.is_settled = not len(points)
-                pending += [(piece, points)] * bool(len(points))
+                if not len(points) or len(self.solved) >= most_solves:
+                    piece.is_settled = not len(points)
+                    self.pieces.append(piece)
+                elif wanted is not None and len(points) <= 1.5 * most:
+                    pending.append(
+                        (piece, points, True)
+                    )  # To solve them all is quicker than to fit.
+                else:
+                    pending.append(
+                        (piece, np.union1d(worst[:most], points[[0, len(points) // 2]]), False)
+                    )
+        self.pieces.sort(key=lambda piece: piece.interval.low)
 
     @property
     def points(self) -> Floats:
         """Where it solved."""
-        return np.concatenate([piece.points for piece in self.pieces])
+        return np.array(sorted(self.solved))
 
     def __call__(self, points: Floats) -> tuple[Complexes, NDArray[np.bool_]]:
         """Return the last two fits, (2, points, columns), and where they were seen to agree."""
@@ -251,12 +215,3 @@ def cut(low: float, high: float, anomalies: Floats) -> list[Interval]:
         Interval(*pair, (is_anomaly[i], is_anomaly[i + 1]))
         for i, pair in enumerate(itertools.pairwise(ends))
     ]
-
-
-def _within(interval: Interval, points: Floats) -> Floats:
-    return points[(interval.low <= points) & (points <= interval.high)]
-
-
-def _size(columns: Complexes) -> Floats:
-    """Errors are absolute, except where a resonance raises the field inside above 1."""
-    return np.asarray(np.abs(columns).max(1).clip(min=1))

@@ -13,9 +13,17 @@ from lightloom.periodic.sections import FieldScales
 
 MAX_LEVEL = 4
 GRADING = 7  # The ratio of one cut's distance from the wall to the next one's.
-FINEST_CUT = 0.055  # At a metal's corner on level 0, as a share of the shortest length.
+EVEN_FINEST_CUT = 0.055  # On level 0, as a share of the shortest length.
 UNKNOWNS_PER_RADIAN = 0.55  # Just above the limit of 1/2 for polynomials.
-MAX_SLICES = 64
+MOST_FIRST_SLICES = 16
+# That share for other meshes, and its ratio from level to level, by (has TM, is metal). In TM the
+# field is singular at a corner, most of all at a metal's. In TE it is smooth.
+_FINEST_CUTS = {
+    (True, True): (0.2, 6.0),
+    (True, False): (0.5, 4.0),
+    (False, True): (0.6, 2.0),
+    (False, False): (0.8, 2.5),
+}
 
 
 class Pieces(NamedTuple):
@@ -35,7 +43,7 @@ def slice_count(slab: Slab, scales: FieldScales, level: int) -> int:
     media = [slab.pattern.background, *(each.medium for each in slab.pattern.inclusions)]
     per_nm = max(1 / scales.skin_depth_nm[medium] for medium in media)
     radians = per_nm * math.sqrt(slab.overhang_nm * slab.thickness_nm)
-    return min(math.ceil(1.5 + 1.5 * radians), MAX_SLICES >> 2) * 2**level
+    return min(math.ceil(1.5 + 1.5 * radians), MOST_FIRST_SLICES) * 2**level
 
 
 def even_pieces(spans_nm: Sequence[float], scales: FieldScales, level: int) -> list[Pieces]:
@@ -43,7 +51,7 @@ def even_pieces(spans_nm: Sequence[float], scales: FieldScales, level: int) -> l
 
     The first piece has even polynomials, so its degree counts them.
     """
-    finest_nm = FINEST_CUT * min(*scales.skin_depth_nm, *spans_nm) / GRADING**level
+    finest_nm = EVEN_FINEST_CUT * min(*scales.skin_depth_nm, *spans_nm) / GRADING**level
     meshes = []
     for span_nm in spans_nm:
         radians = max(scales.oscillation_per_nm) * span_nm
@@ -59,22 +67,17 @@ def even_pieces(spans_nm: Sequence[float], scales: FieldScales, level: int) -> l
 
 
 def span_pieces(
-    span_nm: float,
-    finest_nm: tuple[float, float],
-    oscillation_per_nm: float,
-    level: int,
+    span_nm: float, finest_nm: tuple[float, float], oscillation_per_nm: float, level: int
 ) -> Pieces:
     """Mesh a span, given the length to resolve at each end."""
     radians = oscillation_per_nm * span_nm
     if radians < 1 and min(finest_nm) > span_nm / 4:
         return Pieces((span_nm,), (2 + (radians > 0.3),))
-    bulk = (
-        math.ceil(TUNE[8] * radians + (TUNE[0] + TUNE[1] * level) * radians**0.33) + 2
-    )
+    bulk = math.ceil(UNKNOWNS_PER_RADIAN * radians + (1 + level) * radians**0.33) + 2
     ladders = []
     for cut_nm in finest_nm:
         cuts_nm = [0.0]
-        while cut_nm < span_nm / 4 and cuts_nm[-1] < TUNE[2] * span_nm / bulk**2:
+        while cut_nm < span_nm / 4 and cuts_nm[-1] < span_nm / bulk**2:
             cuts_nm.append(cut_nm)
             cut_nm *= GRADING
         ladders.append(_ladder(cuts_nm, level))
@@ -86,22 +89,13 @@ def span_pieces(
     )
 
 
-TUNE = [2.0, 1.0, 1.0, 0.25, 0.6, FINEST_CUT, 7, 4, 0.55]
-
-
 def finest_cut_nm(
     media: Sequence[int], shortest_nm: float, scales: FieldScales, level: int, *, has_tm: bool
 ) -> float:
-    """Return the length to resolve at a wall between these media.
-
-    In TM the field is singular at a corner, most of all at a metal's. In TE it is smooth.
-    """
+    """Return the length to resolve at a wall between these media."""
     skin_nm = min(scales.skin_depth_nm[medium] for medium in media)
-    is_metal = any(scales.is_metal[medium] for medium in media)
-    if not has_tm:
-        return TUNE[4] * min(skin_nm * (1 if is_metal else 4), 4 * shortest_nm) / 2**level
-    share = TUNE[5] if is_metal else TUNE[3]
-    return share * min(skin_nm, shortest_nm) / (TUNE[6] if is_metal else TUNE[7]) ** level
+    share, ratio = _FINEST_CUTS[has_tm, any(scales.is_metal[medium] for medium in media)]
+    return share * min(skin_nm, shortest_nm) / ratio**level
 
 
 def _ladder(cuts_nm: Sequence[float], level: int) -> Pieces:
