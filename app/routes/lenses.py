@@ -10,7 +10,8 @@ from lightloom.app.downloads import BINARY, CSV, PNG, answers_with, attachment
 from lightloom.app.inference import InferenceDep
 from lightloom.app.routes.jobs import JobDep
 from lightloom.catalog.lookup import Catalog
-from lightloom.compute.plans import Plan, plan_alone
+from lightloom.compute.plans import Plan, Progress, plan_alone
+from lightloom.exporting.figures.styles import DRAWING
 from lightloom.exporting.lens_csv import lens_csv
 from lightloom.exporting.lens_gds import lens_gds
 from lightloom.jobs.drawings import FIGURE_SECONDS
@@ -61,4 +62,8 @@ async def read_lens_figure(
 def _plan_figure(name: str, _: Catalog, result: Metalens) -> Plan[bytes]:
     from lightloom.exporting.figures.lenses import draw_lens
 
-    return plan_alone(lambda _: draw_lens(result, name).as_png(), FIGURE_SECONDS)
+    def draw(_: Progress) -> bytes:
+        with DRAWING:
+            return draw_lens(result, name).as_png()
+
+    return plan_alone(draw, FIGURE_SECONDS)

@@ -9,7 +9,6 @@ from lightloom.jobs.context import Context, Outcome
 from lightloom.jobs.contract.status import Json
 from lightloom.lenses.cells import Cell
 from lightloom.lenses.contract.jobs import MetalensJob
-from lightloom.lenses.elements import Elements
 from lightloom.lenses.reports import design_lens, memory_bytes
 from lightloom.lenses.tables import MAX_ROWS, Table
 from lightloom.problems.errors import InvalidInputError, located
@@ -17,7 +16,9 @@ from lightloom.storage.workers import IDLE_WORKER_BYTES
 
 
 def plan(catalog: Catalog, request: MetalensJob) -> list[list[Json]]:
-    needed_bytes = memory_bytes(_elements(catalog, request))
+    needed_bytes = memory_bytes(elements := _elements(catalog, request))
+    if isinstance(elements, Cell):
+        needed_bytes = max(needed_bytes, elements.solver.memory_bytes(elements.typical))
     catalog.store.workers.check_memory(needed_bytes, "Make the lens smaller.", "diameter_um")
     return []
 
@@ -30,7 +31,7 @@ def run(context: Context, request: MetalensJob, _: Sequence[Json]) -> Outcome:
     return Outcome(lens.model_dump(mode="json"))
 
 
-def _elements(catalog: Catalog, request: MetalensJob) -> Elements:
+def _elements(catalog: Catalog, request: MetalensJob) -> Cell | Table:
     if request.dataset is None:
         return Cell(catalog.spectral_source(None, request.problem)[1], request)
     with located("dataset"):

@@ -1,15 +1,12 @@
 """A problem as the cell of a lens: what its parameters do, its light, and its amplitudes."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from lightloom.compute.plans import Progress
 from lightloom.lenses.contract.jobs import MetalensJob
-from lightloom.lenses.elements import Elements, Survey
-from lightloom.lenses.rules import grid_designs, region_on_grid
-from lightloom.lenses.sampling import Sampler
+from lightloom.lenses.elements import Elements
+from lightloom.lenses.rules import MOST_STEPS, grid_designs, region_on_grid, values_each
 from lightloom.periodic.solver import solver_for
 from lightloom.problems.errors import InvalidInputError, located
 from lightloom.problems.expressions import names_in
@@ -25,7 +22,7 @@ from lightloom.problems.values import Complexes, Flags, Floats
 
 MAX_SIZES, MAX_HEIGHTS = 4, 2
 MAX_EXTINCTION = 1e-6  # Of the medium that holds the focus
-TURNS_DEG = np.arange(0, 180, 3.0)  # A fin has to fit its cell at each of these.
+TURNS = 61  # A fin has to fit its cell at so many rotations.
 _IN_PLANE = {"width_nm", "length_nm", "arm_nm", "corner_radius_nm", "centre_nm", "rotation_deg"}
 _OPPOSITE = {"left": "right", "right": "left"}
 
@@ -42,6 +39,12 @@ class Cell(Elements):
             problem = _with_rotation(problem)
         self.structure = setup = _setup_of(problem)
         self.units = {each.name: each.unit for each in problem.parameters}
+        if not _parameters_of(problem, *_IN_PLANE):
+            raise InvalidInputError(
+                "Its elements are all alike. Make a size a parameter, such as a disc's `width_nm`, "
+                "or light fins with `left` or `right` polarization.",
+                "problem",
+            )
         self.region = region_on_grid(problem, request)
         self.sizes, self.heights = _roles(problem, self.region.is_free)
         # Fins all have one shape, and the lens turns them.
@@ -57,14 +60,7 @@ class Cell(Elements):
         self.medium_index = self._medium_index()
         with located("problem"):
             self.solver = solver_for(self._observing(problem, is_geometric=is_geometric))
-        self._typical = self._find_typical()
-
-    @property
-    def typical(self) -> Floats:
-        return self._typical
-
-    def survey(self, progress: Progress) -> Survey:
-        return Sampler(self).survey(progress)
+        self.typical = self._find_typical()
 
     def allows(self, designs: Floats) -> Flags:
         return self.region.obeys_constraints(self.region.scale(designs)) & self.can_be_made(designs)
@@ -72,7 +68,7 @@ class Cell(Elements):
     def allows_turning(self, designs: Floats) -> Flags:
         """Say which designs are allowed at every rotation that the lens may give them."""
         is_allowed = np.ones(len(designs), bool)
-        for share in TURNS_DEG / 180 if self.rotations else [0]:
+        for share in np.linspace(0, 1, TURNS) if self.rotations else ():
             turned = designs.copy()
             turned[:, self.rotations] += 2 * share * self.region.half_width[self.rotations]
             is_allowed &= self.can_be_made(turned)
@@ -130,8 +126,9 @@ class Cell(Elements):
 
     def _find_typical(self) -> Floats:
         columns = [*self.sizes, *self.heights]
-        most = round(1000 ** (1 / max(len(columns), 1)))
-        designs = grid_designs(self.region, self.region.low, columns, most)
+        designs = grid_designs(
+            self.region, self.region.low, columns, values_each(MOST_STEPS, columns)
+        )
         designs = designs[self.allows_turning(designs)]
         if len(np.unique(designs[:, self.sizes], axis=0)) < (1 if self.rotations else 2):
             raise self.too_few()
@@ -187,11 +184,11 @@ def _roles(problem: SpectralProblem, is_free: Flags) -> tuple[list[int], list[in
         [column for column in _parameters_of(problem, *fields) if is_free[column]]
         for fields in (_IN_PLANE, ["thickness_nm"], others)
     )
-    for column in {*rest, *set(sizes).intersection(heights)}:
-        name, middle = problem.names[column], problem.parameters[column].high
+    if shared := rest + [column for column in sizes if column in heights]:
+        name, high = problem.names[shared[0]], problem.parameters[shared[0]].high
         raise InvalidInputError(
             f"{name} is neither a size in the plane nor a height, so all elements must share it. "
-            f'Hold it, as in {{"{name}": [{middle:g}, {middle:g}]}}.',
+            f'Hold it, as in {{"{name}": [{high:g}, {high:g}]}}.',
             "bounds",
         )
     if not 1 <= len(sizes) <= MAX_SIZES or len(heights) > MAX_HEIGHTS:
@@ -211,7 +208,7 @@ def _with_rotation(problem: SpectralProblem) -> SpectralProblem:
         name += "_"
 
     def turned(layer: Layer) -> Layer:
-        shapes: Sequence[Any] = [each.changed(rotation_deg=name) for each in layer.inclusions]
+        shapes = [each.changed(rotation_deg=name) for each in layer.inclusions]
         return layer.changed(shapes=shapes) if shapes else layer
 
     return problem.changed(

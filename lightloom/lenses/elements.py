@@ -1,12 +1,10 @@
 """What a cell and a user's table have in common: the elements that a lens is laid out from."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from lightloom.compute.plans import Progress
 from lightloom.lenses.contract.jobs import MetalensJob
 from lightloom.lenses.library import Library
 from lightloom.lenses.rules import can_be_made
@@ -24,21 +22,14 @@ class Survey(NamedTuple):
     warnings: list[str]
 
 
-class Elements(ABC):
+class Elements:
     """Making one checks the request, and is quick."""
 
     request: MetalensJob
     structure: Structure
     units: Mapping[str, str]  # Of each parameter, in their order in a design
     medium_index: Floats  # Where the light leaves, at each reported wavelength
-
-    @property
-    @abstractmethod
-    def typical(self) -> Floats:
-        """A design that can be made."""
-
-    @abstractmethod
-    def survey(self, progress: Progress) -> Survey: ...
+    typical: Floats  # A design that can be made
 
     def geometry(self, designs: Floats) -> Geometry:
         """Resolve one design, or (design, parameter)."""

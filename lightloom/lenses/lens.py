@@ -97,27 +97,32 @@ class Lens:
         )
         # The zones are fixed, so at another wavelength the sine of each ray scales with it.
         stretch = 1.0 if is_designed else self.wavelengths_um[column] / self.wavelengths_um[0]
-        pupil, strehl = self._pupil(column, stretch), None
+        pupil, perfect = self._pupil(column, stretch), self._perfect_pupil(column)
         spot, focus_um = self._spot(pupil, stretch)
-        if is_designed:
-            perfect, _ = self._spot(self._perfect_pupil(column), stretch)
-            strehl = spot.peak / max(perfect.peak * transmittance, 1e-300)
+        passed = max(transmittance, 1e-300)
         figures = Focus(
             wavelength_nm=self.request.reported_nm[column],
-            strehl=strehl,
+            strehl=spot.peak / self._spot(perfect, 1)[0].peak / passed if is_designed else None,
             efficiency=spot.power() / (self.counts.sum() * self.sites.area_um2),
             transmittance=transmittance,
         )
         if focus_um is not None:
+            focal_um = np.array([self.request.focal_um])
+            own, best = (each.on_axis(focal_um, each.wavelength_um) for each in (pupil, perfect))
             figures = figures.changed(
-                focus_um=focus_um, fwhm_um=spot.fwhm, centre_um=tuple(spot.centre)
+                strehl_at_focal=None
+                if self.request.phase_map_deg
+                else (own / best).item() / passed,
+                focus_um=focus_um,
+                fwhm_um=spot.fwhm,
+                centre_um=tuple(spot.centre.round(9) + 0.0),
             )
         elif spot.peak:
             sine = math.hypot(*spot.centre)
             edges = np.clip([sine - spot.fwhm / 2, sine + spot.fwhm / 2], -1, 1)
             figures = figures.changed(
                 deflect_deg=math.degrees(math.asin(min(sine, 1))),
-                azimuth_deg=math.degrees(math.atan2(*spot.centre[::-1])),
+                azimuth_deg=math.degrees(math.atan2(*spot.centre[::-1].round(12) + 0.0)),
                 fwhm_deg=math.degrees(np.ptp(np.arcsin(edges))),
             )
         return Focused(figures, pupil, spot)

@@ -20,7 +20,7 @@ from lightloom.lenses.profiles import Field, phasor
 from lightloom.problems.values import Complexes, Floats
 
 TERMS_AT_ONCE = 2**16
-SPARE_NODES = 8  # Beyond one for each radian of phase. The error is then under 1e-4 of the peak.
+SPARE_NODES = 8  # Beyond one for each radian of phase. The error is then under 1e-3 of the peak.
 
 
 class Sources(NamedTuple):
@@ -101,7 +101,7 @@ class RayleighSommerfeld(Kernel):
 
     def _node_count(self, half_side_um: float, box: Floats) -> int:
         # The kernel has branch points at x = ±iz, which are close to a lens of high aperture.
-        return super()._node_count(half_side_um, box) + math.ceil(4 * half_side_um / box[2, 0])
+        return super()._node_count(half_side_um, box) + math.ceil(7 * half_side_um / box[2, 0])
 
 
 class Fraunhofer(Kernel):

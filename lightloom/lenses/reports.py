@@ -11,7 +11,9 @@ from lightloom.lenses.elements import Elements, Survey
 from lightloom.lenses.layout import SAMPLE_SITES
 from lightloom.lenses.lens import Focused, Lens
 from lightloom.lenses.profiles import Wavefront
+from lightloom.lenses.sampling import Sampler
 from lightloom.lenses.sites import Sites
+from lightloom.lenses.tables import Table
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.structures import Structure
 
@@ -19,6 +21,7 @@ FEWEST_ACROSS, MAX_ELEMENTS = 4, 400_000_000
 STEEPEST_SINE = 0.99
 BYTES_PER_SITE, WORKING_BYTES = 4, 200 * 2**20
 LEAST_COVERAGE_DEG, NOTABLE_LOSS, VECTOR_SINE = 300, 0.05, 0.7
+DIFFRACTION_LIMIT = 0.8  # Maréchal's Strehl ratio
 MOST_REPORTED = 2000  # Of a larger library, only the elements in use are reported.
 
 
@@ -48,12 +51,15 @@ def memory_bytes(elements: Elements) -> int:
     return BYTES_PER_SITE * math.prod(sites.shape) + WORKING_BYTES
 
 
-def design_lens(elements: Elements, links: str, monitor: Monitor, spare_bytes: int) -> Metalens:
+def design_lens(elements: Cell | Table, links: str, monitor: Monitor, spare_bytes: int) -> Metalens:
     """`links` is the path under which the files are served. The check may use `spare_bytes`."""
     request = elements.request
     is_checked = request.check and isinstance(elements, Cell)
     first = monitor.between(0, 0.4 if is_checked else 1)
-    survey = elements.survey(first.between(0, 0.5).progress)
+    if isinstance(elements, Cell):
+        survey = Sampler(elements).survey(first.between(0, 0.5).progress)
+    else:
+        survey = elements.survey()
     cell = elements.geometry(elements.typical)
     lens, focused = Lens.designed(request, survey.library, cell, elements.medium_index), []
     for column in range(count := len(request.reported_nm)):
@@ -114,7 +120,7 @@ def _described(
             medium_index=elements.medium_index.tolist(),
             weights=[(each.real, each.imag) for each in lens.chooser.weights.tolist()],
         ),
-        warnings=[*survey.warnings, *_warnings(lens, library.coverage_deg)],
+        warnings=[*survey.warnings, *_warnings(lens, focused, library.coverage_deg)],
     )
 
 
@@ -140,21 +146,31 @@ def _library_report(
     )
 
 
-def _warnings(lens: Lens, coverage_deg: float) -> Iterator[str]:
+def _warnings(lens: Lens, focused: Sequence[Focused], coverage_deg: float) -> Iterator[str]:
     if coverage_deg < LEAST_COVERAGE_DEG:
         yield (
             f"The library covers only {coverage_deg:.0f}° of phase, so light is lost to other "
             "foci. Use taller elements, a higher index, a wider range of sizes or a finer `grid`."
         )
+    designed = [each.figures for each in focused[: len(lens.request.designed_nm)]]
+    weak = [x for x in designed if (x.strehl_at_focal or x.strehl or 1) < DIFFRACTION_LIMIT]
+    if len(designed) > 1 and weak:
+        yield (
+            f"At {', '.join(f'{x.wavelength_nm:g}' for x in weak)} nm the Strehl ratio at the "
+            f"wanted focus is under {DIFFRACTION_LIMIT}: the elements cannot serve every "
+            "wavelength. Give the cell more free sizes or more height, or use fewer wavelengths."
+        )
     sine, sites = lens.wavefront.steepest_sine, lens.sites
     wavelength_um, pitch_um = lens.chooser.wavelengths_um.min(), max(sites.pitch_um, sites.row_um)
+    rows_um = sites.row_um if sites.shift_um else pitch_um  # The lattice's widest rows
     sines = lens.wavefront.sines(*sites.sample_um(SAMPLE_SITES))
     loss = 1 - sites.wanted_share(*sines, wavelength_um).mean()
-    if loss > NOTABLE_LOSS or 2 * pitch_um * sine > wavelength_um:
+    if loss > NOTABLE_LOSS or 2 * rows_um * sine > wavelength_um:
         yield (
             f"A pitch of {1000 * pitch_um:g} nm is too coarse for this aperture: about {loss:.0%} "
             "of the light goes into other orders of the lattice. Use a pitch under "
-            f"{1000 * wavelength_um / (1 + sine):.0f} nm, or bend the light less."
+            f"{1000 * wavelength_um / (1 + sine) * pitch_um / rows_um:.0f} nm, or bend the "
+            "light less."
         )
     if lens.request.focal_um and sine > VECTOR_SINE:
         yield (

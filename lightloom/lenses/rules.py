@@ -46,6 +46,11 @@ def grid_designs(region: Region, base: Floats, columns: Sequence[int], most: int
     return region.unscale(region.scale(designs))
 
 
+def values_each(count: int, columns: Sequence[int]) -> int:
+    """Return how many values in each of some columns make about `count` designs."""
+    return round(math.pow(count, 1 / max(len(columns), 1)))
+
+
 def can_be_made(geometry: Geometry, request: MetalensJob) -> Flags:
     """Judge a geometry that was resolved for many designs, at the top and the foot of each wall.
 

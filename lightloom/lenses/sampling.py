@@ -1,19 +1,16 @@
 """Solve a cell over its sizes, with more solves wherever its amplitude turns fast."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lightloom.compute.plans import Progress
+from lightloom.lenses.cells import Cell
 from lightloom.lenses.elements import Survey
 from lightloom.lenses.library import Library
-from lightloom.lenses.rules import MOST_STEPS, grid_designs
+from lightloom.lenses.rules import MOST_STEPS, grid_designs, values_each
 from lightloom.periodic.cells.section import MAX_LEVEL
-from lightloom.problems.values import Complexes, Floats
-
-if TYPE_CHECKING:
-    from lightloom.lenses.cells import Cell
+from lightloom.problems.values import Complexes, Floats, Indices
 
 ACCURACY = 0.02  # In a complex amplitude: about 1° of phase
 ROUGH_ACCURACY = 0.15  # For comparing heights
@@ -45,7 +42,7 @@ def converged(
 class Sampler:
     """The solves of one cell. Each design is solved once on each level."""
 
-    def __init__(self, cell: "Cell") -> None:
+    def __init__(self, cell: Cell) -> None:
         self._cell, self._level = cell, 0
         self._known: dict[tuple[int, bytes], Complexes] = {}
 
@@ -55,11 +52,15 @@ class Sampler:
         base = self._lowest_good_height(progress) if cell.heights else cell.typical
         if cell.rotations:
             fins = self._library(base, cell.sizes, ACCURACY)
+            if not len(fins):
+                raise cell.too_few()
             base = fins.designs[self._designed(fins.transmittance).min(1).argmax()]
         progress(0.5)
         columns = cell.rotations or cell.sizes
-        designs = self._allowed(base, columns, round(MOST_STEPS ** (1 / len(columns))))
-        probes = designs[np.array([1, 3, 5]) * len(designs) // 6]
+        designs = self._allowed(base, columns, values_each(MOST_STEPS, columns))
+        if len(designs) < 2:
+            raise cell.too_few()
+        probes = designs[_first_rows(len(designs))[1::3]]
         self._level, error = converged(
             lambda level: self._solve(probes, level),
             lambda level: (
@@ -120,20 +121,15 @@ class Sampler:
     def _library(self, base: Floats, columns: Sequence[int], accuracy: float) -> Library:
         if len(columns) == 1:
             return self._along(self._allowed(base, columns, MOST_STEPS), accuracy)
-        most = round(FIRST_SCATTERED ** (1 / max(len(columns), 1)))
-        while (
-            len(designs := self._allowed(base, columns, most)) < FIRST_SOLVES
-            and most ** len(columns) < MOST_STEPS
-            and columns
-        ):
-            most *= 2
+        for count in (FIRST_SCATTERED, MOST_STEPS):  # The rules may leave little of the box.
+            designs = self._allowed(base, columns, values_each(count, columns))
+            if len(designs) >= FIRST_SOLVES:
+                break
         return self._scattered(designs, accuracy)
 
     def _along(self, designs: Floats, accuracy: float) -> Library:
         """Halve each stretch of one size until its middle is as interpolation foretold."""
-        rows = np.unique(
-            np.linspace(0, len(designs) - 1, min(FIRST_SOLVES, len(designs))).astype(int)
-        )
+        rows = _first_rows(len(designs))
         library, starts, ends = self._solved(designs[rows]), rows[:-1], rows[1:]
         while len(library) > 1 and (is_wide := ends - starts > 1).any() and len(rows) < MOST_SOLVES:
             starts, ends = starts[is_wide], ends[is_wide]
@@ -176,3 +172,7 @@ class Sampler:
             self._known.update(zip(new, amplitudes, strict=True))
         count = len(self._cell.wavelengths_nm)
         return np.array([self._known[key] for key in keys], complex).reshape(-1, count)
+
+
+def _first_rows(count: int) -> Indices:
+    return np.linspace(0, count - 1, min(FIRST_SOLVES, count)).astype(np.intp)

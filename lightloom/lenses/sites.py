@@ -12,6 +12,7 @@ from lightloom.periodic.geometry import Geometry
 from lightloom.problems.values import Flags, Floats, Indices
 
 BAND_SITES = 2**17
+COARSE_WAVELENGTHS = 4  # With a longer pitch, nearly every order can travel.
 ROUND_OFF = 1 + 1e-12  # A site on the very edge is inside.
 
 
@@ -106,6 +107,8 @@ class Sites:
             return (np.sinc(x * self.pitch_um) * np.sinc(y * self.row_um)) ** 2
 
         reach_per_um = 1 / wavelength_um + np.sqrt((x_per_um**2 + y_per_um**2).max())
+        if min(self.pitch_um, self.row_um) > COARSE_WAVELENGTHS * wavelength_um:
+            return strength(x_per_um, y_per_um)  # The strengths of all orders sum to 1.
         if not (orders := self._orders_per_um(reach_per_um)):
             return np.ones(1)
         wanted = total = strength(x_per_um, y_per_um)

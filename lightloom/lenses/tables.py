@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 
-from lightloom.compute.plans import Progress
 from lightloom.design.narrowing import narrow
 from lightloom.design.region import Region
 from lightloom.lenses.contract.jobs import MetalensJob
@@ -17,7 +16,7 @@ from lightloom.problems.materials import AIR
 from lightloom.problems.problems import SpectralProblem
 from lightloom.problems.structures import Layer, Structure
 from lightloom.problems.units import NM_PER_UNIT, to_wavelength_nm
-from lightloom.problems.values import Complexes, Floats
+from lightloom.problems.values import Complexes
 
 MAX_ROWS = 100_000
 SAME_WAVELENGTH = 1e-3  # A share that allows for the rounding in a file
@@ -45,6 +44,7 @@ class Table(Elements):
         self._library = self._usable()
         if len(self._library) < 2:
             raise self.too_few()
+        self.typical = self._library.designs[0]
         (shape,) = self.geometry(rows.designs).slabs[0].pattern.inclusions
         if (widest_nm := np.max(shape.width_nm)) < (request.pitch_nm or 0) / 50:
             raise InvalidInputError(
@@ -53,11 +53,7 @@ class Table(Elements):
                 "pitch_nm",
             )
 
-    @property
-    def typical(self) -> Floats:
-        return np.asarray(self._library.designs[0])
-
-    def survey(self, progress: Progress) -> Survey:
+    def survey(self) -> Survey:
         (shape,) = self.geometry(self._rows.designs).slabs[0].pattern.inclusions
         warnings = []
         if count := int((shape.width_nm >= self.request.pitch_nm).sum()):
@@ -74,10 +70,9 @@ class Table(Elements):
                 region_on_grid(self._problem, self.request),
                 int(library.varies.argmax()),
             )
-            designs = np.tile(library.designs[0], (len(library) + MOST_STEPS, 1))
             between = grid_designs(region, library.designs[0], [column], MOST_STEPS)[:, column]
             sizes = np.union1d(between, library.designs[:, column])
-            designs = designs[: len(sizes)]
+            designs = np.tile(library.designs[0], (len(sizes), 1))
             designs[:, column] = sizes
             library = library.filled(designs)
         is_asked = np.isclose(asked.unscale(asked.scale(library.designs)), library.designs, 1e-6, 0)

@@ -49,6 +49,9 @@ class Focus(Value):
 
     wavelength_nm: float
     strehl: float | None = Field(description="Over a perfect profile that passes the same power.")
+    strehl_at_focal: float | None = Field(
+        None, description="The same on the axis at `focal_um`, wherever the true focus may be."
+    )
     efficiency: float = Field(description="Within three FWHM, over the power on the aperture.")
     transmittance: float = Field(description="All that the elements pass, over the same.")
     focus_um: float | None = Field(None, description="How far from the lens it is brightest.")
