@@ -40,8 +40,10 @@ class Scene:
     def fields(self, request: FieldsRequest, response: str | None) -> Fields:
         geometry, wavelength_nm = self.geometry, 2 * math.pi / self.incidence.k_per_nm.item()
         height_nm = float(sum(slab.thickness_nm for slab in geometry.slabs))
-        margin_nm = max(0.3 * height_nm, 0.4 * wavelength_nm)
         (width_nm, _), (shear_nm, length_nm) = geometry.cell_nm
+        # A pattern's near field reaches about a sixth of its period.
+        reach_nm = min(width_nm / 6 if geometry.patterns else math.inf, 0.4 * wavelength_nm)
+        margin_nm = max(0.3 * height_nm, reach_nm)
         sides_nm = (
             (width_nm, length_nm * (1 + bool(shear_nm)))
             if geometry.patterns
@@ -187,7 +189,8 @@ def _inside(
 ) -> tuple[Tensor, Tensor]:
     """Return e and f in a slice, from e at its faces: a wave decays away from each."""
     if pattern.inclusions:
-        decay, inverse, flux = (each[0, 0, 0] for each in stack.modes(pattern))
+        modes = stack.modes(pattern)
+        decay, inverse, flux = (x[0, 0, 0] + 0j for x in (*modes[:2], modes.flux * modes.scale))
     else:
         decay = stack.decay(pattern.background)
         flux = torch.diag((stack.admittance(pattern.background, decay) * decay).ravel())

@@ -18,7 +18,7 @@ from lightloom.periodic.simulation import Curves, Simulation, Span
 from lightloom.periodic.tracing import visible
 from lightloom.problems.values import Complexes, Floats
 
-TASK_ENTRIES, TASK_SECONDS = 2**17, 0.25  # So many matrix entries fit a core's cache.
+TASK_ENTRIES, TASK_SECONDS = 2**16, 0.25  # So many matrix entries fit a core's cache.
 ROUND_SECONDS = 2e-3  # What a round of a fit costs beside its solves
 FIT_SHARE = 0.4  # Of the accuracy, for the amplitudes of a fit
 LINE_TOLERANCE = 1e-3  # A line with a Q of 10⁶ leaves a larger trace in the field inside.

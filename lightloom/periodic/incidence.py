@@ -2,8 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import cast
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from lightloom.periodic.geometry import Size, Vector
 from lightloom.periodic.sections import FieldScales
 from lightloom.problems.expressions import evaluate
 from lightloom.problems.light import Light
-from lightloom.problems.materials import Medium, VariableMaterial
+from lightloom.problems.materials import Material, Medium, VariableMaterial
 from lightloom.problems.permittivity import Shift, permittivity
 from lightloom.problems.units import AxisUnit, to_wavelength_nm
 from lightloom.problems.values import Complexes, Floats, Indices
@@ -84,7 +86,7 @@ class Illumination:
         else:
             wavelength_nm = to_wavelength_nm(axis, self.axis_unit)
             angle_deg = one * evaluate(self.light.angle_deg, values)
-        eps = [self._permittivity(medium, values, wavelength_nm) for medium in self.media]
+        eps = self._permittivities(values, wavelength_nm)
         index = np.sqrt(eps[self.source]).real
         phi = np.radians(one * evaluate(self.light.phi_deg, values))
         return Incidence(
@@ -94,15 +96,26 @@ class Illumination:
             azimuth=np.stack([np.cos(phi), np.sin(phi)]).round(15),  # So that cos 90° is 0.
         )
 
-    def _permittivity(
-        self, medium: Medium, values: Mapping[str, Size], wavelength_nm: Floats
-    ) -> Complexes:
-        if isinstance(medium, VariableMaterial):
-            index = evaluate(medium.n, values) + 1j * evaluate(medium.k, values)
-            eps = np.asarray(index**2 * np.ones_like(wavelength_nm))
-        else:
-            eps = permittivity(medium, wavelength_nm)
-        return self.shifts[medium].apply(eps) if medium in self.shifts else eps
+    def _permittivities(self, values: Mapping[str, Size], wavelength_nm: Floats) -> list[Complexes]:
+        eps = [
+            (evaluate(medium.n, values) + 1j * evaluate(medium.k, values)) ** 2
+            * np.ones_like(wavelength_nm)
+            if isinstance(medium, VariableMaterial)
+            else self._looked_up(row, wavelength_nm.tobytes()).reshape(wavelength_nm.shape)
+            for row, medium in enumerate(self.media)
+        ]
+        for medium, shift in self.shifts.items():
+            eps[self.media.index(medium)] = shift.apply(eps[self.media.index(medium)])
+        return eps
+
+    @cached_property
+    def _looked_up(self) -> Callable[[int, bytes], Complexes]:
+        """A search asks for the same wavelengths again and again."""
+
+        def look_up(row: int, wavelength_nm: bytes) -> Complexes:
+            return permittivity(cast(Material, self.media[row]), np.frombuffer(wavelength_nm))
+
+        return lru_cache(4 * len(self.media))(look_up)
 
 
 def normal_index(eps: Complexes, sine_squared: Floats) -> Complexes:

@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -20,6 +21,7 @@ from lightloom.problems.values import Floats
 # E along x has ("electric", "magnetic"). None leaves that direction periodic, with Bloch's phase.
 Wall = Literal["electric", "magnetic"] | None
 Walls = tuple[Wall, Wall]
+SMALL_MATRIX = 64
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ class Modes(NamedTuple):
 
     decay: Tensor  # (..., n): γ, with Re γ ≥ 0
     inverse: Tensor  # (..., n, n): W⁻¹
-    flux: Tensor  # Q W
+    flux: Tensor  # Q W, with each column divided by its `scale`. Both matrices may be real.
+    scale: Tensor | float = 1.0
 
 
 class Samples(NamedTuple):
@@ -120,6 +123,8 @@ class Section(Protocol):
 
 
 def solve(matrix: Tensor, right: Tensor) -> Tensor:
-    """Return matrix⁻¹ right. Where a matrix is singular the result is not finite."""
+    """Return matrix⁻¹ right."""
+    if matrix.shape[-1] <= SMALL_MATRIX:  # Torch spends longer around each small solve than NumPy.
+        return torch.from_numpy(np.linalg.solve(matrix.numpy(force=True), right.numpy(force=True)))
     solution: Tensor = torch.linalg.solve_ex(matrix, right)[0]
     return solution

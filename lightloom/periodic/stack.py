@@ -8,7 +8,7 @@ Y stays diagonal until it meets the first pattern. Everything has the leading sh
 import itertools
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -87,11 +87,8 @@ class Stack:
                 uses[pattern] -= 1
                 if uses[pattern]:
                     known[pattern] = modes
-                own, across = (
-                    (modes.flux * (each / modes.decay)[..., None, :]) @ modes.inverse
-                    for each in coth_and_csch(modes.decay * thickness_nm)
-                )
-                total = own + (torch.diag_embed(admittance) if is_diagonal else admittance)
+                own, across = _faces_of(modes, thickness_nm)
+                total = (torch.diag_embed(admittance) if is_diagonal else admittance) + own
                 transfer, is_diagonal = solve(total, across), False
                 admittance = own - across @ transfer
             else:
@@ -156,6 +153,18 @@ def coth_and_csch(x: Tensor) -> tuple[Tensor, Tensor]:
     damping = less_one + 1
     scale = (-less_one * (less_one + 2)).reciprocal()
     return scale * (1 + damping * damping), 2 * scale * damping
+
+
+def _faces_of(modes: Modes, thickness_nm: Tensor) -> Iterator[Tensor]:
+    """Yield the flux at one face of a patterned layer, from the field at that and at the other.
+
+    They are Q W (coth γt / γ) W⁻¹ and Q W (1 / (γ sinh γt)) W⁻¹, which are real if γ² and W are.
+    """
+    scale = modes.scale / modes.decay
+    for each in coth_and_csch(modes.decay * thickness_nm):
+        weights = (each * scale)[..., None]
+        weights = weights if modes.inverse.is_complex() else weights.real
+        yield (modes.flux @ (modes.inverse * weights)).to(torch.complex128)
 
 
 def _times(matrix: Tensor, field: Tensor, *, is_diagonal: bool) -> Tensor:

@@ -47,7 +47,7 @@ def test_the_absorbed_power_adds_up_to_the_absorbance(layer, light):
 
 
 def test_a_faint_ridge_leaves_the_fields_of_the_films():
-    light = {"polarization": "right", "angle_deg": 40, "phi_deg": 30, "period_nm": 400}
+    light = {"polarization": "right", "angle_deg": 40, "phi_deg": 30, "period_nm": 1500}
     faint = ridge({"n": 2.000001}, 150, 100, background={"n": 2})
     films, grating = (
         fields_of(solver_of([600], layers=[layer], **light), plane="yz", points=30)[0]

@@ -206,7 +206,7 @@ class LineWaves(Waves):
             q.diagonal(dim1=-2, dim2=-1)[..., :count] += self._kx**2
             te_squares, te_shapes, te_inverse = _eigen(q, is_hermitian=is_lossless)
             if self._walls[1]:
-                return _complex(te_squares, te_inverse, te_shapes * te_squares[..., None, :])
+                return _modes(te_squares, te_inverse, te_shapes * te_squares[..., None, :])
 
         across = self._gauss_mass(pattern, eps)
         to_axial = solve(axial, torch.diag_embed(self._kx).to(axial.dtype).expand_as(axial))
@@ -221,7 +221,7 @@ class LineWaves(Waves):
             squares, shapes, inverse = _eigen(p @ across, is_hermitian=False)
             displacement = across.to(shapes.dtype) @ shapes
         if self._walls[1]:
-            return _complex(squares, inverse, -k2 * displacement)
+            return _modes(squares, inverse, -k2 * displacement)
 
         ky, kx, tm_squares = self._ky[..., None], self._kx[..., None], squares[..., None, :]
         inverse, te_shapes, te_inverse, to_axial, displacement = (
@@ -230,7 +230,7 @@ class LineWaves(Waves):
         along, zero = 1j * ky * (to_axial @ displacement) / tm_squares, torch.zeros_like(inverse)
         flux_x = -k2 * displacement * (1 + ky**2 / tm_squares)
         coupling = -te_inverse @ along @ inverse
-        return _complex(
+        return _modes(
             torch.cat([squares, te_squares], -1) + self._ky**2,
             self._turned((inverse.mH, coupling.mH), (zero, te_inverse.mH)).mH,
             self._turned(
@@ -253,8 +253,8 @@ def _eigen(matrix: Tensor, *, is_hermitian: bool) -> tuple[Tensor, Tensor, Tenso
     return values, vectors, torch.linalg.inv_ex(vectors)[0]
 
 
-def _complex(squares: Tensor, *matrices: Tensor) -> Modes:
-    return Modes((squares + 0j).sqrt(), *(each.to(torch.complex128) for each in matrices))
+def _modes(squares: Tensor, inverse: Tensor, flux: Tensor) -> Modes:
+    return Modes((squares + 0j).sqrt(), inverse, flux)
 
 
 def _interpolation(rule: _Rule, piece: Indices, local: Floats) -> Floats:

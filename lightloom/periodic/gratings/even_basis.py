@@ -18,7 +18,7 @@ from lightloom.periodic.gratings.secular import secular_roots
 from lightloom.periodic.sections import Basis, Modes, Walls
 from lightloom.problems.values import Floats
 
-TRACE_LOSS = 1e-10  # It keeps the poles of one span off those of the other.
+SPLIT = 1e-9  # It keeps the poles of one span off those of the other.
 
 
 class EvenWaves(Basis):
@@ -57,7 +57,7 @@ class EvenWaves(Basis):
                 kx[:, ::-1],
                 span_kx2,
                 jump,
-                jump[..., None] * waves + 0j,
+                jump[..., None] * waves,
                 start_nm[:, None],
                 lengths_nm.sum(-1, keepdims=True),
             )
@@ -74,20 +74,19 @@ class EvenWaves(Basis):
 
     def modes(self, pattern: Pattern, eps: Tensor, k_per_nm: Tensor) -> Modes:
         eps, k2 = eps[..., np.array(self._media[pattern])[self._span]], k_per_nm[..., None] ** 2
-        loss = TRACE_LOSS * (k2 + self._span_kx2) * torch.tensor(2 - self._span)
-        poles = self._span_kx2 - k2 * eps - 1j * loss
-        weights = (self._jump**2 * (eps if self._is_tm else 1 + 0j)).expand_as(poles)
+        if not eps.imag.any() and (eps.real > 0).all():  # Then all is real.
+            eps = eps.real
+        poles = self._span_kx2 - k2 * eps + SPLIT * (k2 + self._span_kx2) * torch.tensor(self._span)
+        weights = (self._jump**2 * (eps if self._is_tm else torch.ones_like(eps))).expand_as(poles)
         squares = secular_roots(poles, weights)
         shapes = (poles[..., None, :] - squares[..., None]).reciprocal_()
+        field = shapes * eps[..., None, :] if self._is_tm else shapes
         norm = (shapes * shapes) @ weights[..., None]
-
-        def in_film_waves(rows: Tensor) -> Tensor:
-            return (rows.flatten(2, 3) @ self._to_film[:, :, 0]).unflatten(2, rows.shape[2:4])
-
-        # The modes are orthogonal without conjugation, so W⁻¹ is the transpose of u over the norm.
-        field = in_film_waves(shapes * eps[..., None, :] if self._is_tm else shapes)
-        factor = -k2[..., None] if self._is_tm else squares[..., None]
-        return Modes(squares.sqrt(), field / norm, (field * factor).mT)
+        in_film_waves = field.flatten(2, 3) @ self._to_film[:, :, 0].to(field.dtype)
+        # The modes are orthogonal without conjugation, so W⁻¹ is the transpose of the fields u.
+        inverse = in_film_waves.unflatten(2, field.shape[2:4])
+        scale = (-k2 if self._is_tm else squares) / norm[..., 0]
+        return Modes((squares + 0j).sqrt(), inverse, inverse.mT, scale)
 
 
 def _standing_waves(lengths_nm: Floats, degrees: Sequence[int]) -> tuple[Floats, Floats]:

@@ -5,8 +5,8 @@ from torch import Tensor
 
 ANCHOR_SPACING = 20
 MAX_ITERATIONS = 8
-# Convergence is cubic, so a step this small beside the nearest pole leaves round-off behind.
-LAST_STEP = 1e-3
+# Convergence is cubic, so a step this small beside the nearest pole leaves a millionth of that gap.
+LAST_STEP = 1e-2
 
 
 def secular_roots(poles: Tensor, weights: Tensor) -> Tensor:
@@ -42,7 +42,7 @@ def _roots_by_eigenvalues(poles: Tensor, weights: Tensor) -> Tensor:
     share = weights[..., :-1] / weights.sum(-1, keepdim=True)
     update = share * (poles[..., -1:] - poles[..., :-1])
     roots: Tensor = torch.linalg.eigvals(torch.diag_embed(poles[..., :-1]) + update[..., None, :])
-    return roots
+    return roots if poles.is_complex() else roots.real.contiguous()
 
 
 def _polish(poles: Tensor, weights: Tensor, roots: Tensor, rows: Tensor) -> Tensor:
@@ -56,7 +56,7 @@ def _polish(poles: Tensor, weights: Tensor, roots: Tensor, rows: Tensor) -> Tens
         value, slope = (to_poles @ weight)[..., 0], ((to_poles * to_poles) @ weight)[..., 0]
         step = value / (slope - value * (to_poles.sum(-1) + to_roots.sum(-1)))
         roots[rows] = guess - step
-        nearness = torch.view_as_real(to_poles).flatten(-2).abs_().amax(-1)
+        nearness = to_poles.view(torch.float64).abs_().amax(-1)
         rows = rows[~(step.abs() * nearness < LAST_STEP).all(-1)]
         if not len(rows):
             break
