@@ -12,7 +12,7 @@ import pytest
 from lightloom.settings import Settings
 from tests.app.test_elements import SPHERE_FORM, TABLE, sphere_networks, sphere_table
 from tests.helpers import open_service
-from tests.importing.helpers import as_file, npz, unzipped
+from tests.importing.helpers import as_file, npz, unzipped, zipped
 from tests.importing.mutations import mutated
 from tests.importing.test_layouts import LAYOUTS, lines
 from tests.importing.test_optical_constants import YAML
@@ -24,6 +24,8 @@ ANSWERS = [
     {"quantity": "absorbance", "axis_unit": "nm", "transmittance": 0},
     {"quantity": "other", "axis_column": "1", "columns": "2"},
     {"holds": "reflectance", "scale": "dB", "parameters": "w", "axis_start": 1, "axis_stop": 2},
+    {"quantity": "all", "conditions": "w", "axis_start": 532, "axis_unit": "deg"},
+    {"quantity": "reflection_phase", "phase_unit": "rad", "time_convention": "+j"},
 ]
 RANDOM = np.random.default_rng(0).uniform(0.5, 1, (6, 10, 10))
 GRID, AXIS_NM = RANDOM[0, :3, :4], [400, 500, 600]
@@ -39,6 +41,8 @@ def layouts(*words):
 
 
 TEXTS = [*layouts("wide", "long", "COMSOL", "CST", "HFSS"), ("a", JASCO), ("a", PERKINELMER)]
+TEXTS += [("a", "w,D (nm),T,phase (rad)\n" + lines(GRID)), ("a", "theta,R\n0,0.1\n9,0.2\n")]
+PARTS = zipped({"params.csv": lines(GRID[:, :2]), "R.csv": lines(GRID), "nm.txt": "1\n2\n3\n4\n"})
 NETWORK = "a.s4p", sphere_networks()["0.s4p"]
 PREVIEW = "files/preview"
 # Each reader's route, files, forms and tries. MAT files and workbooks each take a process.
@@ -47,6 +51,7 @@ READERS = {
     "Touchstone": (PREVIEW, [("a.s2p", TWO_PORT), NETWORK], [{}], 6),
     "NPZ": (PREVIEW, [*layouts("NPZ"), ("a", PAIRS)], ANSWERS, 10),
     "zip": (PREVIEW, layouts("zip, by name", "zip, without", "zip of"), ANSWERS[:2], 6),
+    "parts": (PREVIEW, [("a", PARTS)], ANSWERS, 6),
     "workbook": (PREVIEW, layouts("xlsx"), [{}], 2),
     "MAT": (PREVIEW, layouts("MAT"), [{}], 1),
     "sweep": ("datasets", [("a", SWEEP), ("a", PAIRS), ("a", LABELLED)], [{}], 6),

@@ -131,6 +131,7 @@ def test_every_layout_gives_the_same_sweep(layout):
 
 
 def test_numbered_sizes_are_not_points():
+    assert read("a1 (deg),a2 (deg),a3 (deg),R_400nm,R_500nm\n1,2,3,0.1,0.2\n").axis_unit == "nm"
     sweep = read("h1 (nm),h2 (nm),h3 (nm),t1,t2,A 400 nm,A 500 nm\n1,2,3,4,5,0.1,0.2\n")
     assert (sweep.names, sweep.axis.tolist()) == (("h1", "h2", "h3", "t1", "t2"), [400, 500])
 

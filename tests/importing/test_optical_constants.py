@@ -22,11 +22,14 @@ def constants(content, axis_unit=None, name="metal.txt", **answers):
         ("0.4 1 3\n0.6 2 4\n", "um"),
         ("eV,index\n3.099604961,1+3i\n2.066403307,2+4i\n", None),
         ("wl,n\n0.4,1\n0.6,2\n\nwl,k\n0.2,2\n0.8,5\n", None),
+        ("nm,Re(index),nm,Im(index)\n400,1,200,2\n600,2,800,5\n,,900,9\n", None),
+        ("film\nAngstroms\nnk\n4000 1 3\n6000 2 4\n", None),
+        ("nm,eps',eps''\n400,-8,6\n600,-12,16\n", None),
         (YAML % ("nk", "1 3", "2 4"), None),
         (YAML % ("n", 1, 2) + (YAML % ("k", 3, 4)).removeprefix("DATA:\n"), None),
         (xlsx(a=[["nm", "Refractive index", "Extinction"], [400, 1, 3], [600, 2, 4]]), None),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_every_form_gives_the_same_constants(content, axis_unit):
     np.testing.assert_allclose(constants(content, axis_unit), [[400, 600], [1, 2], [3, 4]])

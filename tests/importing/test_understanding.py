@@ -213,6 +213,11 @@ def test_parameters_spectra_and_axis_may_come_apart(files, answers):
     np.testing.assert_array_equal(only(sweep), R)
 
 
+def test_whole_spectra_are_not_taken_for_parts_by_their_names():
+    files = dict.fromkeys(["R_vs_wavelength.txt", "glass.txt"], "nm,R\n400,0.1\n500,0.2\n")
+    assert [each.sample for each in survey(zipped(files))] == list(files)
+
+
 def test_files_whose_runs_are_in_another_order_are_refused():
     files = {"params.csv": "run,w\n1,80\n0,90\n2,70\n", "R.csv": lines(NUMBERED)}
     assert "differ in their `run numbers`" in refused(zipped(files))

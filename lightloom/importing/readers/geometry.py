@@ -25,7 +25,7 @@ from lightloom.problems.values import Floats
 
 # A unit beside a number, as in `pitch 3 um` or `pitch (um): 3`, is that number's.
 _STATED_UNIT = re.compile(
-    r"(?<![^\W_])(?<!\d\W)([nuμmc]m|(?:nano|micro)?met(?:er|re)s?|microns?|(?:(?<=in )|(?<=[(\[]))m)"
+    r"(?<![^\W_])(?<!\d\W)([nuμmc]m|(?:nano|micro)?met(?:er|re)s?|microns?|(?<=in )m|(?<=[(\[])m)"
     r"\b(?!\W*[\d.]+ ?(?:[,;]|$))",
     re.I,
 )

@@ -29,13 +29,14 @@ from lightloom.problems.values import Floats
 
 MAX_BYTES, MAX_YAML_ITEMS, MAX_FILES = 16 * 2**20, 1000, 2
 _EPS = r"(?:e|ε|eps|epsilon|(?:relative.)?permittivity)(?:_?r)?"
+_INDEX = r"(?:n|(?:refractive.)?index(?:.of.refraction)?(?:\W+n)?)"
 _REAL, _IMAGINARY = r"re(?:al)?(?:.part)?", r"im(?:ag|aginary)?(?:.part)?"
+_PART = r"{0}[\W_]*{1}\W*|{1}[\W_]*{0}\W*".format
 _NAMES = {
-    "k": rf"k|κ|kappa|extinction(.coeff\w*)?(\W+k)?|{_IMAGINARY}\W*n\W*|n\W*_?{_IMAGINARY}\W*",
-    "n": rf"n|(refractive.)?index(.of.refraction)?(\W+n)?|{_REAL}\W*n\W*|n\W*_?{_REAL}\W*"
-    r"|n ?\+ ?[ij]k|nk",
-    "e2": rf"{_EPS}(_?2|''|\"|_?i|\W*_?{_IMAGINARY}\W*)|{_IMAGINARY}[\W_]*{_EPS}\W*",
-    "e1": rf"{_EPS}(_?1|'|\W*_?{_REAL}\W*)?|{_REAL}[\W_]*{_EPS}\W*",
+    "k": rf"k|κ|kappa|extinction(.coeff\w*)?(\W+k)?|{_PART(_IMAGINARY, _INDEX)}",
+    "n": rf"{_INDEX}|n ?\+ ?[ij]k|nk|{_PART(_REAL, _INDEX)}",
+    "e2": rf"{_EPS}(_?[2i]|''|\")|{_PART(_IMAGINARY, _EPS)}",
+    "e1": rf"{_EPS}(_?1|')?|{_PART(_REAL, _EPS)}",
 }
 # What stands beside the axis, by the word of an answer, of Woollam's header or of a file's name.
 _HOLDS = {"nk": ("n", "k"), "permittivity": ("e1", "e2"), "e1e2": ("e1", "e2"), "eps": ("e1", "e2")}
@@ -56,17 +57,16 @@ def read_optical_constants(
         ]
         for path, table in tables:
             table.check_unbroken()
-            axis, spelling, columns = _columns(table, _headings(table, path, answers.holds))
-            # refractiveindex.info heads its CSV `wl,n` and `wl,k`, and always means micrometres.
-            is_database = table.headings in (("wl", "n"), ("wl", "k")) and bool(axis[0] < 100)
-            unit, factor = stated_unit(spelling or "um" * is_database, findings)
-            if findings.questions:
-                raise InvalidInputError(findings.questions["axis_unit"].text, "axis_unit")
-            for name, values in columns.items():
+            for name, axis, spelling, values in _columns(
+                table, _headings(table, path, answers.holds)
+            ):
+                # refractiveindex.info heads its CSV `wl,n` and `wl,k`, and means micrometres.
+                is_database = table.headings in (("wl", "n"), ("wl", "k")) and bool(axis[0] < 100)
+                unit, factor = stated_unit(spelling or "um" * is_database, findings)
+                if findings.questions:
+                    raise InvalidInputError(findings.questions["axis_unit"].text, "axis_unit")
                 if name in found:
-                    raise InvalidInputError(
-                        f"It has more than one table of {name}. Send one material."
-                    )
+                    raise InvalidInputError(f"It gives {name} more than once. Send one material.")
                 found[name] = _sorted(name, axis * factor, unit, values)
         if not (names := next((x for x in _HOLDS.values() if x[0] in found), None)):
             raise InvalidInputError(
@@ -137,33 +137,30 @@ def _yaml_tables(text: str) -> list[Table]:
     return tables
 
 
-def _columns(table: Table, headings: tuple[str, ...]) -> tuple[Floats, str, dict[str, Floats]]:
-    """Return the axis, its unit as written, and the constants by their names."""
-    axis = next((n for n, each in enumerate(headings) if axis_heading(each) is not None), None)
-    columns: dict[str, Floats] = {}
-    unknown = []
+def _columns(table: Table, headings: tuple[str, ...]) -> list[tuple[str, Floats, str, Floats]]:
+    """Return each constant's name, the axis before it, that axis's unit as written, and values."""
+    axes = [place for place, each in enumerate(headings) if axis_heading(each) is not None]
+    constants, has_unknown = [], False
     for place, (heading, column) in enumerate(zip(headings, table.columns, strict=True)):
         bare, unit = split_heading(heading)
         # n and k have no unit. An extinction in 1/cm is another quantity.
-        spellings = () if known_unit(unit) else (folded(heading), folded(bare))
-        spellings = () if place == axis else spellings
+        spellings = () if known_unit(unit) or place in axes else (folded(heading), folded(bare))
         name = next((k for k, v in _NAMES.items() for s in spellings if re.fullmatch(v, s)), None)
-        if name in columns:
-            raise InvalidInputError(f"It has more than one column of {name}. Send one material.")
-        if name and np.iscomplexobj(column):
-            names = _HOLDS["nk" if name == "n" else "eps"]
-            columns |= dict(zip(names, (column.real, column.imag), strict=True))
-        elif name:
-            columns[name] = column
-        elif place != axis and np.isfinite(column).any():
-            unknown.append(heading)
+        has_unknown |= not name and place not in axes and bool(np.isfinite(column).any())
+        if name and axes:
+            own = max((at for at in axes if at < place), default=axes[0])
+            rows = np.isfinite(table.columns[own]) | np.isfinite(column)
+            axis = table.columns[own].real[rows], axis_heading(headings[own]) or ""
+            constants.append((name, *axis, column.real[rows]))
+            if np.iscomplexobj(column):
+                constants.append(("k" if name == "n" else "e2", *axis, column.imag[rows]))
     # A column that is not understood may be k, which must not pass for 0.
-    if axis is None or not columns or (unknown and len(columns) < 2):
+    if len(constants) <= has_unknown or not all(len(each[1]) for each in constants):
         raise InvalidInputError(
             f"Its columns are {limits.listed(headings)}. Head them `wavelength (nm),n,k`, "
             "or `wavelength (nm),e1,e2` for a permittivity."
         )
-    return table.columns[axis].real, axis_heading(headings[axis]) or "", columns
+    return constants
 
 
 def _sorted(name: str, axis: Floats, unit: AxisUnit, values: Floats) -> _Samples:

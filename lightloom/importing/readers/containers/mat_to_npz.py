@@ -22,8 +22,8 @@ def _flattened(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
     elif not name.startswith("__") and (array := np.asarray(value)).size:
         if array.dtype.kind in "OT":  # Strings, or a cell of names.
             cells = [np.ravel(cell) for cell in array.flat]
-            is_text = all(cell.dtype.kind == "U" and cell.size < 2 for cell in cells)
-            array = np.array(["".join(cell) for cell in cells]) if is_text else array
+            is_text = all(cell.dtype.kind in "US" and cell.size < 2 for cell in cells)
+            array = np.array(["".join(cell.astype(str)) for cell in cells]) if is_text else array
         yield name, array
 
 

@@ -59,25 +59,19 @@ def as_table(arrays: Arrays) -> tuple[Table, dict[Named, float]] | None:
     lengths = {each.size for each in numbers.values()} - {1}
     if len(lengths) != 1 or matrix.ndim > 2 or any(each.ndim > 1 for each in numbers.values()):
         return None
-    (rows,) = lengths
+    (rows,), shared, columns = lengths, {}, {}
     is_spectrum = any(axis_heading(k) is not None and v.size > 1 for k, v in numbers.items())
     if matrix.ndim < 2 and (is_spectrum or matrix.size != rows):  # The parameters of one run.
-        shared, columns = (
-            dict(zip(_parameter_names(arrays, matrix.size), matrix.flat, strict=True)),
-            {},
-        )
+        shared = dict(zip(_parameter_names(arrays, matrix.size), matrix.flat, strict=True))
     elif rows in matrix.shape:
         own = (matrix.T if len(matrix) == rows else matrix).reshape(-1, rows)
         names = (f"{k} ({unit})" if unit else k for k, unit in _parameter_names(arrays, len(own)))
-        shared, columns = {}, dict(zip(names, own, strict=True))
+        columns = dict(zip(names, own, strict=True))
     else:
         return None
     unit = "".join(_texts(arrays, _AXIS_UNIT)[:1])
     for key, each in numbers.items():
-        is_hz = key == "f" and each.real.min() > 1e6  # As Lumerical names it.
-        heading = (
-            "f (Hz)" if is_hz else f"{key} ({unit})" if unit and axis_heading(key) == "" else key
-        )
+        heading = f"{key} ({unit})" if unit and axis_heading(key) == "" else key
         if each.size > 1 or axis_heading(key) is not None:
             columns[heading] = np.broadcast_to(each, rows)
         else:
@@ -90,10 +84,10 @@ def as_table(arrays: Arrays) -> tuple[Table, dict[Named, float]] | None:
 
 
 def array_curves(arrays: Arrays, findings: Findings) -> list[Curves]:
-    odd = (
-        name for name, each in arrays.items() if not each.size or each.dtype.kind not in "biufcUS"
-    )
+    odd = (k for k, v in arrays.items() if not v.size or v.dtype.kind not in "biufcUS")
     findings.leave_out(odd, "as neither numbers nor names")
+    if "f" in (numbers := numeric(arrays)) and numbers["f"].real.min() > 1e6:  # As in Lumerical.
+        arrays = {"f (Hz)" if name == "f" else name: each for name, each in arrays.items()}
     if found := as_table(arrays):
         curves = [each.with_parameters(found[1]) for each in table_curves([found[0]], findings)]
     else:
@@ -151,8 +145,6 @@ def _take_axis(numbers: Arrays, findings: Findings) -> tuple[Floats | None, str]
         if not (places := find_named([given], list(numbers))):
             raise unknown_name(given, list(numbers), "axis_column")
         names.insert(0, list(numbers)[places[0]])
-    elif not names and "f" in numbers and numbers["f"].real.min() > 1e6:  # Lumerical's, in Hz.
-        names = ["f"]
     if not names:
         return None, ""
     axis = np.atleast_1d(numbers.pop(names[0]).real)

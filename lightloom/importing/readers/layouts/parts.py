@@ -14,6 +14,7 @@ from lightloom.importing.readers.layouts.tables import titled
 from lightloom.importing.readers.layouts.wide_tables import find_points, read_wide
 from lightloom.importing.readers.numerics import is_monotonic, without_counted_header
 from lightloom.importing.readers.spelling.headings import axis_heading, is_axis, is_numbering, stem
+from lightloom.importing.readers.spelling.meanings import read_meaning
 from lightloom.importing.readers.tables.blocks import Table
 from lightloom.importing.readers.tables.scanner import read_tables
 from lightloom.problems.errors import InvalidInputError
@@ -51,6 +52,8 @@ def read_parts(members: Members, findings: Findings) -> Arrays | None:
         with limits.in_file(path):
             if (found := read_arrays(members[path], name)) is None:
                 tables = read_tables(members[path], limits.MAX_BYTES, findings)
+                if (name == "params" or is_axis(name)) and _is_spectrum(tables[0]):
+                    return None
                 found = _table_arrays(tables, name, arrays, findings)
             elif len(found) == 1 and (name == "params" or is_axis(name)):
                 found = dict(zip([name], found.values(), strict=True))
@@ -60,6 +63,12 @@ def read_parts(members: Members, findings: Findings) -> Arrays | None:
         arrays |= found
         limits.check_count(sum(each.size for each in arrays.values()), limits.MAX_VALUES, "values")
     return {name: each for name, each in arrays.items() if name != "run numbers"}
+
+
+def _is_spectrum(table: Table) -> bool:
+    """A whole spectrum may be named as a part is, such as `R_vs_wavelength.txt`."""
+    has_axis = any(axis_heading(each) is not None for each in table.headings)
+    return has_axis and any(read_meaning(each).is_optical for each in table.headings)
 
 
 def _table_arrays(tables: list[Table], name: str, known: Arrays, findings: Findings) -> Arrays:
@@ -83,6 +92,8 @@ def _table_arrays(tables: list[Table], name: str, known: Arrays, findings: Findi
         is_named = is_headed and table.headings[0] != "0"
         return arrays | {name: matrix} | ({"names": np.array(table.headings)} if is_named else {})
     if is_axis(name):
+        if 1 not in matrix.shape or (has_axis and arrays):
+            raise InvalidInputError("By its name it is the axis. Give only that, or rename it.")
         return {table.headings[0] if axis_heading(table.headings[0]) else name: matrix}
     runs = set(known.get("params", matrix).shape)
     for each in (matrix, matrix.T) if not is_headed and not runs & set(matrix.shape) else ():

@@ -49,7 +49,7 @@ def read_patterns(arrays: Arrays, findings: Findings) -> Patterns | None:
     names = find_array(arrays, _GEOMETRY), find_array(arrays, _AMPLITUDE)
     if not names[0] or not names[1]:
         return None
-    arrays = numeric({name: each for name, each in arrays.items() if name != "dipoles_um3"})
+    arrays = numeric({k: v for k, v in arrays.items() if k != "dipoles_um3" and v.size > 1})
     if names[0] not in arrays or names[1] not in arrays:
         raise InvalidInputError("`geometry` and `amplitude` must be arrays of numbers.")
     geometry, amplitude = arrays[names[0]].real, arrays[names[1]]

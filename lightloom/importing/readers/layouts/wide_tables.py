@@ -40,8 +40,6 @@ _OWN_POINT = re.compile(rf"'?(.+) at ({NUMBER}) (\w+)")
 # What a table of lightloom's candidates says of each.
 _SCORE = re.compile(r"met|mse|max_error|pi|yield|reduced_chi2|margin \d.*|uncertainty of .*")
 _STRAY_POINT = re.compile(r"nan|inf|n/a|#.+|(.* )?\d{3,}([.,]\d+)?( \w+)?", re.I)
-
-
 _Series = tuple[str, str, tuple[tuple[Named, float], ...]]
 
 
@@ -95,7 +93,10 @@ def _is_numbered(points: list[Point]) -> bool:
     is_response = (
         not first.label or meaning.polarization or (len(first.label) > 1 and meaning.quantity)
     )
-    if first.parameters or (unit and (is_response or not is_length(first.unit))):
+    if unit and unit.base == "deg":  # `R 1 deg` is a point, but `a1 (deg)` a parameter.
+        is_response = is_response or first.label in ("R", "T", "A")
+    is_frequency = unit and unit.base != "deg" and not is_length(first.unit)
+    if first.parameters or is_frequency or (unit and is_response):
         return False
     is_counting = places[0] <= 1 and places == [places[0] + step for step in range(len(places))]
     return places[0].is_integer() and (is_counting or (not is_response and places[-1] < 10))
@@ -163,8 +164,9 @@ def read_library(table: Table, axes: list[int], findings: Findings) -> list[Curv
     named = find_named(answers.parameters + answers.conditions, headings)
     others = [column for column in range(len(headings)) if column not in axes]
     optical = [at for at in others if at not in named and _may_be_response(table, at)]
-    # Beside a power, `t` is a thickness. With none, it may be one.
+    # Beside a power, `t` is a thickness. With none, it may be one, and so may `amplitude`.
     letters = [at for at in optical if may_be_size(headings[at]) and headings[at].islower()]
+    letters += [at for at in others if read_meaning(headings[at]).scale and at not in optical]
     optical = [at for at in optical if at not in letters]
     has_power = any(read_meaning(bare_label(headings[at])).part != "phase" for at in optical)
     responses = find_named(answers.columns, headings)
@@ -174,13 +176,9 @@ def read_library(table: Table, axes: list[int], findings: Findings) -> list[Curv
     responses = responses or optical or others[-1:]
     # What follows the responses may be another result, unless it is a size.
     last = max(responses) if others and others[0] < min(responses) else len(headings)
-    rest = [
-        at
-        for at in others
-        if at not in (*responses, *named)
-        and not (find_unit(split_heading(headings[at])[1]) and at not in optical)
-        and (at in optical or (at > last and not is_mask(headings[at], table.columns[at])))
-    ]
+    results = [at for at in others if at > last and not find_unit(split_heading(headings[at])[1])]
+    results = [at for at in results if not is_mask(headings[at], table.columns[at])]
+    rest = sorted({*optical, *results} - {*responses, *named})
     findings.leave_out((headings[at] for at in rest), f"{NOT_CHOSEN} or `parameters`")
     findings.leave_out((headings[at] for at in axes[1:]), "as the axis again")
     axis = table.columns[axes[0]].real if axes else findings.missing_axis(1)

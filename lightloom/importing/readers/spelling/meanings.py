@@ -158,7 +158,7 @@ def read_meaning(label: str) -> Meaning:
         part="".join(parts),
         scale=cast(Scale | None, scale),
         words=(*words, *forms),
-        is_sure=not (rest and (named or parts)),
+        is_sure=not (rest and (named or parts or re.search(r"\b[rt]\d*\b", " ".join(rest)))),
     )
     if networks:
         meaning = _s_parameter(networks[0], meaning)

@@ -28,43 +28,28 @@ _NO_PARAMETER = "One of its parameters is missing or not a number."
 _SHORT = "It covers only a part of the axis, as a run does that was cut short."
 _UNPHYSICAL = "Its values lie far outside 0 to 1, so the run failed."
 _ROUND_OFF, _SAME = 1e-6, 0.01
+_Conversions = dict[tuple[str, Quantity], Conversion]  # From a label's values to a term.
 
 
 def build_sweep(curves: list[Curves], wanted: Wanted | None, findings: Findings) -> Sweep:
-    """While the scale is a question, the sweep has the values as written."""
-    written = defaultdict(list)
-    for each in curves:
-        written[each.label].append(each.values)
-    limits.check_count(len(written), limits.MAX_RESPONSES, "responses")
     has_parameters = any(not is_index(name) for each in curves for name, _ in each.parameters)
-    labels = {label: any(map(np.iscomplexobj, parts)) for label, parts in written.items()}
-    plan = plan_responses(labels, wanted, has_parameters, findings)
-    conversions = _conversions(plan, written, findings)
-    if "scale" in findings.questions:
-        said = {label: own for each in plan.values() for label, own in each.terms.items()}
-        plan = as_written(said, None, has_parameters, Findings(findings.answers))
-        conversions = _conversions(plan, written, findings)
+    plan, conversions = _plan(curves, wanted, has_parameters, findings)
     curves = _planned(curves, {label for label, _ in conversions}, findings)
     runs = match_runs(curves, findings)
-    faults: dict[str, Flags] = defaultdict(lambda: np.zeros(len(runs.designs), bool))
-    is_used = np.zeros(len(runs.designs), bool)
-    for each, numbers in zip(curves, runs.numbers, strict=True):
-        is_used[numbers] |= each.values.any(1)
-        faults[MASKED][numbers] |= False if each.masked is None else each.masked
     curves, unit = ascending(curves, findings)
     axis = common_axis(curves, findings)
-
+    is_used, is_masked, is_short = np.zeros((3, len(runs.designs)), bool)
     placed = defaultdict(list)
     for each, numbers in zip(curves, runs.numbers, strict=True):
         placed[each.condition].append((each, numbers))
-    shape = len(runs.designs), len(axis)
-    limits.check_count(
-        shape[0] * shape[1] * len(conversions) * len(placed), limits.MAX_VALUES, "values"
-    )
+        is_used[numbers] |= each.values.any(1)
+        is_masked[numbers] |= False if each.masked is None else each.masked
+    size = len(runs.designs) * len(axis) * len(conversions) * len(placed)
+    limits.check_count(size, limits.MAX_VALUES, "values")
     responses, quantities, lacking = {}, {}, {}
     for (condition, own), (name, recipe) in product(placed.items(), plan.items()):
         name = f"{name} {condition}".strip() or recipe.quantity
-        responses[name], lacks = _response(recipe, own, conversions, axis, faults[_SHORT], findings)
+        responses[name], lacks = _response(recipe, own, conversions, axis, is_short, findings)
         lacking[f"It lacks {limits.listed([name])}, which other runs have."] = lacks
         quantities[name] = recipe.quantity
     powers = [name for name in responses if quantities[name] in POWERS]
@@ -81,9 +66,9 @@ def build_sweep(curves: list[Curves], wanted: Wanted | None, findings: Findings)
     is_sweep = has_parameters and len(runs.designs) > 1
     kept = findings.keep(
         {
-            MASKED: faults[MASKED] & has_failed,
+            MASKED: is_masked & has_failed,
             _NO_PARAMETER: _lacks_parameter(runs.designs),
-            _SHORT: faults[_SHORT],
+            _SHORT: is_short,
             **lacking,
             NOT_FINITE: has_failed,
             UNUSED: ~is_used & is_used.any(),
@@ -106,10 +91,27 @@ def build_sweep(curves: list[Curves], wanted: Wanted | None, findings: Findings)
     )
 
 
+def _plan(
+    curves: list[Curves], wanted: Wanted | None, has_parameters: bool, findings: Findings
+) -> tuple[dict[str, Recipe], _Conversions]:
+    """While the scale is a question, the values stay as written."""
+    written = defaultdict(list)
+    for each in curves:
+        written[each.label].append(each.values)
+    limits.check_count(len(written), limits.MAX_RESPONSES, "responses")
+    labels = {label: any(map(np.iscomplexobj, parts)) for label, parts in written.items()}
+    plan = plan_responses(labels, wanted, has_parameters, findings)
+    conversions = _conversions(plan, written, findings)
+    if "scale" not in findings.questions:
+        return plan, conversions
+    said = {label: own for each in plan.values() for label, own in each.terms.items()}
+    plan = as_written(said, None, has_parameters, Findings(findings.answers))
+    return plan, _conversions(plan, written, findings)
+
+
 def _conversions(
     plan: dict[str, Recipe], written: dict[str, list[NDArray[Any]]], findings: Findings
-) -> dict[tuple[str, Quantity], Conversion]:
-    """Return how each label's values become a term of each quantity."""
+) -> _Conversions:
     conversions = {}
     for recipe in plan.values():
         for label, meaning in recipe.terms.items():
@@ -143,7 +145,7 @@ def _planned(curves: list[Curves], labels: set[str], findings: Findings) -> list
 def _response(
     recipe: Recipe,
     curves: list[tuple[Curves, Indices]],
-    conversions: dict[tuple[str, Quantity], Conversion],
+    conversions: _Conversions,
     axis: Floats,
     is_short: Flags,
     findings: Findings,

@@ -41,30 +41,21 @@ def plan_responses(
     if "other" in (answers.quantity, answers.holds, wanted):
         return as_written(said, wanted, has_parameters, findings)
     said = _of_one_port(said, findings)
-    is_phase = asked in PHASES or answers.holds in PHASES
     powers = {} if asked in PHASES else find_powers(said, has_parameters, findings)
     recipes = power_recipes(powers, asked, has_parameters, findings) if powers else []
-    phases = {label: each for label, each in said.items() if each.part == "phase"}
-    if powers and not (asked == "all" or answers.columns or is_phase):
-        phases = {}
-    if is_phase or asked == "all":
-        waves = {k: v for k, v in said.items() if is_phase or v.quantity in PHASE_OF}
-        parts = {k: v for k, v in waves.items() if labels[k] or v.part in ("re", "im")}
-        unnamed = {k: replace(v, part="phase") for k, v in said.items() if not v.quantity}
-        phases = phases or parts or (unnamed if is_phase else {})
-    recipes += _phase_recipes(phases, asked, {each.quantity for each in recipes}, findings)
+    if not powers or asked == "all" or answers.columns or answers.holds in PHASES:
+        phases = _find_phases(said, labels, asked, answers.holds)
+        recipes += _phase_recipes(phases, asked, {each.quantity for each in recipes}, findings)
     if not recipes:
         return as_written(said, wanted, has_parameters, findings)
-    if asked == "all":
-        used = {label for each in recipes for label in each.terms}
-        others = [
-            k for k, v in said.items() if k not in used and (answers.columns or v.name is not None)
-        ]
-        recipes += [Recipe(said[k].name or k, "other", {k: said[k]}) for k in others]
-    for label in (label for each in recipes for label in each.terms if not answers.columns):
-        own = said[label]
+    used = {label for each in recipes for label in each.terms}
+    for label, own in said.items():
         is_confirmed = own.quantity == answers.quantity if own.quantity else len(said) == 1
-        if not own.is_sure and not is_confirmed and not answers.holds:
+        if label not in used and asked == "all" and (answers.columns or own.name is not None):
+            recipes.append(Recipe(own.name or label, "other", {label: own}))
+        elif label in used and not (
+            own.is_sure or is_confirmed or answers.holds or answers.columns
+        ):
             doubt = f"Not all of {listed([label])} is understood. Which columns are to be read?"
             findings.ask("columns", doubt, said)
     return _named(recipes)
@@ -106,14 +97,27 @@ def _of_one_port(said: Labelled, findings: Findings) -> Labelled:
     return {label: each for label, each in said.items() if each.port in ("", port)}
 
 
+def _find_phases(
+    said: Labelled, is_complex: dict[str, bool], asked: Wanted | None, holds: Quantity | None
+) -> Labelled:
+    """Prefer phases that are written out. If one is asked for, any other values may give it."""
+    phases = {label: each for label, each in said.items() if each.part == "phase"}
+    is_asked = asked in PHASES or holds in PHASES
+    if phases or not (is_asked or asked == "all"):
+        return phases
+    waves = {k: v for k, v in said.items() if is_asked or v.quantity in PHASE_OF}
+    parts = {k: v for k, v in waves.items() if is_complex[k] or v.part in ("re", "im")}
+    return parts or {k: replace(v, part="phase") for k, v in waves.items() if not v.quantity}
+
+
 def _phase_recipes(
     phases: Labelled, asked: Wanted | None, sides: set[Quantity], findings: Findings
 ) -> list[Recipe]:
     """A real and an imaginary part make one phase. Of the modes of a port, only the lit one has."""
     holds = findings.answers.holds
     waves: dict[tuple[Quantity, Meaning], Labelled] = defaultdict(dict)
+    beside = PHASE_OF.get(min(sides)) if len(sides) == 1 else None
     for label, each in phases.items():
-        beside = PHASE_OF.get(next(iter(sides))) if len(sides) == 1 else None
         told = (holds, each.quantity, PHASE_OF.get(each.quantity), asked, beside)
         if not (quantity := next((phase for x in told for phase in PHASES if phase == x), None)):
             findings.ask("holds", f"Of which wave is {listed([label])} the phase?", PHASES)
@@ -123,14 +127,12 @@ def _phase_recipes(
             waves[quantity or PHASES[-1], replace(each, part="")][label] = each
     waves = {k: v for k, v in waves.items() if {x.part for x in v.values()} not in ({"re"}, {"im"})}
     kinds = [(quantity, wave.polarization) for quantity, wave in waves]
-    return [
-        Recipe(
-            wave.name or (wave.polarization if kinds.count(kind) == 1 else min(terms)),
-            kind[0],
-            terms,
-        )
-        for kind, ((_, wave), terms) in zip(kinds, waves.items(), strict=True)
-    ]
+    recipes = []
+    for (quantity, wave), terms in waves.items():
+        is_only = kinds.count((quantity, wave.polarization)) == 1
+        name = wave.name or (wave.polarization if is_only else min(terms))
+        recipes.append(Recipe(name, quantity, terms))
+    return recipes
 
 
 def as_written(
@@ -147,10 +149,7 @@ def as_written(
             raise InvalidInputError(
                 f"The problem is of {wanted}. Say which the file holds.", "quantity"
             )
-    elif any(said[label].quantity is None for label in labels) and answers.quantity in (
-        None,
-        "all",
-    ):
+    elif answers.quantity in (None, "all") and not all(said[x].quantity for x in labels):
         findings.ask(
             "quantity",
             f"The file does not name the quantity in {what}. Is it `absorbance` (1 − R − T), "
