@@ -118,6 +118,13 @@ def test_a_file_is_a_target_for_a_problem_with_an_angle_and_a_phase(client):
     assert [each["name"] for each in shown["curves"]] == list(solved["spectrum"])
 
 
+def test_candidates_for_bands_come_back_without_their_scores(client):
+    request = {"bands": [{"start": 500, "end": 520, "min": 0.5}], "refine": "surrogate", "top_k": 2}
+    table = client.post("/v1/designs?format=csv", json=request).content
+    shown = post(client, "files/preview", {"a.csv": table})
+    assert {*shown["parameters"], *shown["fixed"]} == {"p", "w", "h1", "h2", "h3"}
+
+
 def test_a_long_table_of_n_and_k_is_taken(client):
     rows = np.c_[np.linspace(300, 1700, 28_001), np.full((28_001, 2), [1.5, 0.1])]
     assert (

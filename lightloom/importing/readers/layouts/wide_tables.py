@@ -134,7 +134,7 @@ def read_wide(table: Table, points: dict[int, Point], findings: Findings) -> lis
     is_solution = any("@" in table.headings[column] for column in points)
     if is_solution and names & {"x", "r"} and len(table.columns[0]) > 1:
         raise not_a_spectrum("it is a field, with a row for each place in space")
-    if {"met", "max_error"} <= names:
+    if "met" in names and "checked_by" in findings.left_out:
         scores = [each for each in others if _SCORE.fullmatch(table.headings[each])]
         findings.leave_out((table.headings[each] for each in scores), "as scores")
         others = [each for each in others if each not in scores]
