@@ -4,63 +4,54 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Page
 
 from benchmarks.client import SIZES, Inputs, prepare
 from benchmarks.report import Row
-from benchmarks.servers import program
-from benchmarks.service import fresh_service
 from lightloom.client import Client
+from tests.harness.service import fresh_service
+from tests.page.browsers import WINDOW, launched
 
 TURNS, MOVES, SECONDS_PER_ACTION = 3, 40, 3
-WINDOW = {"width": 1440, "height": 900}
-# `timed` runs from the user's event, or the page's start, to the end of the frame after its work.
+CURVE, OWN_CURVE = ".chart [data-name]", "[data-name='Your design']:not(.stale)"
+# `timed` runs from the user's event, or the page's start, to the end of the first frame that has
+# what is `awaited`. With nothing awaited, that is the frame in which no card is busy any more.
 STOPWATCH = """
-let [startedMs, changedMs] = [0, 0];
+let [startedMs, shown, awaited] = [0, null, sessionStorage.awaited ?? null];
+const isBusy = () => !document.querySelector(".card") || document.querySelector("[aria-busy=true]");
+const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
 performance.setResourceTimingBufferSize(10000);
-for (const name of ["click", "input"]) {
+for (const name of ["click", "input", "pointerdown"]) {
   addEventListener(name, () => (startedMs ??= performance.now()), { capture: true });
 }
-const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-new MutationObserver((changes) => {
-  // Fetching Plotly ahead changes the head, and shows nothing.
-  if (changes.every(({ target }) => target === document.head)) return;
-  frame().then(() => (changedMs = performance.now()));
+new MutationObserver(() => {
+  if (startedMs === null) return;
+  const isShown = awaited ? document.querySelector(awaited) : !isBusy();
+  shown = isShown ? (shown ?? frame().then(() => performance.now())) : null;
 }).observe(document, { subtree: true, childList: true, attributes: true });
+window.expect = (selector) => void ([startedMs, shown, awaited] = [null, null, selector]);
 window.timed = async () => {
   do {
     await new Promise((done) => setTimeout(done, 30));
-  } while (!changedMs || document.querySelector("[aria-busy=true]"));
-  await frame();
+  } while (!shown || isBusy());
+  const shownMs = await shown;
   let [waitedMs, until] = [0, startedMs];
   for (const { initiatorType, startTime, responseEnd } of performance.getEntries()) {
-    if (initiatorType !== "fetch" || responseEnd < until) continue;
+    if (initiatorType !== "fetch" || responseEnd < until || responseEnd > shownMs) continue;
     waitedMs += responseEnd - Math.max(startTime, until);
     until = responseEnd;
   }
-  const times = [changedMs - startedMs, waitedMs];
-  startedMs = null;
-  return times;
+  return [shownMs - startedMs, waitedMs];
 };
 """
 Times = list[list[float]]  # For each turn: all of it, and the part spent on requests.
 
 
-@contextmanager
-def chromium() -> Iterator[Browser]:
-    """The system's Chromium, so that Playwright downloads no browser."""
-    # Each new window would load the address bar's own pages, which takes a core for a second.
-    flags = ["--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup"]
-    path = program("chromium")
-    with sync_playwright() as tool, tool.chromium.launch(executable_path=path, args=flags) as found:
-        yield found
-
-
 def run() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder, fresh_service() as api, chromium() as browser:
+    with tempfile.TemporaryDirectory() as folder, fresh_service() as api, launched() as browser:
         url = str(api.base_url)
         with Client(url, progress=False, on_warning=lambda _: None) as client:
             usual, large = (
@@ -72,7 +63,7 @@ def run() -> Iterator[Row]:
 
 
 def _actions(browser: Browser, url: str, inputs: Inputs, is_usual: bool) -> dict[str, Times]:
-    """At the usual size, the Design view has the shipped model and its solver."""
+    """At the usual size, Structure has films and Design the shipped model; else a grating."""
     found: dict[str, Times] = {}
 
     def visit(name: str, view: str) -> Page:
@@ -80,46 +71,57 @@ def _actions(browser: Browser, url: str, inputs: Inputs, is_usual: bool) -> dict
             for context in browser.contexts:  # Each visit starts with an empty cache.
                 context.close()
             page = browser.new_page(viewport=WINDOW)
-            page.add_init_script(STOPWATCH)
+            page.add_init_script(f'sessionStorage.awaited = "{CURVE}";{STOPWATCH}')
             page.goto(f"{url}/#/{view}")
-            found.setdefault(f"Open {name}, with an empty cache", []).append(timed(page))
+            row = f"{name}: the first plot, with an empty cache"
+            found.setdefault(row, []).append(page.evaluate("timed()"))
         return page
 
-    def timed(page: Page) -> list[float]:
+    def timed(action: Callable[[], object], awaited: str | None = None) -> list[float]:
+        page.evaluate("selector => expect(selector)", awaited)
+        action()
         return list(page.evaluate("timed()"))
 
     def act(name: str, action: Callable[[int], object], turns: int = TURNS) -> None:
         started = time.monotonic()
         for turn in range(turns):
-            action(turn)
-            found.setdefault(name, []).append(timed(page))
-            if turns < MOVES and time.monotonic() - started > SECONDS_PER_ACTION:
+            found.setdefault(name, []).append(timed(partial(action, turn)))
+            if time.monotonic() - started > SECONDS_PER_ACTION:
                 break
+
+    def slide(name: str) -> None:
+        move = partial(page.press, ".slider [type=range] >> nth=1", "ArrowRight")
+        found[name] = [timed(move, OWN_CURVE) for _ in range(MOVES)]
 
     def choose(field: str, name: str) -> Callable[[int], None]:
         return lambda _: page.set_input_files(field, inputs.folder / name)
 
-    page = visit("Design", "design" if is_usual else f"design/{inputs.model}")
-    slider = "#sliders [aria-label='w (nm)']"
-    act("Move a slider", lambda _: page.press(slider, "ArrowRight"), MOVES)
-    act("Estimate yield", lambda _: page.click("#estimate-yield"))
-    act("Choose an example", lambda turn: page.select_option("#example", index=(turn + 1) % 2))
-    page.select_option("#design-model", inputs.model)
-    timed(page)
-    act("Design for a file", choose("#measured-file", "target.csv"))
-    page.hover("nav >> text=Far field")
-    page.wait_for_function("() => 'Plotly' in window")
-    act("Go on to Far field, once Plotly has started", lambda _: page.click("text=Far field"), 1)
+    page = visit("Structure", "structure")
+    if not is_usual:
+        timed(lambda: page.select_option("#gallery", "Wire-grid polariser"))
+    slide("Structure: a slider, to the coarse spectrum")
+    act("Structure: find designs", lambda _: page.click("text=Find designs"), 1)
+
+    page = visit("Design", "design" if is_usual else f"design?model={inputs.model}")
+    slide("Design: a slider")
+    act("Design: choose an example", lambda _: page.select_option("#example", index=1), 1)
+    timed(lambda: page.click("text=Add a band"))
+    act("Design: estimate yield", lambda _: page.click("#bands .primary"))
+    timed(lambda: page.click(".tools >> text=New"))
+    timed(lambda: page.select_option("#model", inputs.model))
+    act("Design: for a file", choose("#measured-file", "target.csv"), 1)
 
     page = visit("Far field", "far-field")
-    act("Upload a layout", choose("#layout-file", "radii.csv"), 1)
-    act("Paint", lambda turn: page.click("#layout-canvas", position={"x": 40 * turn + 9, "y": 9}))
-    act("Switch the scale", lambda turn: page.click(f"#scale input >> nth={turn % 2}"))
+    act("Far field: upload a layout", choose("#layout-file", "radii.csv"), 1)
+    act(
+        "Far field: paint", lambda turn: page.click("canvas", position={"x": 40 * turn + 9, "y": 9})
+    )
+    act("Far field: switch the scale", lambda turn: page.click(f"[name=Scale] >> nth={turn % 2}"))
 
-    page = visit("Data and models", "data")
-    act("Preview a sweep", choose("#sweep-file", "sweep.csv"))
-    act("Save it", lambda _: page.click("#save-dataset button"), 1)
-    act("Show a job", lambda turn: page.click(f"#job-list input >> nth={-1 - turn}"))
+    page = visit("Data", "data")
+    act("Data: preview a sweep", choose("#sweep-file", "sweep.csv"), 1)
+    act("Data: save it", lambda _: page.click("text=Save dataset"), 1)
+    act("Data: show a job", lambda turn: page.click(f"#jobs tbody input >> nth={1 + turn}"))
     return found
 
 

@@ -1,18 +1,16 @@
 """The web page. Its files need no API key: it asks for one when the API does."""
 
 import mimetypes
-from importlib.metadata import distribution
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
 from fastapi.staticfiles import StaticFiles
 
 FOLDER = Path(__file__).parents[1] / "page"
-PLOTLY = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
 HEADERS = {
-    # Plotly styles its plots inline, and draws heat maps as data: images.
-    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; "
-    "img-src 'self' data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    # A study's figures are fetched with the key, and so shown from blob: addresses.
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",  # Revalidate, so that an upgrade never mixes old and new modules.
 }
@@ -29,16 +27,8 @@ async def index(request: Request) -> Response:
     return await page_file("index.html", request)
 
 
-@router.get("/page/plotly.min.js")
-def plotly(request: Request) -> Response:
-    return _with_headers(_files.file_response(PLOTLY, PLOTLY.stat(), request.scope))
-
-
 @router.get("/page/{path:path}")
 async def page_file(path: str, request: Request) -> Response:
-    return _with_headers(await _files.get_response(path, request.scope))
-
-
-def _with_headers(response: Response) -> Response:
+    response = await _files.get_response(path, request.scope)
     response.headers.update(HEADERS)
     return response

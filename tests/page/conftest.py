@@ -1,11 +1,13 @@
 """One service, with a worker and an API key, and one browser."""
 
+import os
+
 import httpx
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.page import WINDOW, chromium
 from tests.client.service import threaded_service
+from tests.page.browsers import WINDOW, launched
 from tests.page.helpers import KEY, PATIENCE_MS, Tab
 
 expect.set_options(timeout=PATIENCE_MS)
@@ -19,25 +21,36 @@ def gate(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def api(gate):
-    with httpx.Client(base_url=gate.url, headers={"Authorization": f"Bearer {KEY}"}) as api:
+    headers = {"Authorization": f"Bearer {KEY}"}
+    with httpx.Client(base_url=gate.url, headers=headers, timeout=PATIENCE_MS / 1000) as api:
         yield api
 
 
 @pytest.fixture(scope="package")
-def context(api):
-    """Its tabs share a cache, but not the key."""
-    with chromium() as browser:
-        context = browser.new_context(viewport=WINDOW, base_url=str(api.base_url))
-        context.set_default_timeout(PATIENCE_MS)
-        yield context
+def browser():
+    with launched(os.getenv("LIGHTLOOM_TEST_BROWSER", "chromium")) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="package")
+def context(browser):
+    """Its tabs share a cache, but neither the key nor their work."""
+    return browser.new_context(viewport=WINDOW)
 
 
 @pytest.fixture
-def tab(context, api):
-    """A new tab, which fails its test on a console error or a request to another host."""
-    tab = Tab(context.new_page())
-    yield tab
-    tab.page.close()
-    assert tab.errors == []
-    own = (f"{api.base_url}/", f"blob:{api.base_url}/", "data:")
-    assert [url for url in tab.urls if not url.startswith(own)] == []
+def tab(context, gate):
+    with Tab(context.new_page(), gate.url) as tab:
+        yield tab
+
+
+@pytest.fixture
+def phone(browser, gate):
+    if browser.browser_type.name != "chromium":
+        pytest.skip("Only Chromium can be sent a finger's swipe.")
+    size = {"width": 380, "height": 700}
+    with (
+        browser.new_context(viewport=size, has_touch=True, is_mobile=True) as context,
+        Tab(context.new_page(), gate.url) as tab,
+    ):
+        yield tab

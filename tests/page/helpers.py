@@ -1,63 +1,85 @@
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import expect
 
+from tests.client.service import TINY
+
+BRIEF_TRAINING = {"network": TINY | {"components": 2}, "recipe": {"steps": 5}}
 KEY = "the key"
 PATIENCE_MS = 60_000
-GDS_HEADER = b"\x00\x06\x00\x02"
+NETWORK = (Path(__file__).parent / "network.js").read_text()
 
 
 class Tab:
-    """A page, with all that it has requested and complained of."""
+    """A page that fails its test on a script's error, or on a request to another host."""
 
-    def __init__(self, page):
-        self.page, self.errors, self.urls, self._statuses = page, [], [], []
+    def __init__(self, page, url):
+        self.page, self.url, self._errors, self._urls = page, url, [], []
+        page.set_default_timeout(PATIENCE_MS)
+        page.add_init_script(NETWORK)
         page.on("console", self._note)
-        page.on("pageerror", lambda error: self.errors.append(error.stack))
-        page.on("request", lambda request: self.urls.append(request.url))
-        page.on("dialog", lambda dialog: dialog.accept())
+        page.on("pageerror", lambda error: self._errors.append(error.stack))
+        page.on("request", lambda request: self._urls.append(request.url))
+        page.on("dialog", lambda dialog: dialog.accept("renamed"))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.page.close()
+        assert self._errors == []
+        own = (f"{self.url}/", f"blob:{self.url}/")
+        assert [url for url in self._urls if not url.startswith(own)] == []
 
     def _note(self, message):
-        is_provoked = any(f"a status of {status}" in message.text for status in self._statuses)
-        if message.type == "error" and not is_provoked:
-            self.errors.append(message.text)
+        # Chromium itself logs every refusal, even one that the page handles.
+        if message.type == "error" and "Failed to load resource" not in message.text:
+            self._errors.append(message.text)
 
-    def allow_refusals(self, status):
-        """Chromium itself logs every 4xx, even one that the page handles."""
-        self._statuses.append(status)
-
-    def open(self, view):
-        self.page.add_init_script(f"sessionStorage.setItem('lightloom-api-key', '{KEY}')")
-        self.page.goto(f"/#/{view}")
+    def open(self, view, **inputs):
+        """Open a view, with some inputs in place of its first ones."""
+        stored = {"lightloom-api-key": KEY, f"lightloom-{view}": json.dumps(inputs)}
+        self.page.add_init_script(
+            f"if (!sessionStorage.length) Object.assign(sessionStorage, {json.dumps(stored)})"
+        )
+        self.page.goto(f"{self.url}/#/{view}")
+        self.settle()
         return self.page
 
-    def exchange(self, path, act):
-        """Return the body of the next POST to a path, and its answer once the page has shown it."""
-        with self.page.expect_response(
-            lambda response: response.url.endswith(path) and response.request.method == "POST"
-        ) as waiting:
-            act()
-        response = waiting.value
-        is_json = response.request.headers["content-type"] == "application/json"
-        body, answer = response.request.post_data_json if is_json else None, response.json()
-        self.settle()
-        return body, answer
-
     def settle(self):
-        expect(self.page.locator("[aria-busy=true]")).to_have_count(0)
-
-    def curves(self, plot):
-        """The values of each curve in a Plotly plot, by name."""
-        return self.page.locator(f"{plot}.js-plotly-plot").first.evaluate(
-            "plot => Object.fromEntries(plot.data.map((it) => [it.name, [...(it.y ?? it.r)]]))"
+        """Wait until the page shows the results of its inputs."""
+        self.page.wait_for_function(
+            "() => document.querySelector('.card') && !document.querySelector('[aria-busy=true]')"
         )
 
-    def curve(self, name, chart=0):
-        """Read a curve off a chart of the Design view, by the ticks of its axis."""
-        area = self.page.locator(".chart").nth(chart)
-        path = area.locator(f"[data-name='{name}']").get_attribute("d")
+    def last(self, path):
+        """Return the body and the answer of the last exchange at a path, once all is shown."""
+        self.settle()
+        found = self.page.evaluate("path => JSON.stringify(network.last(path))", path)
+        return json.loads(found)
+
+    def count(self, path):
+        return self.page.evaluate("path => network.count(path)", path)
+
+    def hold(self, path):
+        """Keep the answers at a path back, as a slow service would, until `release`."""
+        self.page.evaluate("path => network.hold(path)", path)
+
+    def release(self):
+        self.page.evaluate("network.release()")
+
+    def cut_off(self, path):
+        """Let requests to a path fail as if the service were away. None ends that."""
+        self.page.evaluate("path => (network.cutOff = path)", path)
+
+    def curve(self, name, within="main"):
+        """Read a curve off its chart, by the ticks of the axis."""
+        line = f"path[data-name='{name}']"
+        area = self.page.locator(f"{within} .chart:has({line})").first
+        path = area.locator(line).get_attribute("d")
         ticks = area.locator(".y.tick").evaluate_all(
             "ticks => ticks.map((it) => [it.transform.baseVal[0].matrix.f, it.textContent])"
         )
@@ -65,45 +87,38 @@ class Tab:
         scale = np.polyfit(pixels, values, 1)
         return np.polyval(scale, [float(y) for y in re.findall(r",([-.\d]+)", path)]).tolist()
 
-    def drag(self, area, start, end):
-        """Drag between two places, given as shares of an area's width and height."""
-        self.page.locator(area).scroll_into_view_if_needed()
-        box, mouse = self.page.locator(area).bounding_box(), self.page.mouse
-        start, end = (
-            (box["x"] + across * box["width"], box["y"] + (1 - up) * box["height"])
-            for across, up in (start, end)
+    def place(self, area, across, up):
+        """Return the pixel at some shares of an area's width and height."""
+        box = self.page.locator(area).first.evaluate(
+            "it => (it.scrollIntoView({block: 'center'}), it.getBoundingClientRect().toJSON())"
         )
-        mouse.move(*start)
-        mouse.down()
-        mouse.move(*end, steps=2)
-        mouse.up()
+        return box["x"] + across * box["width"], box["y"] + (1 - up) * box["height"]
 
-    def enter(self, field, text):
-        self.page.fill(field, text)
-        self.page.press(field, "Tab")
+    def drag(self, area, start, end):
+        """Drag in one step, as a quick hand does."""
+        self.page.mouse.move(*self.place(area, *start))
+        self.page.mouse.down()
+        self.page.mouse.move(*self.place(area, *end))
+        self.page.mouse.up()
 
-    def choose_file(self, field, name, text):
-        file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
-        self.page.set_input_files(field, file)
+    def choose_file(self, field, **contents):
+        """Choose files, named as `sweep_csv=...` for sweep.csv."""
+        files = [
+            {
+                "name": ".".join(name.rsplit("_", 1)),
+                "mimeType": "application/octet-stream",
+                "buffer": content.encode() if isinstance(content, str) else content,
+            }
+            for name, content in contents.items()
+        ]
+        self.page.set_input_files(field, files)
 
     def download(self, button):
         with self.page.expect_download() as waiting:
             self.page.click(button)
         return waiting.value.path().read_bytes()
 
-    def start_job(self, kind, **settings):
-        self.page.select_option("#new-job [name=kind]", kind)
-        self.page.fill("#new-job textarea", json.dumps(settings))
-        with self.page.expect_response(lambda response: response.status == 202) as waiting:
-            self.page.click("#new-job .primary")
-        job_id = waiting.value.json()["id"]
-        expect(self.page.locator("#job-title")).to_contain_text(job_id)
-        return job_id
-
-    def check_narrow_window(self):
-        self.page.set_viewport_size({"width": 380, "height": 800})
-        self.page.wait_for_function(
-            """() => document.documentElement.scrollWidth <= innerWidth &&
-              [...document.querySelectorAll(".main-svg, .chart .frame")].every((plot) =>
-                plot.getBoundingClientRect().right <= innerWidth)"""
-        )
+    def snippets(self, language):
+        self.page.check(f"#snippets [value={language}]")
+        expect(self.page.locator("#snippets pre").first).to_be_visible()
+        return self.page.locator("#snippets pre").all_text_contents()

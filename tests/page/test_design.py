@@ -1,86 +1,129 @@
+import csv
+import io
+
+import gdstk
 import pytest
 from playwright.sync_api import expect
 
-from tests.page.helpers import GDS_HEADER, KEY
+AXES = "#spectrum .frame"
+GREEN = {"start": 530, "end": 550, "min": 0.7}
+QUICK = {
+    "target": {"unit": "nm", "curves": {}, "bands": [GREEN], "resonances": []},
+    "search": {"top_k": 1},
+}
 
-AXES = "#spectra .frame"
+
+def value_of(name):
+    return f"[aria-label='Value of {name} (nm)']"
 
 
-def test_it_asks_for_the_key_and_goes_from_an_example_to_a_mask(tab, gate):
-    page = tab.page
-    tab.allow_refusals(401)
-    page.goto("/")
-    page.fill("#key-dialog input", "wrong")
-    page.keyboard.press("Enter")
-    expect(page.locator("#key-refused")).to_be_visible()
-    page.fill("#key-dialog input", KEY)
-    _, proposal = tab.exchange("/v1/designs", lambda: page.keyboard.press("Enter"))
+def rows_of(table):
+    return list(csv.DictReader(io.StringIO(table.decode("utf-8-sig"))))
+
+
+def test_it_goes_from_an_example_to_a_yield_a_table_and_a_mask(tab, tmp_path):
+    page = tab.open("design")
+    _, proposal = tab.last("/v1/designs")
     best, second = proposal["candidates"][:2]
     assert tab.curve("1") == pytest.approx(best["spectrum"], abs=1e-4)
     assert tab.curve("Target") == pytest.approx(best["spectrum"], abs=0.02)
-    row = page.locator("#candidates tbody tr").first
-    expect(row).to_contain_text(f"{best['mu']['p']:.4g} ± {best['sigma']['p']:.2g}")
-    expect(page.locator("#sliders polyline").first).to_be_attached()
+    expect(page.locator("#candidates")).to_contain_text("within an RMS error of 0.02")
+    expect(page.locator("#bands .met")).to_have_count(2)
 
     page.press("#candidates input:checked", "ArrowDown")
-    slider = "#sliders [aria-label='w (nm)']"
-    sent, moved = tab.exchange("/v1/spectra", lambda: page.press(slider, "Home"))
+    page.press("[aria-label='w (nm)']", "Home")
+    sent, moved = tab.last("/v1/spectra")
     assert sent["design"] == second["design"] | {"w": 45}
-    assert tab.curve("Adjusted") == pytest.approx(moved["spectrum"], abs=1e-4)
-    film, ridge = page.locator("#cross-section rect").evaluate_all(
-        "boxes => boxes.slice(1, 3).map((box) => [box.getBBox().width, box.getBBox().height])"
-    )
-    assert ridge[0] / film[1] == pytest.approx(45 / second["design"]["h3"], rel=1e-4)
-
-    # A busy service is asked again. If it stays busy, the old curve fades until a retry works.
-    tab.allow_refusals(429)
-    gate.refusals = [(429, 0), (429, 3600)]
-    page.press(slider, "End")
-    expect(page.locator("#geometry .error")).to_contain_text("It is full")
-    expect(page.locator(".adjusted")).to_have_css("opacity", "0.25")
-    sent, _ = tab.exchange("/v1/spectra", lambda: page.click("text=Try again"))
-    assert (sent["design"]["w"], gate.refusals) == (190, [])
-    expect(page.locator(".adjusted")).to_have_css("opacity", "1")
+    assert tab.curve("Your design") == pytest.approx(moved["spectrum"], abs=1e-4)
 
     page.click("#candidates tbody tr >> nth=0")
-    expect(page.locator("#bands .met")).to_have_count(2)
-    sent, found = tab.exchange("/v1/yield", lambda: page.click("#estimate-yield"))
-    assert sent["design"] == proposal["candidates"][0]["design"]
-    expect(page.locator("#yield")).to_contain_text(f"{100 * found['share']:.3g} %")
-    assert b"p (nm)" in tab.download("#designs-csv")
-    assert tab.download("#design-gds").startswith(GDS_HEADER)
-    tab.check_narrow_window()
+    page.fill(".band [name=min] >> nth=0", "0.7")
+    page.click("#bands .primary")
+    sent, found = tab.last("/v1/yield")
+    assert sent["bands"][0]["min"] == 0.7
+    expect(page.locator("#bands .tiles")).to_contain_text(f"{100 * found['share']:.3g} %")
+
+    shown = tab.last("/v1/designs")[1]["candidates"]
+    rows = rows_of(tab.download("#candidates >> text=CSV"))
+    assert [float(row["p (nm)"]) for row in rows] == [each["design"]["p"] for each in shown]
+    (tmp_path / "mask.gds").write_bytes(tab.download("#geometry >> text=GDS"))
+    ridge = gdstk.read_gds(tmp_path / "mask.gds").top_level()[0].get_polygons()[0]
+    (left, _), (right, _) = ridge.bounding_box()
+    assert 1000 * (right - left) == pytest.approx(shown[0]["design"]["w"], abs=2e-3)
+
+    page.fill("#sigma", "300")
+    expect(page.locator("#bands .tiles")).to_have_count(0)
+    page.click("#bands .primary")
+    expect(page.locator("#bands .row:has(#sigma) + .error")).not_to_contain_text("errors.")
+    page.fill("#sigma", "3")
+    expect(page.locator("main .error")).to_have_count(0)
 
 
-def test_a_target_is_drawn_dragged_or_read_from_a_file(tab):
-    page = tab.page
-    tab.exchange("/v1/designs", lambda: tab.open("design/gone"))
-    expect(page.locator("#target .warning")).to_contain_text("no spectral model gone")
-    tab.exchange("/v1/designs", lambda: tab.enter("#top-k", "1"))
-    tab.exchange("/v1/designs", lambda: page.select_option("#example", index=1))
-    sent, _ = tab.exchange("/v1/designs", lambda: tab.drag(AXES, (0.4, 0.5), (0.5, 0.5)))
-    assert sent["spectrum"][40:51] == pytest.approx([0.515] * 11, abs=0.01)
-    assert sent["spectrum"][60] < 0.3
+def test_a_slow_answer_overwrites_nothing_and_offers_no_old_table(tab):
+    page = tab.open("design", **QUICK)
+    page.check("[aria-label='Fix h2']")
+    page.fill(value_of("h2"), "60")
+    assert tab.last("/v1/designs")[1]["candidates"][0]["design"]["h2"] == 60
 
-    page.check("#tool [value=max]")
-    sent, _ = tab.exchange("/v1/designs", lambda: tab.drag(AXES, (0.5, 0.7), (0.6, 0.7)))
-    assert sent["bands"] == [pytest.approx({"start": 550, "end": 580, "max": 0.72}, rel=0.02)]
+    tab.hold("/v1/designs")
+    page.fill("[name=grid]", "5")
+    expect(page.locator("#candidates >> text=CSV")).to_be_disabled()
+    expect(page.locator("#candidates .stale")).to_be_visible()
+    page.fill(value_of("p"), "32")
+    tab.release()
+    tab.settle()
+    page.keyboard.type("0")
+    page.fill(value_of("w"), "181")
+    sent, judged = tab.last("/v1/spectra")
+    assert [sent["design"][name] for name in ("p", "w", "h2")] == [320, 181, 60]
+    verdict = "met" if judged["bands"][0]["met"] else "missed"
+    expect(page.locator(".verdict")).to_contain_text(f"{verdict} by")
+    broken = page.locator("#geometry .warning", has_text="breaks your rules")
+    expect(broken).to_contain_text("p − w ≥ 200")
+    expect(broken).to_contain_text("w = 181 nm is off the grid of 5")
 
-    sent, _ = tab.exchange("/v1/designs", lambda: tab.drag(AXES, (0.55, 0.7), (0.75, 0.6)))
-    assert sent["bands"] == [pytest.approx({"start": 610, "end": 640, "max": 0.62}, rel=0.02)]
+    page.fill(".band [name=max]", "0.1")
+    expect(page.locator(".band + .error")).to_be_visible()
+    expect(page.locator("#candidates >> text=CSV")).to_be_disabled()
 
-    tab.allow_refusals(422)
-    tab.enter("[data-field='bands[0].min']", "0.9")
-    expect(page.locator("[data-field='bands[0]'] + .error")).to_contain_text("Swap them")
 
-    # The file is in other units, reaches beyond the model's axis, and does not say what it holds.
-    rows = [f"{nm / 1000},{0.3 + (nm - 400) / 1000}" for nm in range(380, 760, 20)]
-    tab.choose_file("#measured-file", "film.csv", "\n".join(["Wavelength (um),Y", *rows]))
+def test_a_target_is_drawn_and_dragged(tab):
+    page = tab.open("design", **QUICK)
+    tab.drag(AXES, (0.1, 0.3), (0.2, 0.3))
+    page.check("#spectrum [value=max]")
+    tab.drag(AXES, (0.7, 0.4), (0.8, 0.4))
+    tab.drag(AXES, (0.75, 0.4), (0.85, 0.3))
+    sent, _ = tab.last("/v1/designs")
+    assert sent["axis"] == list(range(430, 461, 3))
+    assert sent["spectrum"] == pytest.approx([0.309] * 11, abs=0.01)
+    assert sent["bands"][1] == pytest.approx({"start": 640, "end": 670, "max": 0.309}, rel=0.02)
+
+
+def test_a_file_joins_the_bands_and_a_fit_keeps_its_intervals(tab, api):
+    page = tab.open("design", **QUICK)
+    tab.choose_file("#measured-file", notes_txt="no spectrum")
+    expect(page.locator("#measured .error")).to_be_visible()
+    page.fill(".band [name=min]", "0.6")
+    assert tab.last("/v1/designs")[0]["bands"] == [GREEN | {"min": 0.6}]
+
+    # The file is in other units, covers a part of the axis, and does not say what it holds.
+    design = {"p": 340, "w": 80, "h1": 255, "h2": 110, "h3": 95}
+    axis = list(range(400, 601, 10))
+    truth = api.post("/v1/spectra", json={"design": design, "axis": axis}).json()["spectrum"]
+    rows = [f"{nm / 1000},{1 - value:.3f}" for nm, value in zip(axis, truth, strict=True)]
+    tab.choose_file("#measured-file", film_csv="\n".join(["Wavelength (um),Y", *rows]))
     page.select_option("#measured .question [name=holds]", "reflectance")
-    expect(page.locator("#measured .question")).to_contain_text("What is the transmittance?")
-    tab.exchange("/v1/designs/file", lambda: tab.enter("#measured [name=transmittance]", "0"))
-    assert tab.curve("Target") == pytest.approx([0.7 - 0.02 * i for i in range(16)], abs=1e-4)
-    expect(page.locator("#spectra")).to_contain_text("Wavelength (µm)")
-    expect(page.locator("#proposal .warning", has_text="are left out")).to_be_visible()
-    expect(page.locator("#design .error")).to_have_count(0)
-    assert b"0.4 um" in tab.download("#designs-csv")
+    page.fill("#measured .question [name=transmittance]", "0")
+    page.check("text=Fit as a measurement")
+    expect(page.locator("#candidates")).to_contain_text("90 % interval")
+    assert tab.curve("Target") == pytest.approx(truth, abs=1e-3)
+    fit = tab.last("/v1/designs")[1]["candidates"][0]["fit"]
+    expect(page.locator(".band .verdict")).to_be_visible()
+    [row] = rows_of(tab.download("#candidates >> text=CSV"))
+    assert float(row["uncertainty of p (nm)"]) == pytest.approx(fit["uncertainty"]["p"])
+
+    tab.drag(AXES, (0.8, 0.2), (0.9, 0.2))
+    sent, _ = tab.last("/v1/designs")
+    assert sent["axis"] == pytest.approx([*axis, *range(640, 671, 3)])
+    assert sent["spectrum"][: len(axis)] == pytest.approx(truth, abs=1e-3)
+    assert sent["bands"] == [GREEN | {"min": 0.6}]

@@ -6,7 +6,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from benchmarks.service import connect, service
+from tests.harness.service import connect, service
 
 FOLDER = Path(__file__).parents[2] / "app" / "page"
 
@@ -35,11 +35,4 @@ def test_the_page_allows_no_other_host(stranger):
     directives = stranger.get("/").headers["Content-Security-Policy"].split("; ")
     assert "default-src 'self'" in directives
     sources = {source for directive in directives for source in directive.split()[1:]}
-    assert sources <= {"'self'", "'none'", "'unsafe-inline'", "data:", "blob:"}
-
-
-def test_the_plotting_library_is_downloaded_once(stranger):
-    first = stranger.get("/page/plotly.min.js")
-    assert "plotly.js v" in first.text[:100]
-    again = stranger.get("/page/plotly.min.js", headers={"If-None-Match": first.headers["ETag"]})
-    assert again.status_code == 304
+    assert sources <= {"'self'", "'none'", "blob:"}

@@ -12,5 +12,5 @@ export function exampleSweep() {
     return [w, h, ...peak].map((value) => value.toFixed(4));
   });
   const heading = ["w (nm)", "h (nm)", ...wavelengths.map((nm) => `${nm} nm`)];
-  return new File([[heading, ...rows].join("\n")], "made-up example.csv");
+  return { name: "made-up example.csv", base64: btoa([heading, ...rows].join("\n")) };
 }

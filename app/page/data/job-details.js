@@ -1,94 +1,111 @@
-// One job: its loss curves while it runs, and then its scores or its figures.
-import { fetchFile } from "../shared/api.js";
-import { colour } from "../shared/colours.js";
-import { byId, element, facts, fill } from "../shared/dom.js";
-import { warningLines } from "../shared/messages.js";
-import { axis, discard, draw, line } from "../shared/plots.js";
-import { downloadAction } from "./actions.js";
+// One job: its loss curves while it runs, and then its result and the way on from there.
+import { fetchFile, get } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { save } from "../core/files.js";
+import { POLL_MS, isLive } from "../core/jobs.js";
+import { Query } from "../core/query.js";
+import { extent } from "../core/values.js";
+import { chart } from "../plots/chart.js";
+import { colour } from "../plots/colours.js";
+import { roomy } from "../plots/scales.js";
+import { button } from "../shared/fields.js";
+import { nameOf, words } from "../shared/format.js";
+import { jobs, models } from "./lists.js";
+import { useLink } from "./models.js";
 import { scoreTable } from "./scores.js";
 
 const MOST_PLOTS = 12; // A study trains hundreds of networks.
-const LOSS_STYLES = { training: { width: 1.25, dash: "dot" }, validation: { width: 2 } };
+const LOSS_STYLES = { training: { width: 1.25, dashes: "2 3" }, validation: { width: 2 } };
+const VIEWS = { "array-design": ["far-field", "Far field"], metalens: ["lenses", "Lenses"] };
 let figureUrls = [];
 
-export async function showJob(job) {
-  byId("job").hidden = !job;
-  if (!job) return;
-  byId("job-title").textContent = `${job.kind}: ${job.id}`;
+export const jobResults = new Query(
+  async ({ id }, context) => {
+    const job = await get(`/v1/jobs/${id}`, context);
+    const links = Object.entries(job.result?.figures ?? {});
+    const files = await Promise.all(links.map(([, path]) => fetchFile({ path }, context)));
+    figureUrls.forEach((url) => URL.revokeObjectURL(url));
+    figureUrls = files.map((file) => URL.createObjectURL(file));
+    const figures = links.map(([name], index) => ({ name, src: figureUrls[index] }));
+    return { ...job, figures, warnings: [...job.warnings, ...(job.result?.warnings ?? [])] };
+  },
+  { renewMs: (job) => (job && isLive(job) ? POLL_MS : null) },
+);
+
+export function jobDetails(job, offer) {
+  const { scores, parent_scores, scratch_scores } = job.result ?? {};
   // A network that is trained from scratch for comparison shares the fine-tuned one's plot.
-  const names = new Set(Object.keys(job.losses).map((name) => name.replace(/^scratch_/, "")));
-  const networks = [...names].slice(0, MOST_PLOTS);
-  // Plotly updates a plot faster than it makes one, so the last job's are reused.
-  const areas = byId("losses").children;
-  [...areas].slice(networks.length).forEach(discard);
-  while (areas.length < networks.length) {
-    byId("losses").append(element("div", { className: "plot short" }));
-  }
-  await Promise.all(networks.map((network, index) => drawLosses(areas[index], network, job)));
-  await showResult(job);
-}
-
-function drawLosses(area, network, { id, losses }) {
-  const runs = [
-    ["", losses[network]],
-    ["scratch ", losses[`scratch_${network}`]],
+  const networks = [
+    ...new Set(Object.keys(job.losses).map((name) => name.replace(/^scratch_/, ""))),
   ];
-  const traces = runs.flatMap(([prefix, curve], index) => {
-    if (!curve?.epoch.length) return [];
-    const settings = { mode: curve.epoch.length < 3 ? "lines+markers" : "lines" };
-    return Object.entries(LOSS_STYLES).map(([part, style]) =>
-      line(prefix + part, curve.epoch, curve[part], { color: colour(index), ...style }, settings),
-    );
-  });
-  // A mixture's loss is a log-likelihood, which may be negative.
-  const type = traces.every(({ y }) => y.every((loss) => loss > 0)) ? "log" : "linear";
-  const isShort = traces.every(({ x }) => x.at(-1) < 8);
-  const title = `Loss: ${network.replaceAll("_", " ")}`;
-  return draw(area, title, traces, {
-    xaxis: axis("Epoch", { dtick: isShort ? 1 : undefined }),
-    yaxis: axis(title, {
-      type,
-      tickformat: "~g",
-      minorloglabels: "complete",
-      nticks: type === "log" ? 3 : 5, // With more, Plotly crowds all nine digits into a decade.
-      automargin: true,
-    }),
-    uirevision: `${id} ${network} ${type}`,
-  });
-}
-
-async function showResult({ result, error, warnings }) {
-  const { dataset, model, scores, parent_scores, scratch_scores, figures, gds } = result ?? {};
-  const images = await Promise.all(Object.entries(figures ?? {}).map(figure));
-  figureUrls.forEach((url) => URL.revokeObjectURL(url));
-  figureUrls = images.map((image) => image.querySelector("img").src);
-  fill(
-    byId("job-result"),
-    error && element("p", { className: "error" }, error),
-    facts([
-      ["Dataset", dataset],
-      ["Model", model],
-      ["Mask", gds && downloadAction("GDS", gds)],
-    ]),
+  const trained = parent_scores || scratch_scores ? "Fine-tuned" : "Trained";
+  return h(
+    "div.inset",
+    { id: "job", key: job.id },
+    h("div.row", h("h3", `${job.kind}: ${nameOf(job)}`), job.result && nextSteps(job, offer)),
+    job.error && h("p.error", job.error),
+    networks.length > 0 &&
+      h(
+        "div.losses",
+        networks.slice(0, MOST_PLOTS).map((network) => losses(job, network)),
+      ),
     scores &&
       scoreTable({
-        [parent_scores || scratch_scores ? "Fine-tuned" : "Trained"]: scores,
+        [trained]: scores,
         "From scratch": scratch_scores,
         "Before fine-tuning": parent_scores,
       }),
-    element("div", { className: "figures" }, images),
-    warningLines([...warnings, ...(result?.warnings ?? [])]),
+    job.figures.length > 0 && h("div.figures", job.figures.map(figure)),
   );
 }
 
-async function figure([name, path]) {
-  const src = URL.createObjectURL((await fetchFile(path)).blob);
-  const image = element("img", { src, alt: `The study's figure ${name}` });
-  const link = element("a", { href: src, target: "_blank", title: "Open at full size" }, image);
-  return element(
-    "figure",
-    {},
-    link,
-    element("figcaption", {}, name.replace(/^fig/, "The paper's Figure ")),
-  );
+function nextSteps({ id, kind, result }, offer) {
+  const model = models.all.find((card) => card.id === result.model);
+  const [view, title] = VIEWS[kind] ?? [];
+  return [
+    model && useLink(model, "Use the model", "button primary"),
+    result.dataset &&
+      !result.model &&
+      button("Train on its dataset", () => offer({ kind: "train", dataset: result.dataset }), {
+        class: "primary",
+      }),
+    view && h("a.button.primary", { href: `#/${view}?job=${id}` }, `Show in ${title}`),
+    result.gds && jobs.action("GDS", { verb: "download", path: result.gds }),
+    button("JSON", () => save(new File([JSON.stringify(result)], `${id}.json`)), { class: "link" }),
+  ];
+}
+
+function losses({ id, losses }, network) {
+  const marks = ["", "scratch_"].flatMap((prefix, index) => {
+    const curve = losses[prefix + network];
+    if (!curve?.epoch.length) return [];
+    return Object.entries(LOSS_STYLES).map(([part, style]) => ({
+      name: words(prefix + part),
+      x: curve.epoch,
+      y: curve[part],
+      colour: colour(index),
+      ...style,
+    }));
+  });
+  // A mixture's loss is a log-likelihood, which may be negative.
+  const isLog = marks.length > 0 && marks.every(({ y }) => y.every((loss) => loss > 0));
+  return chart({
+    id: `${id} ${network}`,
+    x: { title: "Epoch", range: extent([0, 1, ...marks.map(({ x }) => x.at(-1))]) },
+    y: {
+      title: `Loss: ${words(network)}`,
+      range: roomy(
+        marks.map(({ y }) => y),
+        isLog,
+      ),
+      isLog,
+    },
+    marks,
+  });
+}
+
+function figure({ name, src }) {
+  const image = h("img", { src, alt: `The study's figure ${name}` });
+  const link = h("a", { href: src, target: "_blank", title: "Open at full size" }, image);
+  return h("figure", link, h("figcaption", name.replace(/^fig/, "The paper's Figure ")));
 }

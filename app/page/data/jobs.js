@@ -1,92 +1,50 @@
-// The list of jobs, which follows the live ones.
-import { get, post } from "../shared/api.js";
-import { badge, byId, element, fill, hint, row, table } from "../shared/dom.js";
-import { duration } from "../shared/format.js";
-import { renewer, setStale, showWarnings } from "../shared/messages.js";
-import { POLL_MS, isLive } from "../shared/pacing.js";
-import { action, actions, deleteAction } from "./actions.js";
-import { showJob } from "./job-details.js";
+// The list of jobs.
+import { h } from "../core/dom.js";
+import { isLive } from "../core/jobs.js";
+import { look } from "../core/looks.js";
+import { date, duration } from "../shared/format.js";
+import { badge, progress, row } from "../shared/parts.js";
+import { jobDetails, jobResults } from "./job-details.js";
+import { actions, choice, datasets, jobs, models, problems } from "./lists.js";
 
-const RETRY_MS = 5000;
-const WHEN = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" };
-
-export class JobList {
-  #selectedId = null;
-  #states = null;
-  #shownEndOf = null;
-  #progressCells = new Map();
-  #timer;
-  #onStatesChanged;
-
-  constructor(onStatesChanged) {
-    this.#onStatesChanged = onStatesChanged;
-  }
-
-  select(id) {
-    this.#selectedId = id;
-    return this.refresh();
-  }
-
-  refresh = renewer(byId("jobs"), async () => {
-    clearTimeout(this.#timer);
-    let waitMs = RETRY_MS;
-    try {
-      setStale("jobs", true);
-      const { items: jobs } = await get("/v1/jobs");
-      setStale("jobs", false);
-      await this.#show(jobs);
-      if (jobs.some(isLive)) waitMs = POLL_MS;
-    } finally {
-      if (!byId("data").hidden) this.#timer = setTimeout(this.refresh, waitMs);
-    }
-  });
-
-  async #show(jobs) {
-    const selected = jobs.find(({ id }) => id === this.#selectedId) ?? jobs[0];
-    // Rows are made anew only when a state changes, so that polling takes no click or focus away.
-    const states = jobs.map(({ id, state }) => id + state).join();
-    if (states !== this.#states) {
-      this.#progressCells.clear();
-      const rows = jobs.map((job) => this.#row(job, job === selected));
-      const list = table(["Job", "Sent", "State", "Progress", ""], rows);
-      fill(byId("job-list"), rows.length ? list : hint("No jobs yet."));
-      if (this.#states !== null) await this.#onStatesChanged();
-      this.#states = states;
-    }
-    for (const job of jobs) fill(this.#progressCells.get(job.id), progressOf(job));
-    const isWaiting = jobs.some(({ state }) => state === "queued");
-    showWarnings(byId("jobs"), isWaiting ? (await get("/health")).warnings : []);
-
-    if (selected && selected.id === this.#shownEndOf) return;
-    await showJob(selected && (await get(`/v1/jobs/${selected.id}`)));
-    this.#shownEndOf = selected && !isLive(selected) ? selected.id : null;
-  }
-
-  #row(job, checked) {
-    const path = `/v1/jobs/${job.id}`;
-    const onchange = () => this.select(job.id);
-    const cancel = () => post(`${path}/cancel`).then(this.refresh);
-    this.#progressCells.set(job.id, element("span"));
-    return row([
-      element(
-        "label",
-        {},
-        element("input", { type: "radio", name: "job", checked, onchange }),
-        job.kind,
+export function jobsCard(offer) {
+  const selected = look("job");
+  const items = jobs.page.value?.items ?? [];
+  const shown = items.find(({ id }) => id === selected.value) ?? items[0];
+  const details = jobResults.of(shown ? { id: shown.id } : null);
+  const rowOf = (job) =>
+    row({ key: job.id }, [
+      choice(
+        selected,
+        job,
+        job === shown,
+        h("span", job.name || job.kind, h("small", job.name ? job.kind : job.id)),
       ),
-      new Date(job.created_at).toLocaleString(undefined, WHEN),
+      originOf(job),
+      date(job.created_at),
       badge(job.state, job.state),
-      this.#progressCells.get(job.id),
-      actions(isLive(job) ? action("Cancel", cancel) : deleteAction(job.id, path, this.refresh)),
+      isLive(job) ? progress(job) : timeTaken(job),
+      actions(
+        isLive(job)
+          ? jobs.action("Cancel", { verb: "cancel", id: job.id })
+          : jobs.housekeeping(job),
+      ),
     ]);
-  }
+  const headings = ["Job", "From", "Sent", "State", "Progress", ""];
+  return jobs.card(
+    { title: "Jobs", headings, rowOf, ifEmpty: "No jobs yet.", results: [details] },
+    details.current && jobDetails(details.current, offer),
+  );
 }
 
-function progressOf(job) {
-  if (isLive(job)) {
-    const bar = element("progress", { value: job.progress, ariaLabel: "Progress" });
-    return [bar, job.seconds_left !== null && ` ${duration(job.seconds_left)} left`];
-  }
-  const ms = new Date(job.finished_at) - new Date(job.started_at);
-  return job.started_at && `took ${duration(ms / 1000)}`;
+function originOf({ inputs = {} }) {
+  const names = [
+    problems.nameOf(inputs.problem),
+    models.nameOf(inputs.model),
+    datasets.nameOf(inputs.dataset),
+  ];
+  return names.filter(Boolean).join(", ");
 }
+
+const timeTaken = ({ started_at: start, finished_at: end }) =>
+  start && `took ${duration((new Date(end) - new Date(start)) / 1000)}`;

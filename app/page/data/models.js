@@ -1,53 +1,73 @@
 // The list of models, and the card of the chosen one.
-import { byId, element, facts, fill, row, table } from "../shared/dom.js";
-import { count, extent, number, symbol } from "../shared/format.js";
-import { warningLines } from "../shared/messages.js";
-import { actions, deleteAction, downloadAction } from "./actions.js";
+import { post } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { asValue, formOf } from "../core/files.js";
+import { look } from "../core/looks.js";
+import { Query } from "../core/query.js";
+import { extent } from "../core/values.js";
+import { warnings } from "../shared/cards.js";
+import { fileButton } from "../shared/fields.js";
+import { count, date, nameOf, number, symbol, words } from "../shared/format.js";
+import { facts, row } from "../shared/parts.js";
+import { readable } from "../shared/units.js";
+import { actions, choice, datasets, models } from "./lists.js";
 import { scoreTable } from "./scores.js";
 
-let selectedId = null;
+const uploads = new Query(async (body) => {
+  look("model").set((await post("/v1/models", formOf(body))).id);
+  models.renew();
+});
 
-export function showModels(cards, datasets, onDeleted) {
-  const selected = cards.find(({ id }) => id === selectedId) ?? cards[0];
-  const datasetName = (card) =>
-    datasets.find(({ id }) => id === card.dataset)?.name || card.dataset;
-  const rows = cards.map((card) => {
-    const { id, problem } = card;
-    const choice = element("input", { type: "radio", name: "card", checked: card === selected });
-    choice.onchange = () => {
-      selectedId = id;
-      showCard(card, datasetName(card));
-    };
-    const view = problem.family === "array" ? "far-field" : "design";
-    const isShipped = id === problem.id;
-    return row([
-      element("label", {}, choice, id),
-      problem.family,
-      isShipped ? "shipped" : datasetName(card),
-      count(card.samples),
-      actions(
-        element("a", { href: `#/${view}/${id}` }, "Use"),
-        downloadAction("Download", `/v1/models/${id}/download`),
-        !isShipped && deleteAction(id, `/v1/models/${id}`, onDeleted),
-      ),
-    ]);
-  });
-  fill(byId("model-list"), table(["Model", "Family", "Data", "Rows", ""], rows));
-  showCard(selected, datasetName(selected));
+export function useLink({ id, problem }, text, kind) {
+  const view = problem.family === "array" ? "far-field" : "design";
+  return h("a", { class: kind, href: `#/${view}?model=${id}` }, text);
 }
 
-function showCard({ id, problem, architecture, parent, samples, scores, warnings }, dataset) {
-  const span = (low, high, unit) => `${number(low, 4)}–${number(high, 4)} ${symbol(unit)}`.trim();
-  const ranges = problem.parameters.map(
-    ({ name, low, high, unit }) => `${name} ${span(low, high, unit)}`,
+export function modelsCard() {
+  const selected = look("model");
+  const shown = models.all.find(({ id }) => id === selected.value) ?? models.all[0];
+  const rowOf = (card) =>
+    row({ key: card.id }, [
+      choice(selected, card, card.id === shown?.id),
+      card.problem.family,
+      card.created_at ? datasets.nameOf(card.dataset) : "shipped",
+      date(card.created_at),
+      actions(
+        useLink(card, "Use"),
+        models.action("Download", { verb: "download", path: `/v1/models/${card.id}/download` }),
+        card.created_at && models.housekeeping(card),
+      ),
+    ]);
+  const upload = async ([file]) => uploads.run({ files: [await asValue(file)] });
+  const tools = fileButton("Upload a model…", upload, { id: "model-file", field: "file" });
+  const headings = ["Model", "Family", "From", "Made", ""];
+  return models.card(
+    { title: "Models", tools, headings, rowOf, results: [uploads.read()] },
+    shown && details(shown),
   );
+}
+
+function spanText(low, high, stated) {
+  const { unit, factor } = readable(stated, high);
+  return `${number(low * factor, 4)} to ${number(high * factor, 4)} ${symbol(unit)}`.trim();
+}
+
+function details(card) {
+  const { problem, architecture, parent, samples, dataset, scores } = card;
   const { axis, axis_unit, quantity, responses } = problem;
   const response = axis
-    ? [quantity, ...responses, span(...extent(axis), axis_unit)].join(", ")
+    ? [responses.join(", ") || words(quantity), spanText(...extent(axis), axis_unit)].join(
+        ", from ",
+      )
     : "the far field's amplitude";
   const about = facts([
     ["Problem", problem.description || problem.id],
-    ["Parameters", ranges.map((text) => element("div", {}, text))],
+    [
+      "Parameters",
+      problem.parameters.map(({ name, low, high, unit }) =>
+        h("div", `${name}: ${spanText(low, high, unit)}`),
+      ),
+    ],
     ["Not free", problem.links?.map(({ name }) => name).join(", ")],
     ["Response", response],
     ["Solver", problem.simulator ? "yes" : "none, so the surrogate checks designs"],
@@ -55,13 +75,14 @@ function showCard({ id, problem, architecture, parent, samples, scores, warnings
       "Network",
       architecture.name + (architecture.components ? `, K = ${architecture.components}` : ""),
     ],
-    ["Trained on", `${count(samples)} rows of ${dataset}`],
-    ["Fine-tuned from", parent],
+    ["Trained on", `${count(samples)} rows of ${datasets.nameOf(dataset)}`],
+    ["Fine-tuned from", models.nameOf(parent)],
   ]);
-  fill(
-    byId("model-card"),
-    element("h3", {}, id),
-    element("div", { className: "pair" }, about, scoreTable({ Score: scores })),
-    warningLines(warnings),
+  return h(
+    "div.inset",
+    { id: "model-card" },
+    h("h3", nameOf(card)),
+    h("div.pair", about, scoreTable({ Score: scores })),
+    warnings(card.warnings),
   );
 }

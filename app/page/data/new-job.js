@@ -1,56 +1,106 @@
-// The form that starts a job. Each field says which kinds of job take it.
-import { Refusal, post } from "../shared/api.js";
-import { byId, numberIn, setOptions } from "../shared/dom.js";
-import { datasetOption } from "../shared/format.js";
-import { attempt, clearError } from "../shared/messages.js";
+// The form that starts a job.
+import { Refusal } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { order, submit } from "../core/jobs.js";
+import { look } from "../core/looks.js";
+import { Query } from "../core/query.js";
+import { isEqual, pick } from "../core/values.js";
+import { card, withRefusalsPlaced } from "../shared/cards.js";
+import { button, menu, numberField, runButton, textField } from "../shared/fields.js";
+import { nameOf, option } from "../shared/format.js";
+import { datasets, jobs, models, problems } from "./lists.js";
 
-const form = byId("new-job");
-const { kind, dataset, model, problem, settings } = form.elements;
-const fields = [...form.querySelectorAll("[data-kinds]")];
+const KINDS = {
+  train: { title: "Train a model", fields: ["dataset"] },
+  finetune: { title: "Fine-tune a model, and compare with scratch", fields: ["dataset", "model"] },
+  generate: { title: "Simulate a dataset", fields: ["problem", "samples"] },
+  "component-study": { title: "Study: mixture components", fields: ["problem", "samples"] },
+  "transfer-study": { title: "Study: transfer learning", fields: [] },
+  "similarity-study": { title: "Study: similarity of problems", fields: ["samples"] },
+};
+const SETTINGS_EXAMPLE = '{"recipe": {"seconds": 60}}';
 
-function showFields() {
-  for (const field of fields) field.hidden = !field.dataset.kinds.split(" ").includes(kind.value);
-  clearError(form);
-}
+let unanswered = null; // Sending this again cannot start a second job.
+const starts = new Query(async (form) => {
+  const body = jobBody(form);
+  if (!body)
+    throw new Refusal(`This is not a JSON object. Give one such as ${SETTINGS_EXAMPLE}.`, {
+      field: "settings",
+    });
+  if (!isEqual(body, unanswered?.body)) unanswered = order(body);
+  const job = await submit({ ...unanswered, name: form.name });
+  unanswered = null;
+  look("job").set(job.id);
+  jobs.renew();
+  return job;
+});
 
-function moreSettings() {
+/** Null if the further settings cannot be read. */
+export function jobBody({ kind, settings, ...form }) {
   try {
-    const parsed = JSON.parse(settings.value.trim() || "{}");
-    if (parsed?.constructor === Object) return parsed;
+    const more = JSON.parse(settings?.trim() || "{}");
+    return more?.constructor === Object
+      ? { kind, ...pick(form, KINDS[kind].fields), ...more }
+      : null;
   } catch {
-    // Refused below, like any other text that is not an object.
+    return null;
   }
-  throw new Refusal(
-    `settings: This is not a JSON object. Give one such as ${settings.placeholder}.`,
-  );
 }
 
-function request() {
-  const inputs = fields.filter((field) => !field.hidden).map((field) => field.control);
-  const valueOf = (input) => (input.type === "number" ? numberIn(input) : input.value || undefined);
-  const values = Object.fromEntries(inputs.map((input) => [input.name, valueOf(input)]));
-  return { kind: kind.value, ...values, ...moreSettings() };
+/** Fills the form in for the next step, and leads the user to its button. */
+export function offerJob(form, fields) {
+  form.merge(fields);
+  requestAnimationFrame(() => document.getElementById("start")?.focus());
 }
 
-export function offerChoices({ datasets, models, problems }) {
-  const ids = (items) => items.map(({ id }) => [id, id]);
-  setOptions(dataset, datasets.map(datasetOption));
-  setOptions(model, ids(models));
-  setOptions(problem, ids(problems.filter((each) => each.simulator)));
-}
-
-export function offerTraining(datasetId) {
-  if (kind.value !== "finetune") kind.value = "train";
-  dataset.value = datasetId;
-  showFields();
-  form.querySelector(".primary").focus();
-}
-
-export function watchJobForm(onStarted) {
-  kind.onchange = showFields;
-  showFields();
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    attempt(form, async () => onStarted(await post("/v1/jobs", request())));
+export function newJobCard(form) {
+  const started = starts.read(form.value);
+  const props = (field) => ({ field, name: field, wide: true });
+  const choose = (label, field, items) =>
+    menu(label, form.at(field), items.map(option), props(field));
+  const controls = {
+    dataset: () => choose("Dataset", "dataset", datasets.all),
+    model: () => choose("Start from", "model", models.all),
+    problem: () =>
+      choose(
+        "Problem",
+        "problem",
+        problems.all.filter((each) => each.simulator),
+      ),
+    samples: () => numberField("Samples", form.at("samples"), props("samples")),
   };
+  const kinds = Object.entries(KINDS).map(([kind, { title }]) => [kind, title]);
+  const settings = {
+    ...props("settings"),
+    field: ["settings", "recipe", "recipes", "network"],
+    tag: "textarea",
+    rows: 2,
+    placeholder: SETTINGS_EXAMPLE,
+  };
+  return withRefusalsPlaced(
+    card(
+      { id: "new-job", title: "Start a job", results: [started] },
+      h(
+        "div.fields",
+        menu("Job", form.at("kind"), kinds, props("kind")),
+        KINDS[form.value.kind].fields.map((field) => ({ ...controls[field](), key: field })),
+        textField("Name", form.at("name"), {
+          ...props("name"),
+          placeholder: "for the job and what it makes",
+        }),
+        textField("More settings (JSON)", form.at("settings"), settings),
+      ),
+      h(
+        "div.row",
+        runButton("Start", starts, started.current ? null : form.value, {
+          id: "start",
+          class: "primary",
+        }),
+        started.current && [
+          h("span.hint", { role: "status" }, `Started ${nameOf(started.current)}.`),
+          button("Start another", started.retry, { class: "link" }),
+        ],
+      ),
+    ),
+  );
 }

@@ -1,29 +1,30 @@
-// The Data and models view: from a sweep to a dataset, and through a job to a model.
-import { listAll } from "../shared/api.js";
-import { byId, setOptions } from "../shared/dom.js";
-import { datasetOption } from "../shared/format.js";
-import { showDatasets } from "./datasets.js";
-import { JobList } from "./jobs.js";
-import { showModels } from "./models.js";
-import { offerChoices, offerTraining, watchJobForm } from "./new-job.js";
-import { watchUploads } from "./upload.js";
+// The Data view: from a sweep to a dataset, and through a job to a model.
+import { h } from "../core/dom.js";
+import { Work } from "../core/work.js";
+import { snippetCard } from "../shared/snippets.js";
+import { jobsCard } from "./jobs.js";
+import { modelsCard } from "./models.js";
+import { jobBody, newJobCard, offerJob } from "./new-job.js";
+import { datasetsCard, problemsCard } from "./stored.js";
+import { sweepBody, sweepOf, uploadCard } from "./upload.js";
 
-const jobs = new JobList(refreshStored);
-
-export const open = () => Promise.all([refreshStored(), jobs.refresh()]);
-
-async function refreshStored() {
-  const paths = ["/v1/datasets", "/v1/models", "/v1/problems"];
-  const [datasets, models, problems] = await Promise.all(paths.map(listAll));
-  showDatasets(datasets, refreshStored);
-  showModels(models, datasets, refreshStored);
-  offerChoices({ datasets, models, problems });
-  const extendable = datasets.map(datasetOption);
-  setOptions(byId("save-dataset").elements.extends, [["", "a new dataset"], ...extendable]);
-}
-
-watchJobForm((job) => jobs.select(job.id));
-watchUploads(async (dataset) => {
-  await refreshStored();
-  offerTraining(dataset.id);
+export const work = new Work("data", {
+  sweep: null, // As {files, answers, name, extends}. Until there is one, an example stands in.
+  job: { kind: "train", samples: 500 },
 });
+
+export const follow = (fields) => offerJob(work.inputs.at("job"), fields);
+
+export function describe() {
+  const [sweep, job] = [sweepOf(work.inputs), work.inputs.at("job")];
+  const offer = (fields) => offerJob(job, fields);
+  const requests = {
+    "The upload": { path: "/v1/datasets", body: sweepBody(sweep.value) },
+    "The job": { path: "/v1/jobs", body: jobBody(job.value) },
+  };
+  return h(
+    "div.columns.side-first",
+    h("div.column", uploadCard(sweep, offer), newJobCard(job), snippetCard(requests)),
+    h("div.column", jobsCard(offer), datasetsCard(offer), modelsCard(), problemsCard(offer)),
+  );
+}

@@ -1,72 +1,118 @@
-// The bands as fields, for exact values and for the keyboard.
-import { badge, byId, element, fill, hint, numberIn, setOptions } from "../shared/dom.js";
-import { number, withUnit } from "../shared/format.js";
+// The bands as fields, how the shown design does in each, and the share of devices that would pass.
+import { post } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { runJob, order } from "../core/jobs.js";
+import { Query } from "../core/query.js";
+import { extent, mapValues } from "../core/values.js";
+import { card, fading } from "../shared/cards.js";
+import { button, menu, numberField, runButton } from "../shared/fields.js";
+import { isPhase, number, percent, rounded, withUnit } from "../shared/format.js";
+import { badge, hint, tile, tiles } from "../shared/parts.js";
 
-export function showBands({ target, card }, onChange) {
-  const labels = {
-    start: withUnit("From", target.axisUnit),
-    end: "to",
-    min: "at least",
-    max: "at most",
-  };
-  const rows = target.bands.map((band, index) => {
-    const fields = Object.entries(labels).map(([name, label]) => {
-      const dataset = { field: `bands[${index}].${name}` };
-      const value = band[name] ?? "";
-      const input = element("input", { type: "number", step: "any", value, dataset });
-      input.onchange = () => {
-        band[name] = numberIn(input);
-        onChange();
-      };
-      return element("label", {}, label, input);
+export const yields = new Query((body, context) =>
+  post("/v1/yield", body, context).catch(async (error) => {
+    if (error.code !== "needs_job") throw error;
+    const job = await runJob(order({ kind: "solve", name: "yield", body }), {
+      ...context,
+      show() {},
     });
-    const remove = element("button", { className: "link danger" }, "Remove");
-    remove.onclick = () => {
-      target.bands.splice(index, 1);
-      showBands({ target, card }, onChange);
-      byId("add-band").focus();
-      onChange();
-    };
-    return element(
-      "div",
-      { className: "row band", dataset: { field: `bands[${index}]` } },
-      band.response && responseMenu(band, card.problem.responses, onChange),
-      fields,
-      remove,
-      element("span", { className: "verdict" }),
-    );
-  });
-  fill(
-    byId("bands"),
-    rows.length
-      ? rows
-      : hint(
-          "Yield is the share of devices within some bands. Add one, or drag it on the plot.",
-        ),
+    return job.result;
+  }),
+);
+
+export function yieldBody({ inputs, common, design, bands, names }) {
+  const relative = (inputs.value.sigmaPercent ?? 0) / 100;
+  const errors = mapValues(design, () => ({ relative }));
+  return bands.length && names.length ? { ...common, design, bands, errors } : null;
+}
+
+export function bandsCard(study) {
+  const { inputs, problem, axis, responses, target, spread, measured } = study;
+  const [low, high] = extent(axis.points);
+  const at = (share) => rounded(low + share * (high - low), 3);
+  const limits = isPhase(responses[0].quantity)
+    ? { min: -10, max: 10 }
+    : { min: rounded(study.scaling?.mean ?? 0.5, 1) };
+  const band = {
+    start: at(0.4),
+    end: at(0.6),
+    ...limits,
+    response: responses[0].name || undefined,
+  };
+  const tools = [
+    button("Add a band", () => target.at("bands").push(band)),
+    problem.simulator &&
+      axis.unit !== "deg" &&
+      button("Add a resonance", () => target.at("resonances").push({ centre: at(0.5) })),
+  ];
+  const sigma = inputs.at("sigmaPercent");
+  return card(
+    { id: "bands", title: "Bands and yield", tools, results: [spread] },
+    target.at("bands").map((each) => bandFields(study, each)),
+    target.at("resonances").map((each, index) => resonanceFields(each, index, axis.unit)),
+    measured.isFitted &&
+      study.bands.length > 0 &&
+      hint("A fit does not try to meet the bands. They only judge its result."),
+    h(
+      "div.row",
+      numberField("σ of each parameter (%)", sigma, {
+        field: "errors",
+        id: "sigma",
+        min: 0,
+        max: 99,
+      }),
+      runButton("Yield", yields, yieldBody(study), { class: "primary" }),
+      !spread.current && h("span.hint", "The share of made devices that would meet every band."),
+    ),
+    spread.current && yieldTiles(spread.current),
   );
 }
 
-function responseMenu(band, responses, onChange) {
-  const menu = element("select", { ariaLabel: "Response" });
-  setOptions(
-    menu,
-    responses.map((name) => [name, name]),
-    band.response,
+function bandFields({ axis, responses, bands, verdict }, band) {
+  const index = bands.indexOf(band.value); // In requests, which leave out a band with no limit.
+  const path = `bands[${index}]`;
+  const field = (label, name) =>
+    numberField(label, band.at(name), { name, field: `${path}.${name}` });
+  const names = responses.map(({ name }) => [name || undefined, name || "the only response"]);
+  const judged = verdict.value?.bands?.[index];
+  return h(
+    "div.row.band",
+    { "data-field": path },
+    (responses.length > 1 || band.value.response !== names[0][0]) &&
+      menu("", band.at("response"), names, { "aria-label": "Response" }),
+    field(withUnit("From", axis.unit), "start"),
+    field("to", "end"),
+    field("min", "min"),
+    field("max", "max"),
+    removeButton(band),
+    judged && h("span.verdict", fading(verdict), verdictBadge(judged)),
   );
-  menu.onchange = () => {
-    band.response = menu.value;
-    onChange();
-  };
-  return menu;
 }
 
-/** Says how the chosen candidate does in each band. */
-export function showVerdicts(results = []) {
-  byId("bands")
-    .querySelectorAll(".verdict")
-    .forEach((place, index) => {
-      const { met, margin } = results[index] ?? {};
-      const word = met ? "met" : "missed";
-      fill(place, results[index] && badge(`${word} by ${number(Math.abs(margin), 2)}`, word));
-    });
+const removeButton = ({ remove }) =>
+  button("✕", remove, { class: "link danger", "aria-label": "Remove" });
+
+function verdictBadge({ met, margin }) {
+  const size = number(Math.abs(margin), 2);
+  if (met) return badge(`met by ${size}`, "met");
+  return badge(margin < 0 ? `missed by ${size}` : `too close to call: ${size}`, "missed");
 }
+
+function resonanceFields(resonance, index, unit) {
+  const field = (label, name, props) => numberField(label, resonance.at(name), { name, ...props });
+  return h(
+    "div.row.band",
+    { "data-field": `resonances[${index}]` },
+    field(withUnit("A resonance at", unit), "centre"),
+    field("with a width from", "least", { placeholder: "any" }),
+    field("to", "most", { placeholder: "any" }),
+    removeButton(resonance),
+  );
+}
+
+const yieldTiles = ({ share, interval, importance, most_important: culprit }) =>
+  tiles(
+    tile(percent(share), "of devices meet every band"),
+    tile(interval.map((end) => percent(end)).join(" to "), "at 95 % confidence"),
+    culprit && tile(culprit, `matters most: ${percent(importance[culprit], 2)} of the variance`),
+  );

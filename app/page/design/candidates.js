@@ -1,50 +1,115 @@
 // The table of candidates: what to build, the component it came from, and how close it comes.
-import { badge, byId, element, fill, hint, row, swatch, table } from "../shared/dom.js";
-import { number, withUnit } from "../shared/format.js";
-import { colour } from "../shared/colours.js";
+import { h } from "../core/dom.js";
+import { download } from "../core/files.js";
+import { Query } from "../core/query.js";
+import { colour } from "../plots/colours.js";
+import { card, from } from "../shared/cards.js";
+import { numberField, runButton } from "../shared/fields.js";
+import { count, number, withUnit } from "../shared/format.js";
+import { badge, hint, row, swatch, table } from "../shared/parts.js";
+import { readable } from "../shared/units.js";
 
-export function showCandidates({ card, target, proposal }, onSelect) {
-  if (!proposal?.candidates.length) {
-    const advice = target.isEmpty ? "Draw a curve or add a band to get designs." : "";
-    return fill(byId("candidates"), hint(proposal ? "No design was found." : advice));
-  }
-  const columns = [...card.problem.parameters, ...card.problem.links];
-  const has = (field) => proposal.candidates.some((candidate) => candidate[field] != null);
-  const rows = proposal.candidates.map((candidate, index) => {
-    const choice = element("input", { type: "radio", name: "candidate", checked: index === 0 });
-    choice.style.accentColor = colour(index);
-    const made = row([
-      element("label", {}, choice, swatch(colour(index)), `${index + 1}`),
+const tables = new Query(download);
+
+export function candidatesCard(study, { tools, advice }, ...content) {
+  const { inputs, proposal, measured, common, searchBody } = study;
+  const setting = (label, field, props) =>
+    numberField(label, inputs.at("search").at(field), { field, name: field, min: 0, ...props });
+  // The table is written from the very candidates that are shown, with what was said of the file.
+  const shown = !proposal.isBusy && proposal.current;
+  const warnings = shown && [...(measured.result.current?.warnings ?? []), ...shown.warnings];
+  const csv = shown
+    ? {
+        path: "/v1/designs/csv",
+        body: { model: common.model, problem: common.problem, proposal: { ...shown, warnings } },
+      }
+    : null;
+  const settings = [
+    setting("At most", "top_k", { step: 1 }),
+    setting("Grid", "grid", { placeholder: "none" }),
+    searchBody?.spectrum &&
+      setting("Tolerance", "tolerance", { placeholder: proposal.value?.tolerance ?? "usual" }),
+    tools,
+    runButton("CSV", tables, csv),
+  ];
+  return card(
+    {
+      id: "candidates",
+      title: "Candidates",
+      tools: settings,
+      results: [proposal, tables.read(csv)],
+    },
+    content,
+    from(proposal, (answer) => candidateTable(study, answer)),
+    !proposal.value &&
+      hint(searchBody ? advice : "Draw a curve or add a band to say what the design should do."),
+  );
+}
+
+function candidateTable({ inputs, problem, chosen }, answer) {
+  const { candidates } = answer;
+  if (!candidates.length) return hint("No design was found.");
+  const columns = [...problem.parameters, ...problem.links].map(({ name, unit }) => ({
+    name,
+    ...readable(unit, candidates[0].design[name] ?? 1),
+  }));
+  const has = (field) => candidates.some((candidate) => candidate[field] != null);
+  const rows = candidates.map((candidate, index) => {
+    const choice = h("input", {
+      type: "radio",
+      name: "candidate",
+      checked: index === chosen,
+      style: `accent-color: ${colour(index)}`,
+    });
+    // The arrow keys click a radio button too.
+    return row({ onclick: () => inputs.merge({ chosen: index }) }, [
+      h("label", choice, swatch(colour(index)), index + 1),
       has("pi") && number(candidate.pi, 2),
-      ...columns.map(({ name }) => [number(candidate.design[name], 4), spreadOf(candidate, name)]),
+      ...columns.map((column) => cellOf(candidate, column)),
       ...outcomeOf(candidate, has("mse")),
     ]);
-    // The arrow keys click a radio button too.
-    made.onclick = () => {
-      choice.checked = true;
-      onSelect(index);
-    };
-    return made;
   });
   const names = columns.map(({ name, unit }) => withUnit(name, unit));
   const outcomes = has("fit") ? ["Noise", "Reduced χ²"] : [has("mse") && "RMS error", "Target"];
-  const note = has("fit")
-    ? "Under each value is the fit's 90 % interval."
-    : has("pi") && "Π and μ ± σ are of the mixture component that a design started from.";
-  const headings = ["#", has("pi") && "Π", ...names, ...outcomes];
-  fill(byId("candidates"), table(headings, rows), note && hint(note));
+  return [
+    table(["#", has("pi") && "Π", ...names, ...outcomes], rows),
+    hint(notesOn(answer, has).join(" ")),
+  ];
+}
+
+function notesOn({ candidates, tolerance, solves, stopped }, has) {
+  if (has("fit")) return ["Under each value is the fit's 90 % interval."];
+  const isSolved = candidates[0].checked_by === "solver";
+  return [
+    isSolved
+      ? "The solver has confirmed these figures."
+      : "These figures are the surrogate's, with no solver to confirm them.",
+    has("mse") &&
+      tolerance &&
+      `A curve is met within an RMS error of ${number(tolerance)}, ` +
+        `and ${number(5 * tolerance)} at any point.`,
+    has("pi") && "Π and μ ± σ are of the mixture component that a design started from.",
+    solves > 0 &&
+      !has("pi") &&
+      `The search solved ${count(solves)} spectra${stopped === "time" ? " so far" : ""}.`,
+  ].filter(Boolean);
 }
 
 /** A fit is judged by its own residual. `mse` and `met` are of the nominal constants. */
-function outcomeOf({ fit, met, mse, checked_by: engine }, hasCurve) {
+function outcomeOf({ fit, met, mse, bands }, hasCurve) {
   if (fit) return [number(fit.noise, 2), number(fit.reduced_chi2, 3)];
-  const verdict = met ? "met" : "missed";
-  const checked = element("small", {}, `by the ${engine}`);
-  return [hasCurve && number(mse && Math.sqrt(mse), 2), [badge(verdict, verdict), checked]];
+  const margin =
+    bands.length > 0 &&
+    h("small", `least margin ${number(Math.min(...bands.map((band) => band.margin)), 2)}`);
+  return [
+    hasCurve && number(mse && Math.sqrt(mse), 2),
+    [met ? badge("met", "met") : badge("not met", "missed"), margin],
+  ];
 }
 
-function spreadOf({ mu, sigma, fit }, name) {
-  const small = (text) => element("small", {}, text);
-  if (fit?.interval[name]) return small(fit.interval[name].map((x) => number(x, 4)).join(" to "));
-  return mu?.[name] != null && small(`${number(mu[name], 4)} ± ${number(sigma[name], 2)}`);
+function cellOf({ design, mu, sigma, fit }, { name, factor }) {
+  const shown = (value, digits = 4) => number(value && value * factor, digits);
+  const interval = fit?.interval[name]?.map((end) => shown(end)).join(" to ");
+  const component = mu?.[name] != null && `${shown(mu[name])} ± ${shown(sigma[name], 2)}`;
+  return [shown(design[name]), h("small", interval ?? component)];
 }

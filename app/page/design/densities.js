@@ -1,31 +1,31 @@
 // One parameter's probability densities and the candidates' values, drawn to lie along its slider.
-import { svg } from "../shared/dom.js";
-import { colour } from "../shared/colours.js";
+import { h } from "../core/dom.js";
+import { range } from "../core/values.js";
+import { colour } from "../plots/colours.js";
 
-const SIGMAS = Array.from({ length: 41 }, (_, index) => index / 5 - 4);
+const SIGMAS = range(41, (index) => index / 5 - 4);
 
 export function densityCurves({ name, low, high }, candidates) {
-  const components = candidates
-    .map(
-      ({ pi, mu, sigma }, index) => pi != null && { index, pi, mu: mu[name], sigma: sigma[name] },
-    )
-    .filter(Boolean);
-  const tallest = Math.max(...components.map(({ pi, sigma }) => pi / sigma));
-  const ticks = candidates.map(({ design }, index) => {
-    const x = (design[name] - low) / (high - low);
-    return svg("path", { d: `M${x} 1 v-0.22`, stroke: colour(index), "stroke-width": 2.5 });
-  });
-  const curves = components.map(({ index, pi, mu, sigma }) => {
+  const share = (value) => (value - low) / (high - low || 1);
+  const peakOf = ({ pi, sigma }) => (sigma?.[name] ? pi / sigma[name] : 0);
+  const tallest = Math.max(...candidates.map(peakOf));
+  const curves = candidates.map((candidate, index) => {
+    if (!peakOf(candidate)) return null;
     const points = SIGMAS.map((z) => [
-      (mu + z * sigma - low) / (high - low),
-      1 - (0.95 * (pi / sigma) * Math.exp(-(z * z) / 2)) / tallest,
+      share(candidate.mu[name] + z * candidate.sigma[name]),
+      1 - (0.95 * peakOf(candidate) * Math.exp(-(z * z) / 2)) / tallest,
     ]);
-    return svg("polyline", {
-      points: points.join(" "),
-      fill: `${colour(index)}40`,
-      stroke: colour(index),
-      "stroke-width": 1.25,
-    });
+    const paint = { fill: `${colour(index)}40`, stroke: colour(index), "stroke-width": 1.25 };
+    return h("polyline", { points: points.join(" "), ...paint });
   });
-  return [...curves.toReversed(), ...ticks.toReversed()];
+  const ticks = candidates.map(
+    ({ design }, index) =>
+      Object.hasOwn(design, name) &&
+      h("path", {
+        d: `M${share(design[name])} 1v-${tallest ? 0.22 : 1}`,
+        stroke: colour(index),
+        "stroke-width": 2.5,
+      }),
+  );
+  return [curves.toReversed(), ticks.toReversed()];
 }

@@ -1,7 +1,10 @@
 // Targets to start from. An example with a design asks for that design's spectrum.
-import { post } from "../shared/api.js";
-import { extent, rounded } from "../shared/format.js";
-import { Target, responsesOf, valuesOf } from "./target.js";
+import { post } from "../core/api.js";
+import { Query } from "../core/query.js";
+import { extent } from "../core/values.js";
+import { isPhase, rounded } from "../shared/format.js";
+import { axisOf, responsesOf, valuesOf } from "./responses.js";
+import { curveOf, emptyTarget } from "./target.js";
 
 // Quite different designs give this spectrum, so the mixture shows several components.
 const BLUE_PEAK = { p: 340, w: 80, h1: 255, h2: 110, h3: 95 };
@@ -26,28 +29,35 @@ const ABSORBER = [
 ];
 
 export function examplesFor({ problem, scaling }) {
-  const [low, high] = extent(problem.axis);
-  const middle = {
-    start: rounded(low + 0.45 * (high - low)),
-    end: rounded(low + 0.55 * (high - low)),
-    response: problem.responses[0],
-  };
-  const midRange = problem.parameters.map((each) => [each.name, (each.low + each.high) / 2]);
+  const [[low, high], [{ name, quantity }]] = [
+    extent(axisOf(problem).points),
+    responsesOf(problem),
+  ];
+  const [start, end] = [0.45, 0.55].map((share) =>
+    low < high ? rounded(low + share * (high - low)) : low,
+  );
   const level = scaling.mean + scaling.spread;
-  const min = rounded(problem.quantity === "other" ? level : Math.min(level, 0.95), 2);
+  const min = rounded(quantity === "other" ? level : Math.min(level, 0.95), 2);
+  const midRange = problem.parameters.map((each) => [each.name, (each.low + each.high) / 2]);
   return [
     ...(problem.id === "absorber" ? ABSORBER : []),
-    { name: "High in the middle", bands: [{ ...middle, min }] },
     { name: "The mid-range design", design: Object.fromEntries(midRange) },
+    ...(isPhase(quantity)
+      ? []
+      : [
+          { name: "High in the middle", bands: [{ start, end, min, response: name || undefined }] },
+        ]),
   ];
 }
 
-export async function targetOf({ design, bands = [] }, { id, problem }) {
-  const target = new Target(problem.axis, problem.axis_unit);
-  target.bands = structuredClone(bands);
-  if (design) {
-    const { spectrum } = await post("/v1/spectra", { model: id, design });
-    for (const name of responsesOf(problem)) target.curves.set(name, valuesOf(spectrum, name));
-  }
-  return target;
-}
+export const exampleTargets = new Query(async ({ card: { id, problem }, example }, context) => {
+  const target = { ...emptyTarget(axisOf(problem).unit), bands: example.bands ?? [] };
+  if (!example.design) return target;
+  const body = { model: id, design: example.design, axis_unit: target.unit };
+  const { axis, spectrum } = await post("/v1/spectra", body, context);
+  const curves = responsesOf(problem).map(({ name }) => [
+    name,
+    curveOf(axis, valuesOf(spectrum, name)),
+  ]);
+  return { ...target, curves: Object.fromEntries(curves) };
+});

@@ -1,74 +1,76 @@
-// Turns drags on a spectrum's chart into changes of the target.
-import { byId, chosen } from "../shared/dom.js";
-import { rounded } from "../shared/format.js";
+// Turns drags on a response's chart into changes of the target.
+import { clamp, extent, own } from "../core/values.js";
+import { isPhase, rounded } from "../shared/format.js";
+import { stroked } from "./target.js";
 
 const REACH_PX = 8;
 
-export function watchGestures(chart, response, state, { onMove, onEnd }) {
-  const area = chart.surface;
-  area.onpointerdown = (down) => {
-    const start = chart.pointAt(down);
-    if (down.button !== 0 || !start?.isInside) return;
-    // The chart has room above 1, which a fraction of the power cannot use.
-    const highest = state.card.problem.quantity === "other" ? Infinity : 1;
-    const capped = (point) => ({ ...point, y: Math.min(point.y, highest) });
-    const { target } = state;
-    const tool = chosen(byId("tool"));
-    const move =
-      grabBand(target, response, start) ??
-      (tool === "draw"
-        ? pen(target, response, capped(start))
-        : newBand(target, response, capped(start), tool));
-    let hasMoved = false;
-    area.setPointerCapture(down.pointerId);
-    area.onpointermove = (event) => {
-      hasMoved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 3;
-      if (!hasMoved) return;
-      move(capped(chart.pointAt(event)));
-      onMove();
-    };
-    area.onpointerup = area.onpointercancel = () => {
-      area.onpointermove = area.onpointerup = area.onpointercancel = null;
-      if (hasMoved) onEnd();
-    };
-  };
-}
+/** Returns a chart's `onDrag`, which gives null for a drag that should zoom. */
+export const editing = (study, response) => (start) => {
+  // The chart has room above 1, which a fraction of the power cannot use.
+  const highest = response.quantity === "other" || isPhase(response.quantity) ? Infinity : 1;
+  const ends = extent(study.axis.points);
+  const tidy = ({ x, y, perPixel }) => ({
+    x: clamp(
+      rounded(x, 2 + Math.max(Math.ceil(Math.log10(Math.abs(x) / perPixel.x / 10)), 0)),
+      ...ends,
+    ),
+    y: rounded(Math.min(y, highest), 3),
+  });
+  const tool = { draw: pen, min: newBand, max: newBand }[study.tool.value];
+  const move =
+    grabBand(study.target, response.name, start, tidy, ends) ??
+    tool?.(study, response, tidy(start));
+  return move && ((point) => move(tidy(point), point));
+};
 
-/** Rounding must not take a band's end off the axis. */
-const onAxis = (x, [left, right]) => Math.min(Math.max(rounded(x), left), right);
-
-function pen(target, response, start) {
-  let last = start;
+function pen({ target, curves, axis, measured }, { name }, start) {
+  let [last, curve] = [start, own(curves, name)];
   return (point) => {
-    target.stroke(response, last, point);
-    last = point;
+    curve = stroked(curve, axis.points, last, (last = point));
+    target.at("curves").at(name).set(curve);
+    if (measured.response === name) measured.close(); // The curve is no longer the file's.
   };
 }
 
-function newBand(target, response, start, limit) {
-  const band = { [limit]: rounded(start.y, 2), response: response || undefined };
-  return ({ x, ends }) => {
-    if (!target.bands.includes(band)) target.bands.push(band);
-    band.start = onAxis(Math.min(start.x, x), ends);
-    band.end = onAxis(Math.max(start.x, x), ends);
+function newBand({ target, tool }, { name, quantity }, start) {
+  const { bands } = target.value;
+  // A phase's band is an arc, which needs both of its ends.
+  const arc = isPhase(quantity) && { min: -180, max: 180 };
+  return ({ x }) => {
+    const [from, to] = extent([start.x, x]);
+    const band = {
+      start: from,
+      end: to,
+      ...arc,
+      [tool.value]: start.y,
+      response: name || undefined,
+    };
+    target.merge({ bands: [...bands, band] });
   };
 }
 
 /** A limit's line moves as a whole, or stretches when it is held by an end. */
-function grabBand(target, response, { x, y, pixel, ends }) {
-  for (const band of target.bandsOf(response)) {
-    const limit = ["min", "max"].find((name) => Math.abs(band[name] - y) < REACH_PX * pixel.y);
-    if (!limit) continue;
-    const side = ["start", "end"].find((name) => Math.abs(band[name] - x) < REACH_PX * pixel.x);
-    if (side) return (point) => (band[side] = onAxis(point.x, ends));
-    const { start, end } = band;
-    if ((x - start) * (x - end) > 0) continue;
-    return (point) => {
-      const room = [ends[0] - Math.min(start, end), ends[1] - Math.max(start, end)];
-      const shift = Math.min(Math.max(point.x - x, room[0]), room[1]);
-      band.start = onAxis(start + shift, ends);
-      band.end = onAxis(end + shift, ends);
-      band[limit] = rounded(point.y, 2);
+function grabBand(target, name, { x, y, perPixel }, tidy, ends) {
+  for (const band of target.at("bands").map((each) => each)) {
+    const { start, end, response = "" } = band.value;
+    const limit = ["min", "max"].find(
+      (key) => Math.abs(band.value[key] - y) < REACH_PX * perPixel.y,
+    );
+    if (response !== name || !limit) continue;
+    const side = ["start", "end"].find(
+      (key) => Math.abs(band.value[key] - x) < REACH_PX * perPixel.x,
+    );
+    if (side) return (point) => band.merge({ [side]: point.x });
+    if (!((x - start) * (x - end) <= 0)) continue;
+    return (point, exact) => {
+      const shift = clamp(
+        exact.x - x,
+        ends[0] - Math.min(start, end),
+        ends[1] - Math.max(start, end),
+      );
+      const shifted = (at) => tidy({ ...exact, x: at + shift }).x;
+      band.merge({ start: shifted(start), end: shifted(end), [limit]: point.y });
     };
   }
   return null;

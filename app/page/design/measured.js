@@ -1,71 +1,69 @@
-// A measured file as the target. The service reads it, and asks about what it leaves open.
-import { AnswerForm } from "../shared/answers.js";
-import { post } from "../shared/api.js";
-import { byId, setOptions } from "../shared/dom.js";
-import { extent } from "../shared/format.js";
-import { Target } from "./target.js";
+// A measured file as a target's curve. The service reads it, and asks about what it leaves open.
+import { post } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { asValue, formOf } from "../core/files.js";
+import { Query } from "../core/query.js";
+import { answerFields } from "../shared/answers.js";
+import { button, checkbox, menu } from "../shared/fields.js";
+import { convert } from "../shared/units.js";
+import { curveOf } from "./target.js";
 
-export class MeasuredFile {
-  #file;
-  #answers;
-
-  constructor(file, onChange) {
-    this.#file = file;
-    this.#answers = new AnswerForm(byId("measured-answers"), onChange);
-    this.#answers.reset({ without: "quantity" }); // The model decides what to read.
-    setOptions(byId("measured-curve"), []);
-    setOptions(byId("measured-response"), []);
-    for (const id of ["measured-curve", "measured-response", "as-measurement"]) {
-      byId(id).onchange = onChange;
-    }
-    byId("measured-name").textContent = file.name;
-    byId("measured").hidden = false;
+const readings = new Query(async ({ files, answers, quantity }, context) => {
+  const preview = (more) =>
+    post("/v1/files/preview", formOf({ files, ...answers, ...more }), context);
+  if (quantity !== "other") {
+    // Asked for the problem's quantity, the service would take unnamed values to be it.
+    const unnamed = (await preview()).prompts.find(({ field }) => field === "quantity");
+    if (unnamed) return { curves: [], prompts: [{ ...unnamed, field: "holds" }] };
   }
+  return preview({ quantity });
+});
+const converted = new WeakMap();
 
-  static close() {
-    byId("measured").hidden = true;
-    byId("as-measurement").checked = false;
+/** Derives what the cursor at {files, answers, curve, response, isFitted} gives, if it is set. */
+export function measuredOf(file, responses, unit) {
+  const { files, answers, curve: index = 0, response: wanted, isFitted } = file.value ?? {};
+  const { name, quantity } = responses.find((each) => each.name === wanted) ?? responses[0];
+  const result = readings.of(files && { files, answers, quantity });
+  const read = result.current?.prompts.length === 0 && result.current.curves[index];
+  if (read && converted.get(read)?.unit !== unit) {
+    const axis = read.axis.map((x) => convert(x, read.axis_unit, unit));
+    converted.set(read, { unit, curve: curveOf(axis, read.values) });
   }
+  return {
+    file,
+    result,
+    response: read ? name : null,
+    curves: read ? { [name]: converted.get(read).curve } : {},
+    isFitted: Boolean(read && isFitted),
+    close: file.remove,
+    take: async (chosen) =>
+      file.set({ files: await Promise.all(chosen.map(asValue)), answers: {} }),
+  };
+}
 
-  /** Returns the file's target with the designs for it, or null while a question is open. */
-  async propose(problem, settings) {
-    if (await this.#asksWhatItHolds(problem)) return null;
-    const body = (fields) =>
-      this.#answers.body(this.#file, { quantity: problem.quantity, ...fields });
-    const { curves, questions } = await post("/v1/files/preview", body());
-    const menu = byId("measured-curve");
-    setOptions(
-      menu,
-      curves.map(({ name }, index) => [`${index}`, `${index + 1}. ${name}`]),
-    );
-    this.#answers.ask(questions);
-    if (questions.length) return null;
-
-    const { name, axis, values, axis_unit } = curves[menu.value];
-    const responses = byId("measured-response");
-    responses.parentElement.hidden = !problem.responses.length;
-    setOptions(
-      responses,
-      problem.responses.map((each) => [each, each]),
-      problem.responses.includes(name) ? name : responses.value,
-    );
-    const response = responses.value || undefined;
-    const request = JSON.stringify({ ...settings, axis_unit });
-    const proposal = await post("/v1/designs/file", body({ curve: menu.value, response, request }));
-    // The service has left out the points beyond the model's axis, and so do later requests.
-    const [low, high] = extent(proposal.axis);
-    const isInside = (_, index) => axis[index] >= low && axis[index] <= high;
-    const target = new Target(axis.filter(isInside), axis_unit);
-    target.curves.set(response ?? "", values.filter(isInside));
-    return { target, proposal };
-  }
-
-  /** Asked for the model's quantity, the service would take unnamed values to be it. */
-  async #asksWhatItHolds(problem) {
-    if (problem.quantity === "other") return false;
-    const { questions } = await post("/v1/files/preview", this.#answers.body(this.#file));
-    const question = questions.find((each) => each.startsWith("quantity:"));
-    if (question) this.#answers.ask([question.replace("quantity", "holds")]);
-    return Boolean(question);
-  }
+export function measuredFields({ file, result, close }, responses) {
+  if (!file.value) return null;
+  const { files } = file.value;
+  const curves = (result.current?.curves ?? []).map(({ name }, index) => [
+    index,
+    `${index + 1}. ${name}`,
+  ]);
+  const names = responses.map(({ name }) => name);
+  return h(
+    "div.inset",
+    { id: "measured" },
+    h(
+      "div.row",
+      h("strong", { "data-field": "file" }, files.map(({ name }) => name).join(", ")),
+      curves.length > 1 && menu("Curve", file.at("curve").or(0), curves),
+      names.length > 1 && menu("Response", file.at("response").or(names[0]), names),
+      checkbox("Fit as a measurement", file.at("isFitted"), { field: "measurement" }),
+      button("Remove", close, { class: "link danger" }),
+    ),
+    answerFields(file.at("answers"), result.current?.prompts ?? [], {
+      file: files,
+      without: ["quantity", "parameters"],
+    }),
+  );
 }

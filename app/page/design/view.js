@@ -1,212 +1,124 @@
-// The Design view: from a target to candidates, and from a candidate to its yield and its mask.
-import { download, post } from "../shared/api.js";
-import { byId, element, fill, numberIn, onFile } from "../shared/dom.js";
-import { attempt, clearError, renewer, setStale, showWarnings } from "../shared/messages.js";
-import { offerModels } from "../shared/models.js";
-import { showBands, showVerdicts } from "./bands.js";
-import { showCandidates } from "./candidates.js";
-import { Chart } from "./chart.js";
-import { showCrossSection } from "./cross-section.js";
-import { examplesFor, targetOf } from "./examples.js";
-import { watchGestures } from "./gestures.js";
-import { MeasuredFile } from "./measured.js";
-import { Sliders } from "./sliders.js";
-import { drawSpectrum } from "./spectrum-plot.js";
-import { Target, responsesOf } from "./target.js";
-import { requestYield, showYield } from "./yield.js";
+// The Design view: with a trained model, candidates follow each change of the target.
+import { post } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { Query } from "../core/query.js";
+import { Cursor } from "../core/values.js";
+import { Work } from "../core/work.js";
+import { card, withRefusalsPlaced } from "../shared/cards.js";
+import { menu } from "../shared/fields.js";
+import { chosenModel } from "../shared/models.js";
+import { snippetCard } from "../shared/snippets.js";
+import { bandsCard, yieldBody, yields } from "./bands.js";
+import { candidatesCard } from "./candidates.js";
+import { exampleTargets, examplesFor } from "./examples.js";
+import { geometryCard } from "./geometry-card.js";
+import { axisOf } from "./responses.js";
+import { spectrumCard } from "./spectrum-card.js";
+import { STUDY_INPUTS, spectrumQuery, studyOf, withDesign } from "./study.js";
+import { emptyTarget } from "./target.js";
 
-const state = {
-  card: null,
-  target: null,
-  proposal: null,
-  selected: 0,
-  adjusted: null, // The spectrum of the sliders' design, once it differs from the candidate.
-  spread: null, // The answer about yield.
-};
-let cards = [];
-let charts = new Map();
-let sliders;
-let lastRequest; // The one that gave the candidates, to ask for them as CSV.
-let unreadFile = null; // A measured file that the next search reads.
-
-const inCard = (id, work) => attempt(byId(id), work, byId("design"));
-const search = renewer(byId("proposal"), findDesigns, byId("design"));
-const adjust = renewer(byId("geometry"), showAdjusted, byId("design"));
-
-export async function open(model) {
-  cards = await offerModels(byId("design-model"), "spectral", model ?? state.card?.id);
-  if (byId("design-model").value !== state.card?.id) await useModel();
-}
-
-function useModel() {
-  state.card = cards.find(({ id }) => id === byId("design-model").value);
-  const { problem } = state.card;
-  fill(byId("spectra"));
-  charts = new Map(responsesOf(problem).map((name) => [name, addChart(name)]));
-  sliders = new Sliders(problem.parameters, { onMove: adjust, onFix: search });
-  byId("design-gds").hidden = !problem.simulator;
-  const examples = examplesFor(state.card).map(({ name }) => new Option(name));
-  fill(byId("example"), examples, element("option", { value: "", hidden: true }, "Your own"));
-  useTarget(new Target(problem.axis, problem.axis_unit));
-  return useExample();
-}
-
-function addChart(response) {
-  const chart = new Chart(byId("spectra"));
-  watchGestures(chart, response, state, {
-    onMove: () => drawSpectrum(chart, response, state, { keepScale: true }),
-    onEnd: edited,
-  });
-  return chart;
-}
-
-function redraw() {
-  for (const [response, chart] of charts) drawSpectrum(chart, response, state);
-}
-
-function useExample() {
-  const { card } = state;
-  const example = examplesFor(card).find(({ name }) => name === byId("example").value);
-  MeasuredFile.close();
-  unreadFile = null;
-  setStale("candidates", true);
-  return inCard("target", async () => {
-    const target = await targetOf(example, card);
-    if (card !== state.card || byId("example").value !== example.name) return;
-    useTarget(target);
-    search();
-  });
-}
-
-function useTarget(target, proposal = null) {
-  state.target = target;
-  showBands(state, targetChanged);
-  useProposal(proposal);
-}
-
-function useProposal(proposal) {
-  state.proposal = proposal;
-  setStale("candidates", false);
-  showCandidates(state, select);
-  sliders.showDensities(proposal?.candidates ?? []);
-  showWarnings(byId("proposal"), proposal?.warnings ?? []);
-  byId("designs-csv").disabled = !proposal;
-  select(0);
-}
-
-function select(index) {
-  const candidate = state.proposal?.candidates[index];
-  Object.assign(state, { selected: index, adjusted: null, spread: null });
-  if (candidate) sliders.design = candidate.design;
-  clearError(byId("geometry"));
-  setStale("spectrum", false);
-  showDesign(candidate ? `Candidate ${index + 1}` : "", [], candidate?.bands);
-}
-
-function showDesign(source, warnings, bandResults) {
-  byId("design-source").textContent = source;
-  showCrossSection(state.card.problem, sliders.design);
-  showWarnings(byId("geometry"), warnings);
-  showVerdicts(bandResults);
-  showYield(null);
-  redraw();
-}
-
-function targetChanged() {
-  showVerdicts();
-  forgetYield();
-  search();
-}
-
-function forgetYield() {
-  showYield((state.spread = null));
-  redraw();
-}
-
-function edited() {
-  unreadFile = null;
-  byId("example").value = "";
-  showBands(state, targetChanged);
-  targetChanged();
-}
-
-const searchSettings = () => ({
-  model: state.card.id,
-  top_k: numberIn(byId("top-k")),
-  grid: numberIn(byId("grid")),
-  bounds: sliders.bounds,
-  measurement: byId("as-measurement").checked ? {} : undefined,
+export const work = new Work("design", {
+  ...STUDY_INPUTS,
+  model: "absorber",
+  example: null,
+  target: null, // Until it is edited, it is the example's, and follows the model.
+  tool: "draw",
 });
+const searches = new Query((body, context) => post("/v1/designs", body, context), { calmMs: 250 });
+const spectra = spectrumQuery();
+const verdicts = spectrumQuery({ calmMs: 200 });
 
-async function findDesigns(superseded) {
-  setStale("candidates", true);
-  const { card, target } = state;
-  const settings = searchSettings();
-  const isCurrent = () => !superseded.aborted && target === state.target;
-  if (unreadFile) {
-    const found = await unreadFile.propose(card.problem, settings);
-    if (!found || !isCurrent()) return;
-    unreadFile = null;
-    useTarget(found.target, found.proposal);
-  } else {
-    const request = { ...settings, ...target.toRequest() };
-    const proposal = target.isEmpty ? null : await post("/v1/designs", request, superseded);
-    if (!isCurrent()) return;
-    useProposal(proposal);
-  }
-  lastRequest = structuredClone({ ...settings, ...state.target.toRequest() });
-}
-
-async function showAdjusted() {
-  const { card, target, proposal, selected } = state;
-  const request = { model: card.id, design: sliders.design, axis_unit: target.axisUnit };
-  setStale("spectrum", true);
-  const adjusted = await post("/v1/spectra", request);
-  if (target !== state.target || proposal !== state.proposal || selected !== state.selected) return;
-  Object.assign(state, { adjusted, spread: null });
-  setStale("spectrum", false);
-  showDesign(`Adjusted, by the ${adjusted.engine}`, adjusted.warnings);
-}
-
-onFile(byId("measured-file"), byId("target"), (file) => {
-  const read = () => {
-    unreadFile = measured;
-    search();
-  };
-  const measured = new MeasuredFile(file, read);
-  byId("example").value = "";
-  read();
-});
-byId("design-model").onchange = (event) => (location.hash = `#/design/${event.target.value}`);
-byId("example").onchange = useExample;
-byId("error-percent").onchange = forgetYield;
-byId("top-k").onchange = byId("grid").onchange = search;
-byId("clear-curve").onclick = () => {
-  state.target.curves.clear();
-  state.target.axis = state.proposal?.axis ?? state.target.axis; // A file's may be shorter.
-  MeasuredFile.close();
-  edited();
-};
-byId("add-band").onclick = () => {
-  const { axis, bands } = state.target;
-  const [start, end] = [0.4, 0.6].map((share) => axis[Math.floor(share * axis.length)]);
-  bands.push({ start, end, response: state.card.problem.responses[0] });
-  showBands(state, targetChanged);
-  byId("bands").querySelector(".band:last-child [data-field$='.min']").focus();
-};
-byId("estimate-yield").onclick = () =>
-  inCard("specification", async () => {
-    const inputs = () =>
-      JSON.stringify([sliders.design, state.target.bands, byId("error-percent").value]);
-    const asked = inputs();
-    const answer = await requestYield(state, sliders.design);
-    if (asked !== inputs()) return;
-    showYield((state.spread = answer));
-    redraw();
+export function follow({ model, target }) {
+  work.inputs.merge({
+    model,
+    chosen: 0,
+    ...(target && { target: JSON.parse(target), file: null }),
   });
-byId("designs-csv").onclick = () =>
-  inCard("proposal", () => download("/v1/designs?format=csv", lastRequest));
-byId("design-gds").onclick = () =>
-  inCard("geometry", () =>
-    download("/v1/layouts", { model: state.card.id, design: sliders.design }),
+}
+
+export function describe() {
+  const { inputs } = work;
+  const model = chosenModel(inputs.at("model"), "spectral");
+  const modelCard = model.result.current;
+  if (!modelCard)
+    return card({
+      id: "spectrum",
+      title: "Spectrum",
+      tools: model.control,
+      results: [model.result],
+    });
+
+  const examples = examplesFor(modelCard);
+  const example = examples.find(({ name }) => name === inputs.value.example) ?? examples[0];
+  const offered = exampleTargets.of(inputs.value.target ? null : { card: modelCard, example });
+  const target = inputs
+    .at("target")
+    .or(offered.current ?? emptyTarget(axisOf(modelCard.problem).unit));
+  const study = answered(
+    studyOf(inputs, modelCard.problem, { model: modelCard.id }, target),
+    modelCard,
+    offered,
   );
+
+  const isOwn = inputs.value.target || inputs.value.file;
+  const choice = new Cursor(isOwn ? "Your own" : example.name, (change) =>
+    inputs.merge({ example: change(), target: null, file: null, chosen: 0 }),
+  );
+  const tools = [
+    model.control,
+    menu(
+      "Example",
+      choice,
+      examples.map(({ name }) => name),
+      { id: "example" },
+    ),
+  ];
+  return withRefusalsPlaced(
+    h(
+      "div.columns",
+      h(
+        "div.column",
+        spectrumCard(study, {
+          tools,
+          results: [offered],
+          note: "Drag on the plot, or drop a file on it.",
+        }),
+        candidatesCard(study, { advice: "Searching…" }),
+        bandsCard(study),
+        snippetCard({
+          "The search": { path: "/v1/designs", body: study.searchBody },
+          "This design's spectrum": {
+            path: "/v1/spectra",
+            body: { ...study.common, design: study.design },
+          },
+        }),
+      ),
+      h("div.column", geometryCard(study, { results: [study.spectrum, study.checked] })),
+    ),
+  );
+}
+
+/** Adds what the service says. A candidate comes with its spectrum and its verdicts. */
+function answered(asked, { scaling }, offered) {
+  const isReading = offered.isBusy || asked.measured.result.isBusy;
+  const found = searches.of(asked.searchBody, !isReading);
+  const proposal =
+    found.request?.model === asked.common.model ? found : { ...found, value: undefined };
+  const study = withDesign(asked, proposal.value?.candidates);
+  const { common, design, bands, chosen, measured } = study;
+  const isAwaited = study.inputs.value.chosen !== null && (isReading || proposal.isBusy);
+  const spectrum = spectra.of(chosen === null && !isAwaited ? { ...common, design } : null);
+  const needsCheck = bands.length && (chosen === null || measured.isFitted) && !isAwaited;
+  const checked = verdicts.of(needsCheck ? { ...common, design, bands } : null, !spectrum.isBusy);
+  const verdict = needsCheck ? checked : { ...proposal, value: proposal.value?.candidates[chosen] };
+  return {
+    ...study,
+    view: "design",
+    scaling,
+    proposal,
+    spectrum,
+    checked,
+    verdict,
+    spread: yields.read(yieldBody(study)),
+  };
+}

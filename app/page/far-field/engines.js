@@ -1,58 +1,75 @@
-// Asks the surrogate and the solver for the same layout, and compares them.
-import { Refusal, post } from "../shared/api.js";
-import { GRID, colour } from "../shared/colours.js";
-import { byId, fill, tile } from "../shared/dom.js";
-import { extent, number, percent } from "../shared/format.js";
-import { showWarnings } from "../shared/messages.js";
-import { axis, draw, line } from "../shared/plots.js";
-
-async function timed(request, engine) {
-  const started = performance.now();
-  const answer = await post("/v1/far-fields", { ...request, engine });
-  return { ...answer, ms: performance.now() - started };
-}
+// Asks the solver and the surrogate for the same layout, and compares them.
+import { Refusal, post } from "../core/api.js";
+import { Query } from "../core/query.js";
+import { extent } from "../core/values.js";
+import { chart } from "../plots/chart.js";
+import { colour } from "../plots/colours.js";
+import { roomy } from "../plots/scales.js";
+import { card, from, warnings } from "../shared/cards.js";
+import { number, percent } from "../shared/format.js";
+import { hint, tile, tiles } from "../shared/parts.js";
 
 /** One after the other, so that neither slows the other down. The surrogate may decline. */
-export async function askEngines(request, hasSolver) {
-  if (!hasSolver) return { surrogate: await timed(request, "surrogate") };
-  const solver = await timed(request, "solver");
+export const cuts = new Query(async ({ body, hasSolver }, context) => {
+  async function timed(engine) {
+    const started = performance.now();
+    const answer = await post("/v1/far-fields", { ...body, engine }, context);
+    return { ...answer, ms: performance.now() - started };
+  }
+  if (!hasSolver) return { surrogate: await timed("surrogate") };
+  const solver = await timed("solver");
   try {
-    return { solver, surrogate: await timed(request, "surrogate") };
+    return { solver, warnings: solver.warnings, surrogate: await timed("surrogate") };
   } catch (error) {
     if (!(error instanceof Refusal) || error.mayPass) throw error;
-    // The page has no such field, and has already done what the remedy says.
-    return { solver, declined: error.message.replace(/^\w+: | Use the solver `engine`\.$/g, "") };
+    return { solver, warnings: solver.warnings, declined: error.message };
   }
-}
+});
 
-export function showComparison({ solver, surrogate, declined }) {
+/** The whole pattern costs far more than a cut, so it waits for the brush to rest. */
+export const patterns = new Query((body, context) => post("/v1/far-fields", body, context), {
+  calmMs: 150,
+});
+
+export const comparisonCard = (result) =>
+  card(
+    { id: "comparison", title: "Surrogate and solver" },
+    from(result, comparison),
+    warnings(result.current?.surrogate?.warnings),
+  );
+
+function comparison({ solver, surrogate, declined }) {
   const time = (answer, name) =>
-    answer ? tile(`${number(answer.ms, 2)} ms`, `${name}, round trip`) : tile("–", `no ${name}`);
-  const tiles = [time(surrogate, "surrogate"), time(solver, "solver")];
-  const warnings = surrogate?.warnings ?? [`There is nothing to compare with. ${declined}`];
-  showWarnings(byId("comparison"), warnings);
-  byId("difference").hidden = !(solver && surrogate);
-  if (byId("difference").hidden) return fill(byId("engines"), tiles);
+    answer && tile(`${number(answer.ms, 2)} ms`, `${name}, round trip`);
+  const times = [time(surrogate, "surrogate"), time(solver, "solver")];
+  if (!surrogate) return [tiles(times), hint(`Only the solver is shown. ${declined}`)];
+  if (!solver) return [tiles(times), hint("This model's problem has no solver to compare with.")];
 
-  const truth = surrogate.theta_deg.map((at) => solver.amplitude_um[solver.theta_deg.indexOf(at)]);
-  const differences = surrogate.amplitude_um.map((value, index) => value - truth[index]);
+  const { theta_deg: thetas, amplitude_um: predicted } = surrogate;
+  const truth = thetas.map((at) => solver.amplitude_um[solver.theta_deg.indexOf(at)]);
+  const differences = predicted.map((value, index) => value - truth[index]);
   const sum = (values) => values.reduce((total, value) => total + Math.abs(value), 0);
   const shares = differences.map((each, index) => each / truth[index]).filter(Number.isFinite);
-  const mare = sum(shares) / shares.length;
-  tiles.push(
-    tile(percent(mare, 2), "mean relative error (MARE)"),
-    tile(percent(sum(differences) / sum(truth), 2), "Σ|error| / Σ|F|"),
-  );
-  fill(byId("engines"), tiles);
-  return drawDifference(surrogate.theta_deg, differences);
-}
-
-function drawDifference(theta, differences) {
-  const settings = { fill: "tozeroy", fillcolor: `${colour(1)}22` };
-  const trace = line("Difference", theta, differences, { color: colour(1), width: 1.5 }, settings);
-  return draw(byId("difference"), "The surrogate's amplitude less the solver's", [trace], {
-    xaxis: axis("θ (°)", { range: extent(theta) }),
-    yaxis: axis("Surrogate − solver (µm)", { zeroline: true, zerolinecolor: GRID }),
-    margin: { l: 76, r: 14, t: 10, b: 44 },
-  });
+  return [
+    tiles(
+      times,
+      tile(percent(sum(shares) / shares.length, 2), "mean relative error (MARE)"),
+      tile(percent(sum(differences) / sum(truth), 2), "Σ|error| / Σ|F|"),
+    ),
+    chart({
+      id: "difference",
+      x: { title: "θ (°)", range: extent(thetas) },
+      y: { title: "Surrogate − solver (µm)", range: roomy([differences]) },
+      marks: [
+        {
+          name: "Difference",
+          isUnlisted: true,
+          x: thetas,
+          y: differences,
+          colour: colour(1),
+          width: 1.5,
+        },
+      ],
+    }),
+  ];
 }

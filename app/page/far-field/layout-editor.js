@@ -1,130 +1,128 @@
 // A layout that is painted with the pointer or the keyboard. Rows run along +y, so row 0 is lowest.
-import { byId, element, fill } from "../shared/dom.js";
+import { h } from "../core/dom.js";
+import { look } from "../core/looks.js";
+import { clamp } from "../core/values.js";
+import { roundStep } from "../plots/scales.js";
+import { button, numberInput } from "../shared/fields.js";
 import { number, rounded, symbol, withUnit } from "../shared/format.js";
+import { dragging, fingerSwitch, sharesIn } from "../shared/pointer.js";
+import { filled, painted, shapeOf } from "./layouts.js";
 
 const MOVES = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [1, 0], ArrowDown: [-1, 0] };
 const MOST_DRAWN = 120; // Along a side. More elements would be smaller than a few pixels.
+const SIDE_PX = 800;
 
-export class LayoutEditor {
-  /** Sizes, as [parameter][row][column]. Each stands for block × block elements. */
-  geometry;
-  block;
-  #problem;
-  #brushes;
-  #cursor = [0, 0];
-  #canvas = byId("layout-canvas");
-  #onChange;
+export function layoutEditor({ problem, setup, layout, setLayout, brush }) {
+  const shape = shapeOf(layout);
+  const inside = (cell) => cell.map((place, axis) => clamp(place, 0, shape[axis] - 1));
+  const brushes = problem.parameters.map(({ name, high }) => brush.at(name).or(high));
+  const sizes = brushes.map(({ value }) => value);
+  const keyboard = look("layout cell");
+  const cell = keyboard.value && inside(keyboard.value);
 
-  constructor(problem, onChange) {
-    this.#problem = problem;
-    this.#onChange = onChange;
-    this.#brushes = problem.parameters.map(makeBrush);
-    fill(
-      byId("brushes"),
-      this.#brushes.map((brush) => brush.parentNode),
-    );
-    const canvas = this.#canvas;
-    canvas.onpointerdown = canvas.onpointermove = (event) => this.#point(event);
-    canvas.onkeydown = (event) => this.#press(event);
-    canvas.onfocus = canvas.onblur = () => this.#draw();
+  function startStroke(down) {
+    const canvas = down.currentTarget;
+    const cellAt = (event) =>
+      inside(
+        sharesIn(canvas, event)
+          .reverse()
+          .map((share, axis) => Math.floor(share * shape[axis])),
+      );
+    let [last, stroked] = [cellAt(down), layout];
+    function move(event) {
+      stroked = painted(stroked, last, (last = cellAt(event)), sizes);
+      setLayout(stroked);
+    }
+    keyboard.remove();
+    move(down);
+    return { move };
   }
 
-  load(geometry, block) {
-    this.geometry = Array.isArray(geometry[0][0]) ? geometry : [geometry];
-    this.block = block;
-    this.#cursor = [0, 0];
-    this.#changed();
-  }
-
-  randomise(random = Math.random) {
-    const { parameters, blocks, block } = this.#problem;
-    const grids = parameters.map(({ low, high }) => {
-      const size = () => Math.min(Math.max(rounded(low + random() * (high - low)), low), high);
-      return Array.from({ length: blocks[0] }, () => Array.from({ length: blocks[1] }, size));
-    });
-    this.load(grids, block);
-  }
-
-  fill() {
-    this.geometry.forEach((grid, index) => grid.forEach((row) => row.fill(this.#size(index))));
-    this.#changed();
-  }
-
-  get #shape() {
-    return [this.geometry[0].length, this.geometry[0][0].length];
-  }
-
-  get #cellPx() {
-    return this.#canvas.width / Math.max(...this.#shape);
-  }
-
-  #size(index) {
-    return this.#brushes[index]?.valueAsNumber ?? 0;
-  }
-
-  #point(event) {
-    if (event.buttons !== 1) return;
-    const cellPx = (this.#cellPx * this.#canvas.clientWidth) / this.#canvas.width;
-    const up = this.#canvas.clientHeight - event.offsetY;
-    this.#moveTo([up, event.offsetX].map((px) => Math.floor(px / cellPx)));
-    this.#paint();
-  }
-
-  #press(event) {
-    const move = MOVES[event.key];
-    if (move) this.#moveTo(this.#cursor.map((place, axis) => place + move[axis]));
-    else if (event.key === " " || event.key === "Enter") this.#paint();
+  function onkeydown(event) {
+    const [move, at] = [MOVES[event.key], cell ?? [0, 0]];
+    if (move) keyboard.set(inside(at.map((place, axis) => place + move[axis])));
+    else if (event.key === " " || event.key === "Enter") setLayout(painted(layout, at, at, sizes));
     else return;
     event.preventDefault();
-    this.#draw();
   }
 
-  #moveTo(places) {
-    this.#cursor = places.map((place, axis) => Math.min(Math.max(place, 0), this.#shape[axis] - 1));
-  }
+  const simulator = problem.simulator && { ...problem.simulator, ...setup };
+  const canvas = h("canvas", {
+    id: "layout-canvas",
+    tabindex: 0,
+    role: "application",
+    "aria-label": "Layout. The arrow keys move, and Space paints.",
+    ...dragging(startStroke),
+    onkeydown,
+    onfocus: ({ target }) => target.matches(":focus-visible") && keyboard.set([0, 0]),
+    onblur: keyboard.remove,
+    paint: (element) => draw(element, layout, problem.parameters[0], simulator, cell),
+    from: [...layout.geometry, layout.block, problem, setup.pitch_um, `${cell}`],
+  });
+  return [
+    h(
+      "div",
+      { "data-field": ["geometry", "block"] },
+      canvas,
+      h("p.hint", { id: "layout-caption", "aria-live": "polite" }, caption(layout, problem, cell)),
+    ),
+    fingerSwitch("A finger paints"),
+    problem.parameters.map((parameter, index) =>
+      h(
+        "div.row.brush",
+        brushFields(parameter, brushes[index]),
+        index === 0 && button("Fill", () => setLayout(filled(layout, sizes))),
+      ),
+    ),
+  ];
+}
 
-  #paint() {
-    const [row, column] = this.#cursor;
-    if (this.geometry.every((grid, index) => grid[row][column] === this.#size(index))) return;
-    this.geometry.forEach((grid, index) => (grid[row][column] = this.#size(index)));
-    this.#changed();
-  }
+function caption(layout, { parameters: [{ name, unit }] }, cell) {
+  const [rows, columns] = shapeOf(layout).map((side) => side * layout.block);
+  if (!cell) return `${rows} × ${columns} elements, with x to the right and y up. Size 0 is empty.`;
+  const size = `${number(layout.geometry[0][cell[0]][cell[1]])} ${symbol(unit)}`;
+  return `Row ${cell[0] + 1}, column ${cell[1] + 1}: ${name} = ${size}. Space paints.`;
+}
 
-  #changed() {
-    this.#draw();
-    this.#onChange();
-  }
+function brushFields({ name, unit, low, high }, size) {
+  const [label, step] = [`Brush: ${withUnit(name, unit)}`, roundStep((high - low) / 100)];
+  const oninput = ({ target }) => size.set(target.valueAsNumber);
+  const min = rounded(step * Math.ceil(low / step - 1e-9), 12);
+  return [
+    h("span", label),
+    h("input", {
+      type: "range",
+      "aria-label": label,
+      min,
+      max: high,
+      step,
+      value: size.value,
+      oninput,
+    }),
+    numberInput(size, { "aria-label": `Value of ${label}`, min: 0 }),
+  ];
+}
 
-  #draw() {
-    const { block } = this;
-    const [[rows, columns], cellPx] = [this.#shape, this.#cellPx];
-    const {
-      parameters: [{ name, unit, low, high }],
-      simulator,
-    } = this.#problem;
-    this.#canvas.height = Math.max(rows * cellPx, 1);
-    const pen = this.#canvas.getContext("2d");
-    pen.setTransform(cellPx, 0, 0, -cellPx, 0, this.#canvas.height);
-    const drawsElements = simulator && Math.max(rows, columns) * block <= MOST_DRAWN;
-    this.geometry[0].forEach((sizes, row) =>
-      sizes.forEach((size, column) => {
-        const share = Math.min(Math.max((size - low) / (high - low), 0), 1);
-        pen.fillStyle = size ? `hsl(220 75% ${96 - (drawsElements ? 24 : 60) * share}%)` : "white";
-        pen.fillRect(column, row, 1, 1);
-        const own = this.geometry.map((grid) => grid[row][column]);
-        if (drawsElements && size) drawBlock(pen, simulator, [row, column], block, own);
-      }),
-    );
-    let caption = `${rows * block} × ${columns * block} elements, with x to the right and y up.`;
-    if (this.#canvas.matches(":focus-visible")) {
-      const [row, column] = this.#cursor;
-      Object.assign(pen, { strokeStyle: "#e8710a", lineWidth: 6 / cellPx });
-      pen.strokeRect(column, row, 1, 1);
-      const size = `${number(this.geometry[0][row][column])} ${symbol(unit)}`;
-      caption = `Row ${row}, column ${column}: ${name} = ${size}. Space paints.`;
-    }
-    byId("layout-caption").textContent = caption;
-  }
+function draw(canvas, layout, { low, high }, simulator, cell) {
+  const { geometry, block } = layout;
+  const [rows, columns] = shapeOf(layout);
+  const cellPx = SIDE_PX / Math.max(rows, columns);
+  Object.assign(canvas, { width: Math.ceil(columns * cellPx), height: Math.ceil(rows * cellPx) });
+  const pen = canvas.getContext("2d");
+  pen.setTransform(cellPx, 0, 0, -cellPx, 0, canvas.height);
+  const drawsElements = simulator && Math.max(rows, columns) * block <= MOST_DRAWN;
+  geometry[0].forEach((sizes, row) =>
+    sizes.forEach((size, column) => {
+      const share = clamp((size - low) / (high - low), 0, 1);
+      pen.fillStyle = size ? `hsl(220 75% ${96 - (drawsElements ? 24 : 60) * share}%)` : "white";
+      pen.fillRect(column, row, 1, 1);
+      const own = geometry.map((grid) => grid[row][column]);
+      if (drawsElements && size) drawBlock(pen, simulator, [row, column], block, own);
+    }),
+  );
+  if (!cell) return;
+  Object.assign(pen, { strokeStyle: "#e8710a", lineWidth: 6 / cellPx });
+  pen.strokeRect(cell[1], cell[0], 1, 1);
 }
 
 /** Draws a block's elements to scale. The pen's unit is one block. */
@@ -151,13 +149,4 @@ function drawBlock(pen, { elements, pitch_um }, [row, column], block, sizes) {
     }
   }
   pen.fill();
-}
-
-function makeBrush({ name, unit, low, high }) {
-  const range = { min: low, max: high, step: rounded((high - low) / 50, 12), value: high };
-  const slider = element("input", { type: "range", ...range });
-  const shown = element("span", {}, number(high));
-  slider.oninput = () => (shown.textContent = number(slider.valueAsNumber));
-  element("label", {}, `Brush: ${withUnit(name, unit)}`, slider, shown);
-  return slider;
 }

@@ -1,79 +1,111 @@
-// One hemisphere of the far field as seen along z: the point (sin θ cos φ, sin θ sin φ).
-import { byId, chosen } from "../shared/dom.js";
-import { RADIAN, extent } from "../shared/format.js";
-import { axis, draw } from "../shared/plots.js";
+// Both hemispheres of the far field as seen along z: the point (sin θ cos φ, sin θ sin φ).
+import { h } from "../core/dom.js";
+import { look } from "../core/looks.js";
+import { extent } from "../core/values.js";
+import { colourBar, paintHeat } from "../plots/heat.js";
+import { RADIAN, number } from "../shared/format.js";
+import { sharesIn } from "../shared/pointer.js";
 import { levelsUpTo } from "./levels.js";
 
-const PIXELS = 301; // About as many as the disc has on the screen.
-const STEP = 2 / (PIXELS - 1);
-const COLOURS = ["#0b0a2b", "#3b0f70", "#8c2981", "#de4968", "#fe9f6d", "#fcfdbf"];
+const PIXELS = 320; // About as many as a disc has on the screen.
 const RINGS_DEG = [30, 60];
-const directionsOf = {};
+const WHOLE = { u: 0, v: 0, reach: 1 };
+const ZOOMED_REACH = 0.2;
+const SIDES = { above: "Above: θ below 90°", below: "Below: θ beyond 90°" };
 
-export function drawPattern(pattern) {
-  const levels = levelsUpTo(Math.max(...pattern.amplitude_um.map((row) => extent(row)[1])));
-  const side = chosen(byId("side"));
+export function hemispheres(pattern, scale) {
+  const levels = levelsUpTo(Math.max(...pattern.amplitude_um.map((row) => extent(row)[1])), scale);
+  return h(
+    "div",
+    { id: "pattern" },
+    h(
+      "div.discs",
+      Object.keys(SIDES).map((side) => disc(pattern, side, levels, scale)),
+    ),
+    colourBar(levels.title, levels.range),
+    h(
+      "p.hint",
+      "The solver's pattern, with x to the right and y up. ",
+      "Point at it to read the nearest solved direction, and click to zoom.",
+    ),
+  );
+}
+
+function disc(pattern, side, levels, scale) {
+  const seen = look(`pattern ${side}`).or({});
+  const { zoom = WHOLE, pointer } = seen.value;
   const onSide = (theta) => (side === "below" ? 180 - theta : theta);
-  const angles = (directionsOf[side] ??= directions(onSide));
-  const levelAt = (pair) => (pair ? levels.of(amplitudeAt(pattern, pair[0], pair[1])) : NaN);
-  const trace = {
-    type: "heatmap",
-    z: angles.map((row) => new Float32Array(row.map(levelAt))),
-    x0: -1,
-    y0: -1,
-    dx: STEP,
-    dy: STEP,
-    zmin: levels.range[0],
-    zmax: levels.range[1],
-    zsmooth: "fast",
-    colorscale: COLOURS.map((each, index) => [index / (COLOURS.length - 1), each]),
-    colorbar: { title: { text: levels.title, side: "right" }, thickness: 10, outlinewidth: 0 },
-    customdata: angles,
-    hoverongaps: false,
-    hovertemplate:
-      "%{z:.3~g} at θ = %{customdata[0]:.1f}°, φ = %{customdata[1]:.1f}°<extra></extra>",
+  const cosinesAt = (across, up) => [
+    zoom.u + (2 * across - 1) * zoom.reach,
+    zoom.v + (2 * up - 1) * zoom.reach,
+  ];
+  /** Beyond the horizon, θ is NaN. */
+  const anglesAt = ([u, v]) => [
+    onSide(Math.asin(Math.sqrt(u * u + v * v)) / RADIAN),
+    Math.atan2(-v, -u) / RADIAN + 180,
+  ];
+  const levelAt = (column, row) =>
+    levels.of(
+      amplitudeAt(pattern, ...anglesAt(cosinesAt((column + 0.5) / PIXELS, (row + 0.5) / PIXELS))),
+    );
+  const pointed = (event) => cosinesAt(...sharesIn(event.currentTarget, event));
+  const read = pointer && nearest(pattern, ...anglesAt(pointer));
+
+  const surface = {
+    viewBox: [zoom.u - zoom.reach, -zoom.v - zoom.reach, 2 * zoom.reach, 2 * zoom.reach].join(" "),
+    class: zoom !== WHOLE && "zoomed",
+    role: "img",
+    "aria-label": `The far field. ${SIDES[side]}`,
+    onpointermove: (event) => seen.merge({ pointer: pointed(event) }),
+    onpointerleave: seen.at("pointer").remove,
+    onclick(event) {
+      const [u, v] = pointed(event);
+      seen.at("zoom").set(zoom === WHOLE ? { u, v, reach: ZOOMED_REACH } : undefined);
+    },
   };
-  const square = () => ({ range: [-1.02, 1.02], constrain: "domain", showgrid: false, nticks: 6 });
-  return draw(byId("pattern"), "The far field in all directions", [trace], {
-    xaxis: axis("sin θ cos φ", square()),
-    yaxis: axis("sin θ sin φ", { ...square(), scaleanchor: "x" }),
-    // The rim hides the steps of the pixels.
-    shapes: [ring(90, COLOURS[0], 2.5), ...RINGS_DEG.map((theta) => ring(theta, "#ffffff44", 1))],
-    annotations: RINGS_DEG.map((theta) => {
-      const at = Math.SQRT1_2 * Math.sin(theta * RADIAN) - 0.06;
-      return { x: at, y: at, text: `${onSide(theta)}°`, showarrow: false, font: { color: "#ddd" } };
-    }),
-    margin: { l: 52, r: 10, t: 10, b: 44 },
+  const rings = RINGS_DEG.map((theta) => {
+    const r = Math.sin(theta * RADIAN);
+    const transform = `translate(${0.7 * r - 0.08} ${0.08 - 0.7 * r}) scale(${zoom.reach / 150})`;
+    return [h("circle", { r }), h("text", { transform }, `${onSide(theta)}°`)];
   });
+  const paint = (canvas) => paintHeat(canvas, [PIXELS, PIXELS], levels.range, levelAt);
+  return h(
+    "figure",
+    { "data-side": side },
+    h(
+      "div.map",
+      h("canvas", { paint, from: [pattern, scale, zoom] }),
+      h("svg", surface, h("circle.rim", { r: 1 }), rings),
+    ),
+    h(
+      "figcaption",
+      read ? `${levels.text(read.amplitude)} at ${directionText(read)}` : SIDES[side],
+    ),
+  );
 }
 
-function ring(theta, color, width) {
-  const r = Math.sin(theta * RADIAN);
-  return { type: "circle", x0: -r, x1: r, y0: -r, y1: r, line: { color, width } };
+const directionText = ({ theta, phi }) => `θ = ${number(theta, 5)}°, φ = ${number(phi, 5)}°`;
+
+/** Both angles are evenly spaced from 0. */
+function nearest({ theta_deg: thetas, phi_deg: phis, amplitude_um: values }, theta, phi) {
+  if (Number.isNaN(theta)) return null;
+  const [row, column] = [Math.round(theta / thetas[1]), Math.round(phi / phis[1]) % phis.length];
+  return { theta: thetas[row], phi: phis[column], amplitude: values[row][column] };
 }
 
-/** Interpolates between the four nearest directions. Both angles are evenly spaced from 0. */
-function amplitudeAt({ theta_deg: thetas, phi_deg: phis, amplitude_um: values }, theta, phi) {
+/** Interpolates the complex field. Its size has a cusp at each null, which that would fill in. */
+function amplitudeAt({ theta_deg: thetas, phi_deg: phis, f_theta_um: p, f_phi_um: s }, theta, phi) {
+  if (Number.isNaN(theta)) return NaN;
   const [row, column] = [theta / thetas[1], phi / phis[1]];
   const above = Math.min(Math.floor(row), thetas.length - 2);
   const [left, right] = [Math.floor(column) % phis.length, Math.ceil(column) % phis.length];
-  const near = mix(values[above][left], values[above][right], column % 1);
-  const far = mix(values[above + 1][left], values[above + 1][right], column % 1);
-  return mix(near, far, row - above);
+  let power = 0;
+  for (const values of [p.real, p.imag, s.real, s.imag]) {
+    const near = mix(values[above][left], values[above][right], column % 1);
+    const far = mix(values[above + 1][left], values[above + 1][right], column % 1);
+    power += mix(near, far, row - above) ** 2;
+  }
+  return Math.sqrt(power);
 }
 
-function mix(from, to, share) {
-  return from + share * (to - from);
-}
-
-/** Each pixel's [θ, φ], or null beyond the horizon. */
-function directions(onSide) {
-  const cosines = Array.from({ length: PIXELS }, (_, index) => index * STEP - 1);
-  return cosines.map((v) =>
-    cosines.map((u) => {
-      const sine = Math.sqrt(u * u + v * v);
-      if (sine > 1) return null;
-      return [onSide(Math.asin(sine) / RADIAN), Math.atan2(-v, -u) / RADIAN + 180];
-    }),
-  );
-}
+const mix = (from, to, share) => from + share * (to - from);

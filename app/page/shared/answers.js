@@ -1,81 +1,113 @@
-// The form that settles what a file leaves open. Open questions come first, and the rest fold away.
-import { element, fill } from "./dom.js";
+// The fields that settle what a file leaves open. The service's questions come first.
+import { h } from "../core/dom.js";
+import { look } from "../core/looks.js";
+import { checkbox, menu, numberField, textField } from "./fields.js";
+import { words } from "./format.js";
 
-const QUANTITIES = ["absorbance", "reflectance", "transmittance", "other"];
+const QUANTITIES = [
+  "absorbance",
+  "reflectance",
+  "transmittance",
+  "reflection_phase",
+  "transmission_phase",
+  "other",
+];
 const SCALES = ["fraction", "percent", "dB", "amplitude", "optical_density", "negative_fraction"];
-const FIELDS = {
-  quantity: { label: "Quantity to read", options: QUANTITIES },
-  holds: { label: "The values are", options: QUANTITIES },
-  scale: { label: "Scale", options: SCALES },
-  axis_unit: { label: "Axis unit", options: ["nm", "um", "mm", "m", "Hz", "GHz", "THz", "eV"] },
-  reflectance: { label: "Constant R" },
-  transmittance: { label: "Constant T" },
-  axis_start: { label: "Axis start" },
-  axis_stop: { label: "Axis stop" },
-  axis_column: { label: "Axis column" },
-  port: { label: "Lit port" },
-  columns: { label: "Responses (a; b)", isList: true },
-  parameters: { label: "Parameters (a; b)", isList: true },
-  mask_marks: { label: "A mask marks", options: ["good", "bad"] },
-};
+const choice = (field, text, choices) => ({ field, text, kind: "choice", choices });
+const plain = (field, text, kind) => ({ field, text, kind, choices: [] });
+/** What a user may correct without being asked. They are in the form of the service's prompts. */
+const CORRECTIONS = [
+  choice("quantity", "Quantity to read", [...QUANTITIES, "all"]),
+  choice("holds", "The values are", QUANTITIES),
+  choice("scale", "Scale", SCALES),
+  plain("axis_unit", "Axis unit", "text"),
+  plain("reflectance", "Constant R", "number"),
+  plain("transmittance", "Constant T", "number"),
+  plain("axis_start", "Axis start", "number"),
+  plain("axis_stop", "Axis stop", "number"),
+  plain("axis_column", "Axis column", "text"),
+  plain("port", "Lit port", "text"),
+  plain("columns", "Responses (a; b)", "choices"),
+  plain("parameters", "Parameters (a; b)", "choices"),
+  plain("conditions", "Conditions (a; b)", "choices"),
+  choice("runs_in", "Runs are in", ["rows", "columns"]),
+  choice("phase_unit", "Phase unit", ["deg", "rad"]),
+  choice("time_convention", "Time convention", ["exp(-iwt)", "exp(+jwt)"]),
+  choice("mask_marks", "A mask marks", ["good", "bad"]),
+  plain("encoding", "Text encoding", "text"),
+];
+const askedOf = new WeakMap();
 
-export class AnswerForm {
-  #form;
-  #asked;
-  #others;
-
-  constructor(form, onChange) {
-    this.#form = form;
-    form.onsubmit = (event) => event.preventDefault();
-    form.onchange = onChange;
-  }
-
-  /** Starts afresh, for a new file. */
-  reset({ without } = {}) {
-    const offered = Object.entries(FIELDS).filter(([name]) => name !== without);
-    const fields = offered.map(([name, { label, options }]) => {
-      const choices = options?.map((each) => new Option(each.replace("_", " "), each));
-      const input = choices
-        ? element("select", { name }, new Option("from the file", ""), choices)
-        : element("input", { name });
-      return element("label", {}, element("span", {}, label), input);
-    });
-    this.#asked = element("div", { className: "fields" });
-    this.#others = element("details", {}, element("summary", {}, "Correct the reading"));
-    this.#others.append(element("div", { className: "fields" }, fields));
-    fill(this.#form, this.#asked, this.#others);
-    this.#form.hidden = false;
-  }
-
-  /** Each question starts with the field that answers it. An answered one stays in its place. */
-  ask(questions) {
-    for (const label of this.#asked.children) label.classList.replace("question", "wide");
-    for (const question of questions) {
-      const [, name, text] = question.match(/^(\w+): (.*)/s);
-      this.#raise(name, text.replaceAll("`", ""));
-      if (name === "axis_start") this.#raise("axis_stop", FIELDS.axis_stop.label);
-    }
-  }
-
-  #raise(name, text) {
-    const label = this.#form.elements[name].closest("label");
-    label.firstChild.textContent = text;
-    label.className = "question";
-    if (label.control.options) label.control.options[0].text = "Choose…";
-    if (label.parentNode !== this.#asked) this.#asked.append(label);
-  }
-
-  /** The body of a request: the file, the answers, and any of these fields that is not answered. */
-  body(file, defaults = {}) {
-    const body = new FormData();
-    body.set("file", file);
-    for (const [name, text] of new FormData(this.#form)) {
-      const values = FIELDS[name].isList ? text.split(";") : [text];
-      for (const value of values) if (value.trim()) body.append(name, value.trim());
-    }
-    for (const [name, value] of Object.entries(defaults)) {
-      if (value && !body.has(name)) body.set(name, value);
-    }
-    return body;
-  }
+/** An answered question stays in its place for as long as `file` is the same value. */
+export function answerFields(answers, prompts, { file, without = [] }) {
+  const asked = askedOf.get(file) ?? new Map();
+  askedOf.set(file, asked);
+  for (const prompt of prompts) asked.set(prompt.field, prompt);
+  if (asked.has("axis_start"))
+    asked.set("axis_stop", asked.get("axis_stop") ?? plain("axis_stop", "Axis stop", "number"));
+  const questions = [...asked.values()].map((prompt) => {
+    const isOpen = prompts.some(({ field }) => field === prompt.field);
+    return h(
+      "div.wide",
+      { key: prompt.field, class: isOpen && "question" },
+      fieldFor(prompt, answers, "Choose…"),
+    );
+  });
+  const others = CORRECTIONS.filter(({ field }) => !asked.has(field) && !without.includes(field));
+  const isOpen = look("corrections");
+  const ontoggle = ({ target }) => isOpen.set(target.open);
+  return [
+    questions.length > 0 && h("div.fields", questions),
+    h(
+      "details",
+      { ontoggle },
+      h("summary", "Correct the reading"),
+      isOpen.value &&
+        h(
+          "div.fields",
+          others.map((prompt) => fieldFor(prompt, answers, "from the file")),
+        ),
+    ),
+  ];
 }
+
+function fieldFor({ field, text, kind, choices }, answers, unanswered) {
+  const [cursor, label, props] = [
+    answers.at(field),
+    text.replaceAll("`", ""),
+    { field, name: field },
+  ];
+  if (kind === "number") return numberField(label, cursor, props);
+  if (kind === "choice")
+    return menu(
+      label,
+      cursor,
+      [[undefined, unanswered], ...choices.map((x) => [x, words(x)])],
+      props,
+    );
+  if (kind !== "choices") return textField(label, cursor, props);
+  if (choices.length)
+    return h(
+      "div.row",
+      { "data-field": field },
+      label,
+      choices.map((name) => checkbox(name, membership(cursor, name))),
+    );
+  const names = (typed) =>
+    typed
+      ?.split(";")
+      .map((name) => name.trim())
+      .filter(Boolean);
+  return textField(
+    label,
+    cursor.as((list) => list?.join("; "), names),
+    props,
+  );
+}
+
+/** A cursor at whether a list holds an item. */
+export const membership = (list, item) =>
+  list.as(
+    (items) => Boolean(items?.includes(item)),
+    (isIn) => [...(list.value ?? []).filter((each) => each !== item), ...(isIn ? [item] : [])],
+  );
