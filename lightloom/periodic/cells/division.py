@@ -13,6 +13,7 @@ from lightloom.periodic.cells.partition import partition
 from lightloom.periodic.cells.sectors import Unmeshable
 from lightloom.periodic.geometry import Geometry, Pattern, Vector
 from lightloom.problems.errors import InvalidInputError
+from lightloom.problems.values import Floats
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,10 @@ class Division:
     lattice: Lattice
     blocks: Blocks
     media: dict[Pattern, Indices]  # That of each block
+
+    def largest_in_blocks(self, of_media: Floats) -> Floats:
+        """Map a value for each medium to the largest that each block has in any layer."""
+        return np.asarray(np.max([of_media[media] for media in self.media.values()], axis=0))
 
 
 def divided(geometry: Geometry) -> Division:

@@ -15,12 +15,13 @@ from lightloom.compute.cancellation import stop_if_cancelled
 from lightloom.periodic.cells.assembly import Assembly
 from lightloom.periodic.cells.division import Division, divided
 from lightloom.periodic.cells.lattice import Points
-from lightloom.periodic.cells.mesh import LEVELS, Media, Mesh, mesh_of
+from lightloom.periodic.cells.levels import LEVELS
+from lightloom.periodic.cells.mesh import Mesh, mesh_of
 from lightloom.periodic.cells.reduction import Lighting, ReducedBasis, probes, reduced_basis
 from lightloom.periodic.cells.spaces import SymmetryClass
 from lightloom.periodic.cells.symmetries import Symmetries, symmetries
 from lightloom.periodic.cells.waves import CellWaves, MirroredWaves, film_waves
-from lightloom.periodic.geometry import Geometry, Pattern, Slab
+from lightloom.periodic.geometry import MIN_FEATURE_NM, Geometry, Pattern, Slab
 from lightloom.periodic.incidence import Incidence
 from lightloom.periodic.sections import FieldScales, Section, Walls, Waves
 from lightloom.periodic.stack import Slice
@@ -47,17 +48,19 @@ def section_of(
     geometry: Geometry, scales: FieldScales, level: int, like: Section | None = None
 ) -> "CellSection":
     model = like if isinstance(like, CellSection) else None
-    slices = model.slices if model else {x.layer: level + 2 for x in geometry.slabs}
+    slices = (
+        model.slices
+        if model
+        else {x.layer: LEVELS[level].slice_count(x, scales) for x in geometry.slabs}
+    )
     sliced = geometry.sliced(lambda slab: slices[slab.layer])
     division = divided(sliced)
-    media = Media(
-        np.column_stack(list(division.media.values())),
-        np.array(scales.oscillation_per_nm) * division.unit_nm,
-        np.where(scales.is_metal, scales.skin_depth_nm, np.inf) / division.unit_nm,
-        min(slab.thickness_nm for slab in geometry.slabs) / division.unit_nm,
+    thinnest_nm = min(
+        (x.thickness_nm for x in geometry.slabs if x.thickness_nm > MIN_FEATURE_NM),
+        default=math.inf,
     )
-    mesh = mesh_of(division.blocks, division.lattice, media, LEVELS[level], model and model.mesh)
-    found = symmetries(mesh, division.lattice, media.of_blocks)
+    mesh = mesh_of(division, scales, thinnest_nm, LEVELS[level], model.mesh if model else None)
+    found = symmetries(mesh, division)
     lent = model.bases if model else {}
     return CellSection(sliced.slabs, slices, level, division, mesh, found, lent=lent)
 
@@ -104,7 +107,7 @@ class CellSection:
             chosen,
             smooth_per_nm,
             bool(tilts.any()),
-            4e-3 / 2**self.level,
+            LEVELS[self.level].weakest_component,
         )
         return replace(self, lighting=lighting, bases={})
 

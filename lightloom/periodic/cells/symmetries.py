@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lightloom.periodic.cells.lattice import Indices, Lattice, Points
+from lightloom.periodic.cells.division import Division
+from lightloom.periodic.cells.lattice import Points
 from lightloom.periodic.cells.mesh import Mesh
 
 
@@ -31,10 +32,11 @@ class Symmetries(NamedTuple):
     diagonal: Reflection | None  # It swaps x and y.
 
 
-def symmetries(mesh: Mesh, lattice: Lattice, media: Indices) -> Symmetries:
+def symmetries(mesh: Mesh, division: Division) -> Symmetries:
+    lattice, media = division.lattice, division.media.values()
     u, v = np.meshgrid([0.25, 0.5, 0.75], [0.25, 0.5, 0.75])
     points = mesh.blocks.at(u.ravel(), v.ravel())
-    kinds = np.column_stack([media, [[sum(x.degrees) for x in each] for each in mesh.cuttings]])
+    kinds = np.column_stack([*media, [[sum(x.degrees) for x in each] for each in mesh.cuttings]])
 
     def find(factor: complex, *, is_mirror: bool) -> Reflection | None:
         """Any symmetry takes the first tile's centre to that of some tile."""

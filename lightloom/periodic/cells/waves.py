@@ -65,20 +65,20 @@ class CellWaves(Waves):
     def __init__(
         self, assembly: Assembly, division: Division, found: list[FilmWaves], batch: tuple[int, ...]
     ) -> None:
-        self._assembly, self._media, self._batch = assembly, division.media, batch
+        self._assembly, self.division, self._batch = assembly, division, batch
         self.found, self.unit_nm = found, division.unit_nm
         self._parts: dict[bytes, tuple[Tensor, Tensor]] = {}
         self.kappa = self._stacked([each.kappa / self.unit_nm for each in found])
         self.tm_count = found[0].scalar.shape[1]
 
     def masses(self, pattern: Pattern, eps: Tensor) -> tuple[Tensor, Tensor]:
-        if eps.is_complex() and not eps[..., np.unique(self._media[pattern])].imag.any():
+        if eps.is_complex() and not eps[..., np.unique(self.division.media[pattern])].imag.any():
             eps = eps.real
         beside = eps[..., pattern.background, None, None]
         transverse, axial = (beside * torch.eye(n) for n in (self.kappa.shape[-1], self.tm_count))
         for medium in {each.medium for each in pattern.inclusions} - {pattern.background}:
             contrast = eps[..., medium, None, None] - beside
-            edge_mass, node_mass = self._masses_in(self._media[pattern] == medium)
+            edge_mass, node_mass = self._masses_in(self.division.media[pattern] == medium)
             transverse, axial = transverse + contrast * edge_mass, axial + contrast * node_mass
         return transverse, axial
 
@@ -93,10 +93,6 @@ class CellWaves(Waves):
                 nodes.append(each.scalar.conj().T @ mass @ each.scalar)
             self._parts[key] = self._stacked(edges), self._stacked(nodes)
         return self._parts[key]
-
-    def largest_in_blocks(self, of_media: Floats) -> Floats:
-        """Map a value for each medium to the largest that each block has in any layer."""
-        return np.asarray(np.max([of_media[media] for media in self._media.values()], axis=0))
 
     def plane_waves(self, wavevectors: Tensor) -> Tensor:
         wanted = self.unit_nm * wavevectors.numpy() @ np.array([1, 1j])
