@@ -60,6 +60,15 @@ def periodic_gds(
     return gds_bytes(top, [cell], [*lines, *notes])
 
 
+def shape_polygons(shape: Inclusion) -> Polygons:
+    """Return any shape but a ridge, in µm from the cell's origin."""
+    walls = [
+        gdstk.Polygon(np.concatenate([x.corners(CIRCLE_CORNERS) for x in each.pieces]).tolist())
+        for each in outlines(shape, unit_nm=1000)
+    ]
+    return _combined(walls[:1], walls[1:], "not")
+
+
 class _Lattice:
     """Rows of equal windows, one for each cell. A grating has one row, as long as the mask."""
 
@@ -134,15 +143,9 @@ class _Lattice:
             return [
                 gdstk.rectangle((left, 0), (left + on_grid(shape.width_nm / 1000), self.height))
             ]
-        outer, *inner = (
-            gdstk.Polygon(
-                (
-                    np.concatenate([x.corners(CIRCLE_CORNERS) for x in each.pieces]) - self.corner
-                ).tolist()
-            )
-            for each in outlines(shape, unit_nm=1000)
-        )
-        return _combined([outer], inner, "not")
+        return [
+            each.translate(-self.corner.real, -self.corner.imag) for each in shape_polygons(shape)
+        ]
 
     def _with_images(self, polygons: Polygons) -> Polygons:
         """Add the copies in the cells round about."""

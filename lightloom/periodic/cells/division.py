@@ -7,10 +7,10 @@ from functools import lru_cache
 import numpy as np
 
 from lightloom.periodic.cells.blocks import Blocks
+from lightloom.periodic.cells.curves import UnmeshableError
 from lightloom.periodic.cells.lattice import Indices, Lattice
 from lightloom.periodic.cells.outlines import outlines
 from lightloom.periodic.cells.partition import partition
-from lightloom.periodic.cells.sectors import Unmeshable
 from lightloom.periodic.geometry import Geometry, Pattern, Vector
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.values import Floats
@@ -28,11 +28,30 @@ class Division:
         return np.asarray(np.max([of_media[media] for media in self.media.values()], axis=0))
 
 
+def is_plainly_meshable(geometry: Geometry) -> bool:
+    """Say in microseconds whether every curved wall is sure to stay within its own tile."""
+    shapes = [x for pattern in geometry.patterns for x in pattern.inclusions if x.shape != "ridge"]
+    if not any(x.shape in ("disc", "ring") or x.corner_radius_nm for x in shapes):
+        return True
+    first, second = (complex(*vector) for vector in geometry.cell_nm)
+    radii_nm: dict[complex, float] = {}
+    for shape in shapes:
+        sizes, centre = (shape.width_nm, shape.length_nm), complex(*shape.centre_nm)
+        across_nm = max(sizes) if shape.shape in ("disc", "ring") else math.hypot(*sizes)
+        radii_nm[centre] = max(radii_nm.get(centre, 0), across_nm / 2)
+    if len(radii_nm) == 1 and not second.real and not any(x.rotation_deg for x in shapes):
+        return True
+    centres, radii = np.array(list(radii_nm)), np.array(list(radii_nm.values()))
+    lattice = Lattice(first, second)
+    apart = abs(lattice.wrapped(centres - centres[:, None])[..., None] + lattice.shifts(1))
+    return bool(((apart >= (radii + radii[:, None])[..., None]) | (apart == 0)).all())
+
+
 def divided(geometry: Geometry) -> Division:
     """Divide a geometry with upright walls, or refuse it and name the layers to blame."""
     try:
         return _divided(geometry.cell_nm, tuple(geometry.patterns))
-    except Unmeshable:
+    except UnmeshableError:
         pass
     # Find the first layer that cannot join those above it.
     layers: dict[Pattern, int] = {}
@@ -41,7 +60,7 @@ def divided(geometry: Geometry) -> Division:
             layers[slab.pattern] = slab.layer
             try:
                 _divided(geometry.cell_nm, tuple(layers))
-            except Unmeshable:
+            except UnmeshableError:
                 break
     kinds = [
         f"the {' and '.join(dict.fromkeys(x.shape for x in pattern.inclusions))} of layer {layer}"

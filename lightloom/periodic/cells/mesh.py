@@ -85,10 +85,8 @@ def mesh_of(
     lengths = blocks.lengths.max(2, keepdims=True)
     oscillation = unit_nm * division.largest_in_blocks(np.array(scales.oscillation_per_nm))
     stretch, turn = _extents(blocks)
-    along = np.where(has_flat_metal, level.along_flat_metal, level.along)
-    still = np.stack([level.across * 1.12 * stretch / (stretch + 0.15), along * turn**0.75], 1)[
-        ..., None
-    ]
+    along = np.where(has_flat_metal, level.along_flat_metal * turn**0.6, level.along * turn**0.75)
+    still = np.stack([level.across * 1.12 * stretch / (stretch + 0.15), along], 1)[..., None]
     wanted = largest(
         np.maximum(still, still / 2 + PER_RADIAN * oscillation[:, None, None] * lengths)
     )

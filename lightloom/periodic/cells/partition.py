@@ -6,9 +6,10 @@ from itertools import pairwise, product
 import numpy as np
 
 from lightloom.periodic.cells.blocks import NEGLIGIBLE, Blocks
+from lightloom.periodic.cells.curves import Curves, UnmeshableError, Wall
 from lightloom.periodic.cells.lattice import Lattice, Points
 from lightloom.periodic.cells.outlines import Outline
-from lightloom.periodic.cells.sectors import Curves, Unmeshable, Wall, tile_blocks
+from lightloom.periodic.cells.sectors import tile_blocks
 from lightloom.periodic.cells.tiles import Nest, nests, tiles
 
 # A wall may pass through a centre. The first of these moves, in inner radii, keep a mirror.
@@ -16,23 +17,25 @@ _MOVES = (0, 0.5, -0.5, 0.5j, -0.5j, 0.45 + 0.3j, -0.3 + 0.45j, -0.45 - 0.3j, 0.
 
 
 def partition(outlines: Sequence[Outline], lattice: Lattice) -> Blocks:
-    """Return the blocks, or raise `Unmeshable`."""
-    closed = [each for each in outlines if each.inner_radius]
+    """Return the blocks, or raise `UnmeshableError`."""
+    outlines = [each for each in outlines if not 0 < each.inner_radius < 10 * NEGLIGIBLE]
+    # Shapes may shrink to nothing, and a tile still needs a centre.
+    closed = [each for each in outlines if each.inner_radius] or [Outline((), 0, 0.25, 0.25)]
     for move, deepest in product(_MOVES, (0.8, 0.97)):
         found = nests(closed, lattice, deepest)
         moved = [(centre + move * members[0].inner_radius, members) for centre, members in found]
         try:
             return _blocks(moved, outlines, lattice)
-        except Unmeshable:
+        except UnmeshableError:
             continue
-    raise Unmeshable
+    raise UnmeshableError
 
 
 def _blocks(found: list[Nest], outlines: Sequence[Outline], lattice: Lattice) -> Blocks:
     sectors = []
     for (centre, members), corners in zip(found, tiles(found, lattice), strict=True):
         if len(corners) < 3:
-            raise Unmeshable
+            raise UnmeshableError
         walls = [wall for each in outlines for wall in _images(each, centre, corners, lattice)]
         curves = Curves(corners, walls, clearance=0.04 * members[0].inner_radius)
         blocks, count = tile_blocks(curves), len(curves.walls)

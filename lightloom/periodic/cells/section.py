@@ -13,7 +13,7 @@ from torch import Tensor
 
 from lightloom.compute.cancellation import stop_if_cancelled
 from lightloom.periodic.cells.assembly import Assembly
-from lightloom.periodic.cells.division import Division, divided
+from lightloom.periodic.cells.division import Division, divided, is_plainly_meshable
 from lightloom.periodic.cells.lattice import Points
 from lightloom.periodic.cells.levels import LEVELS
 from lightloom.periodic.cells.mesh import Mesh, mesh_of
@@ -41,7 +41,8 @@ def first_level(accuracy: float) -> int:
 
 def check(geometry: Geometry) -> None:
     """Refuse shapes that cannot share a mesh."""
-    divided(geometry.sliced(lambda _: 2))
+    if not is_plainly_meshable(geometry):
+        divided(geometry.sliced(lambda _: 2))
 
 
 def section_of(
