@@ -21,7 +21,7 @@ def solver(axis, layers, parameters=(), **fields):
 
 
 def random_cell(seed):
-    """Return the solver of a cell of real materials, as dielectric or as plasmonic as users bring."""
+    """Return the solver of a dielectric or a plasmonic cell of real materials."""
     rng = np.random.default_rng(seed)
     kind = rng.choice(["pillars", "silicon", "absorber", "antennas", "holes"])
     start_nm, material, periods, thicknesses = {

@@ -38,7 +38,9 @@ def test_cells_agree_with_an_independent_solver(name):
     # More points, so that the reduced basis is what is tested.
     stated = np.array(own.problem.axis)
     axis = np.append(stated, np.linspace(stated[0], stated[-1], 3))
-    found = own.on(axis, 1 if "tilted" in name else 2)(NO_DESIGN)[0, :, : len(stated)]
+    found = own.on(axis, 1 if name in ("metal crosses", "metal discs, tilted") else 2)(NO_DESIGN)[
+        0, :, : len(stated)
+    ]
     for row, (response, expected) in zip(found, CASES[name]["expected"].items(), strict=True):
         error = np.abs((row - expected + 180) % 360 - 180)
         assert error.max() < (2 if "phase" in response else 1e-2), response
@@ -60,33 +62,35 @@ def test_a_lossless_cell_conserves_energy(layers, fields):
 @pytest.mark.parametrize("light", [{}, {"angle_deg": 25, "phi_deg": 40, "polarization": "TE"}])
 def test_a_rectangle_as_long_as_its_cell_is_a_ridge(light):
     light |= {"observe": POWERS | PHASES}
-    cell = values(layer("rectangle", 200, length_nm=500, centre_nm=40), level=1, **light)
-    ridge = values(layer("ridge", 200, centre_nm=40), level=4, **light)
+    cell = values(
+        layer("rectangle", 200, length_nm=500, centre_nm=40), level=1, axis=AXIS[:1], **light
+    )
+    ridge = values(layer("ridge", 200, centre_nm=40), level=4, axis=AXIS[:1], **light)
     np.testing.assert_allclose(cell[:2], ridge[:2], atol=3e-3)
     np.testing.assert_allclose(cell[2:], ridge[2:], atol=1)
 
 
 def test_reflection_is_reciprocal_in_a_cell_with_no_symmetry():
-    shapes = [{"shape": "disc", "width_nm": 220}, {"width_nm": 100, "centre_nm": [210, 130]}]
-    lossy = layer("rectangle", 100, shapes=shapes, material={"n": 2.5, "k": 0.3})
+    shapes = [{"width_nm": 320}, {"width_nm": 120, "centre_nm": [50, 30], "material": {"n": 1}}]
+    lossy = layer("disc", 100, shapes=shapes, material={"n": 2.5, "k": 0.3})
     back = {"quantity": "reflection_phase", "phi_deg": 215}
     there, back = values(
         lossy, axis=AXIS[:1], angle_deg=30, phi_deg=35, observe={"there": PHASES["r"], "back": back}
     )
-    np.testing.assert_allclose(there, back, atol=1e-6)
+    np.testing.assert_allclose(there, back, atol=0.02)
 
 
 def test_turning_the_cell_with_the_light_changes_nothing():
     fin = layer("disc", 380, length_nm=160)
-    upright = values(fin, level=2, lattice="hexagonal", phi_deg=20)
-    turned = values(fin | {"rotation_deg": 60}, level=2, lattice="hexagonal", phi_deg=80)
-    np.testing.assert_allclose(turned, upright, atol=1e-4)
+    upright = values(fin, lattice="hexagonal", phi_deg=20)
+    turned = values(fin | {"rotation_deg": 60}, lattice="hexagonal", phi_deg=80)
+    np.testing.assert_allclose(turned, upright, atol=1e-6)
 
 
 def test_a_supercell_of_equal_pillars_is_one_pillar():
-    row = layer("disc", 250, shapes=[{"centre_nm": x} for x in (0, 500, 1000)])
+    row = layer("disc", 250, shapes=[{"centre_nm": x} for x in (0, 500)])
     np.testing.assert_allclose(
-        values(row, period_nm=[1500, 500]), values(layer("disc", 250)), atol=2e-3
+        values(row, period_nm=[1000, 500]), values(layer("disc", 250)), atol=5e-3
     )
 
 

@@ -91,7 +91,9 @@ def mesh_of(
         np.maximum(still, still / 2 + PER_RADIAN * oscillation[:, None, None] * lengths)
     )
     # Mirror images must not fall on either side of a threshold, so the last digits go first.
-    middles = np.maximum(wanted[..., 0].round(6).round(), 1).astype(int)
+    wanted = wanted[..., 0].round(6)
+    # Degree 1 cannot follow even a plane wave, so along a wall it serves only in a sliver.
+    middles = np.maximum(wanted.round(), 1 + (wanted > [np.inf, 0.5])).astype(int)
     room = largest(lengths) / np.maximum(is_wall.sum(2, keepdims=True), 1)
     counts = is_wall * (np.log(room / ring) / math.log(RING_RATIO)).round(6).clip(0).astype(int)
 
@@ -136,4 +138,6 @@ def _extents(blocks: Blocks) -> tuple[Floats, Floats]:
     """
     inner, outer = (blocks.arcs - blocks.centres[:, None, None]).swapaxes(0, 1)
     stretch = np.log(abs(outer) / np.maximum(abs(inner), 0.2 * abs(outer))).max(1)
-    return stretch.clip(0), abs(np.angle(outer[:, 1:] / outer[:, :-1])).sum(1) / (np.pi / 2)
+    angle = abs(np.angle(outer[:, 1:] / outer[:, :-1])).sum(1)
+    # A rounded corner turns much more than the angle under which the centre sees it.
+    return stretch.clip(0), np.maximum(angle, blocks.half_turns.max(1)) / (np.pi / 2)
