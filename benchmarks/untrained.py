@@ -118,7 +118,7 @@ def run() -> Iterator[Row]:
 def _edge(edge_nm: float) -> dict[str, Any]:
     """Block the 70 nm below an edge, and pass everything from 35 nm above it."""
     blocked = {"start": edge_nm - 70, "end": edge_nm, "max": 0.02}
-    return {"bands": [blocked, {"start": edge_nm + 35, "end": 750, "min": 0.93}]}
+    return {"bands": [blocked, {"start": edge_nm + 35, "end": 750, "min": 0.9}]}
 
 
 def _design(

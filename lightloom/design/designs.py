@@ -25,9 +25,9 @@ SPARE_FOR_YIELD, FEWEST_FITTED = 4, 3
 _PACE = {"none": (1024, 1e-4), "surrogate": (256, 2e-3), "solver": (8, 0.01)}
 SOLVES_TO_CONFIRM, SOLVES_TO_FIT = 3, 120  # For each candidate.
 # Rounds of new starts that may bring nothing, alone and after a model's thousands of designs.
-PATIENCE, PATIENCE_AFTER_MODEL = 5, 1
-# A surrogate can be this far off in a corner of its region, and ten times its usual error.
-WORST_MODEL_ERROR, WORST_MODEL_SIGMAS = 0.08, 10
+PATIENCE, PATIENCE_AFTER_MODEL = 5, 2
+# The RMS error of `absorber` reaches 0.18 in one corner, and any model's ten times its usual one.
+WORST_MODEL_ERROR, WORST_MODEL_SIGMAS = 0.2, 10
 
 Show = Callable[[Proposal], None]
 
@@ -141,7 +141,9 @@ def _solver_may_do_better(task: DesignTask, model: Model, found: Checked) -> boo
     values, sigmas = model.estimate(design, task.goal.axis)
     disagreement = task.goal.deviations(values, found.target[:1])[0] - found.deviations[0]
     usual = (sigmas[0] / model.spans[:, None]).mean()
-    reach = max(WORST_MODEL_ERROR, WORST_MODEL_SIGMAS * usual, np.abs(disagreement).max())
+    reach = max(WORST_MODEL_SIGMAS * usual, np.abs(disagreement).max())
+    if not task.region.grid.any():  # Or a near miss is the grid's doing.
+        reach = max(reach, WORST_MODEL_ERROR if task.is_whole else WORST_MODEL_ERROR / 4)
     shortfall = np.sqrt(np.square(errors).mean()) if len(errors) else 0
     return bool(max(shortfall, -rooms.min(initial=0)) <= reach)
 

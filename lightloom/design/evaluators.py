@@ -191,6 +191,10 @@ class Evaluators:
             return self.model.region
         return Region.of(self.problem, self.solver.exists if self.solver else None)
 
+    def exists(self, designs: Floats) -> Flags:
+        """Say which designs can be built. With no solver, nothing is known against any."""
+        return self.solver.exists(designs) if self.solver else np.ones(len(designs), dtype=bool)
+
     @property
     def spans(self) -> Floats:
         if self.model:

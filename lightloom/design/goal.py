@@ -135,14 +135,12 @@ class Goal:
     def deviations(self, values: Floats, targets: Indices) -> Floats:
         """Return those of the curve and the limits, from values (design, ..., response, point)."""
         errors = [self.curve.errors(values, targets)] if self.curve else []
-        return _joined([*errors, *self.rooms(values)] or [values[..., 0, :0]])
+        return _joined([*errors, self.rooms(values)] if self.limits else errors)
 
-    def rooms(self, values: Floats) -> list[Floats]:
+    def rooms(self, values: Floats) -> Floats:
         """Return the room to each limit, at each of its points."""
-        return [
-            limit.room(values[..., limit.row, columns])
-            for limit, columns in zip(self.limits, self.columns, strict=True)
-        ]
+        each = zip(self.limits, self.columns, strict=True)
+        return _joined([limit.room(values[..., limit.row, columns]) for limit, columns in each])
 
     @cached_property
     def columns(self) -> list[Indices]:

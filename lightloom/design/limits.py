@@ -97,6 +97,11 @@ def read_bands(
     return tuple(limits)
 
 
+def spans_of(limits: Sequence[Limit]) -> list[tuple[float, float]]:
+    """Return the parts of the axis that some limits cover."""
+    return sorted({(limit.axis[0], limit.axis[-1]) for limit in limits})
+
+
 def describe_bands(
     bands: Sequence[Band], limits: Sequence[Limit], margins: Floats, sure_margins: Floats
 ) -> list[BandResult]:

@@ -5,13 +5,15 @@ import numpy as np
 from lightloom.design.evaluators import Model
 from lightloom.design.local_search import Check, LocalSearch
 from lightloom.design.objectives import Guide, Judge
-from lightloom.design.starts import Mixture, best_distinct, screened_by_model
+from lightloom.design.sampling import variants
+from lightloom.design.starts import Mixture, best_apart, best_distinct, cost_of, screened_by_model
 from lightloom.design.tasks import DesignTask
 from lightloom.design.trials import Budget, Checked, Trials, join, take
 from lightloom.problems.values import Floats, Indices
 
 FEWEST_CHECKED = 3  # The surrogate's best is not always the solver's.
-FURTHER_STARTS, LOOSE_STARTS = 8, 64
+FURTHER_STARTS, LOOSE_STARTS = 16, 64
+PARENTS, VARIANTS = 4, 256
 
 
 def component_means(task: DesignTask, mixture: Mixture, most: int) -> tuple[Checked, Indices]:
@@ -69,6 +71,23 @@ def _descend(
     if len(targets):
         rivals = LOOSE_STARTS if is_loose else FURTHER_STARTS
         ends.append(search.descend(screened_by_model(model, task, targets, rivals), rivals))
+    trials, score = _joined(ends)
+    if len(targets) and not is_loose:
+        parents = take(trials, best_distinct(task, trials, score, PARENTS))
+        starts = [_variants(task, search, parents, target) for target in targets]
+        ends.append(search.descend(join(*starts), FURTHER_STARTS))
+    return _joined(ends)
+
+
+def _variants(task: DesignTask, search: LocalSearch, parents: Trials, target: int) -> Trials:
+    """Return the best starts among variants of a target's best designs."""
+    own = np.vstack([parents.points[parents.target == target], task.region.floor])[:PARENTS]
+    points = variants(task.region, own, VARIANTS, seed=0)
+    cost = cost_of(task.goal, search.guide(points, np.array([target])))
+    return Trials.of(best_apart(points, cost, task.region, FURTHER_STARTS), target)
+
+
+def _joined(ends: list[tuple[Trials, Floats]]) -> tuple[Trials, Floats]:
     trials, scores = zip(*ends, strict=True)
     return join(*trials), np.concatenate(scores)
 

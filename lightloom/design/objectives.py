@@ -10,7 +10,7 @@ import numpy as np
 from lightloom.design.axes import on_fewest_points
 from lightloom.design.evaluators import Evaluator, Evaluators, Forward, Model, Resonance, Solver
 from lightloom.design.goal import Goal, Pole
-from lightloom.design.limits import Limit
+from lightloom.design.limits import Limit, spans_of
 from lightloom.design.region import Region
 from lightloom.design.trials import Budget, Checked, Trials
 from lightloom.problems.values import Floats, Indices
@@ -159,7 +159,7 @@ def along_curves(
     If only the solver's error stands between the design and its limits, it is solved more finely.
     """
     axis = solver.problem.axis
-    spans = sorted({(limit.axis[0], limit.axis[-1]) for limit in limits})
+    spans = spans_of(limits)
 
     def measured(finer: Solver) -> tuple[Floats, Floats, list[Resonance]]:
         trace = finer.trace(design, [*spans, *[(min(axis), max(axis))] * bool(poles)])

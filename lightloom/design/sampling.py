@@ -10,7 +10,7 @@ from lightloom.problems.values import Floats
 
 DRAW = 4096
 MAX_EMPTY_DRAWS = 100
-STRETCH = 1.5
+MOST_STRETCH = 3
 CHANGED_SHARE, LEAST_CHANGE = 0.1, 0.15
 
 
@@ -55,7 +55,8 @@ def reaching_bounds(region: Region, points: Floats) -> Floats:
     An even sample has none there, and a valley at a bound has only half of its width inside.
     """
     middle = (region.floor + region.ceiling) / 2
-    return region.project(middle + STRETCH * (points - middle))
+    stretch = MOST_STRETCH ** np.linspace(0, 1, len(points))[:, None] ** 2
+    return region.project(middle + stretch * (points - middle))
 
 
 def variants(region: Region, parents: Floats, count: int, seed: int) -> Floats:

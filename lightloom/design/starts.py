@@ -10,7 +10,7 @@ from lightloom.design.evaluators import Model
 from lightloom.design.goal import Goal
 from lightloom.design.interpolation import Interpolation
 from lightloom.design.region import Region
-from lightloom.design.sampling import covering_points
+from lightloom.design.sampling import covering_points, reaching_bounds
 from lightloom.design.tasks import DesignTask
 from lightloom.design.trials import NO_COMPONENT, Checked, Trials
 from lightloom.problems.values import Floats, Indices
@@ -18,7 +18,7 @@ from lightloom.problems.values import Floats, Indices
 CLEARLY_DIFFERENT = 0.1  # Of a range, where a loose goal leaves a wide choice.
 STARTS_CONSIDERED, STARTS_APART = 6, 0.2
 SCREEN_VALUES = 100_000  # At once. More would fall out of the cache.
-MOST_SCREEN_POINTS = 300
+MOST_SCREEN_POINTS, OUTER_POINTS = 300, 2048
 AS_GOOD_MSE = 1e-5  # The solver's own accuracy.
 
 
@@ -52,6 +52,10 @@ def screened_by_model(model: Model, task: DesignTask, targets: Indices, count: i
     else:
         points = covering_points(task.region, len(points), seed=1)
         values = model.on(goal.axis)(task.region.physical(points))
+    if task.is_whole:  # The mixture has failed, as it does most often at the bounds.
+        outer = reaching_bounds(task.region, points[:OUTER_POINTS])
+        outer_values = model.on(goal.axis)(task.region.physical(outer))
+        points, values = np.concatenate([points, outer]), np.concatenate([values, outer_values])
     rows = 1 + SCREEN_VALUES // values[0].size
     parts = np.split(values, range(rows, len(points), rows))
     starts = []

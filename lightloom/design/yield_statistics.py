@@ -14,10 +14,10 @@ import numpy as np
 from lightloom.problems.values import Flags, Floats, Indices
 
 SPOT_CHECKS, FEWEST_SAMPLED, MOST_SURPRISES = 16, 4, 3
-FIRST_SAMPLE = 100  # The solver takes every doubtful draw among the first so many.
+SAMPLE_STEP = 100  # The solver takes every doubtful draw among so many, and then so many more.
 MOST_CLOSE_SHARE = 0.15  # With more draws within its error of a limit, a guess is too rough.
 NARROW_ENOUGH = 0.04  # What the sample may add to each side of the interval before it grows.
-DRAWS_AT_ONCE = 500
+DRAWS_AT_ONCE = 250
 Z_95 = 1.96
 
 # Maps some draws, by their indices, to their room at each point of each limit: (draw, term).
@@ -65,7 +65,7 @@ def estimate_share(
 
     passes, is_doubtful = guessed >= 0, exists & ~is_trusted
     groups = [group for group in (is_doubtful & passes, is_doubtful & ~passes) if group.any()]
-    for size in (min(FIRST_SAMPLE, widest_sample), widest_sample):
+    for size in (*range(SAMPLE_STEP, widest_sample, SAMPLE_STEP), widest_sample):
         for group in groups:
             sample = group & ((order < size) | (group.cumsum() <= FEWEST_SAMPLED))
             if len(new := np.flatnonzero(sample & np.isnan(truths))):

@@ -113,6 +113,15 @@ class SpectralProblem(_Problem):
         lists: list[list[float]] = values.tolist()
         return dict(zip(self.responses, lists, strict=True)) if self.responses else lists[0]
 
+    def differences(self, values: Floats, others: Floats) -> Floats:
+        """Return each response's residual, for values (..., response, point)."""
+        each = enumerate(self.observed)
+        return np.stack([x.residual(values[..., i, :], others[..., i, :]) for i, x in each], -2)
+
+    def confined(self, values: Floats) -> Floats:
+        """Return the nearest values, (..., response, point), that the responses can take."""
+        return np.stack([x.confine(values[..., i, :]) for i, x in enumerate(self.observed)], -2)
+
     def largest_share(self, errors: Floats) -> Floats:
         """Return the largest of a solver's errors, (..., response, point), as a share of a span."""
         spans = np.array([[response.span] for response in self.observed], dtype=float)

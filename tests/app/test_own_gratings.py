@@ -90,7 +90,7 @@ def test_wavelengths_that_do_not_converge_are_named_and_never_met(client):
         "axis": [460, 800, 850]
     }
     problem = define(client, silver | {"parameters": [{"name": "t", "low": 30, "high": 50}]})
-    assert problem["simulator"]["unconverged"] == [460]
+    assert problem["convergence"]["unconverged"] == [460]
     assert "at 460 nm" in problem["warnings"][0]
     dataset = new_dataset(client, problem["id"], samples=12)
     model = make(
@@ -129,14 +129,17 @@ def test_an_array_can_be_copied_and_changed(client):
     ("definition", "expected"),
     [
         (changed(GOLD_GRATING, period_nm="period"), "'period' is not a parameter"),
-        (changed(GOLD_GRATING, period_nm=400), "parameters[0]: No length uses it"),
+        (changed(GOLD_GRATING, period_nm=400), "parameters[0]: No length, angle or index uses it"),
         (changed(GOLD_GRATING, substrate="gold"), "GET /v1/materials"),
         (changed(GOLD_GRATING, substrate={"n": 1, "k": -2}), "simulator.substrate.k"),
         (GOLD_GRATING | {"axis": {"start": 5000, "stop": 6000}}, "has data for"),
         (GOLD_GRATING | {"axis": {"start": 600}}, "stop"),
         (GOLD_GRATING | {"constraints": [{"weights": {"w": 1}, "maximum": 10}]}, "leave no room"),
         (GOLD_GRATING | {"constraints": [{"weights": {"w": 0}, "minimum": 1}]}, "not 0"),
-        (film_of({"n": 2}) | {"parameters": [{"name": "t", "low": -5, "high": 9}]}, "thickness of"),
+        (
+            film_of({"n": 2}) | {"parameters": [{"name": "t", "low": -9, "high": -5}]},
+            "thickness of",
+        ),
         (
             film_of({"n": 2}) | {"parameters": [{"name": "t", "unit": "um", "low": 1, "high": 2}]},
             "in nm",

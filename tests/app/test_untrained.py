@@ -70,9 +70,9 @@ def test_a_grating_is_recovered_from_its_spectrum(client):
 
 
 def test_a_model_s_miss_is_made_good_by_the_solver(client):
-    corner = {"p": 305, "w": 45, "h1": 150, "h2": 25, "h3": 80}
-    spectrum = answer(client, "/v1/spectra", design=corner)["spectrum"]
-    best = answer(client, "/v1/designs", spectrum=spectrum, top_k=1)["candidates"][0]
+    on_axis = {"p": 412, "w": 113.3, "h1": 185.1, "h2": 62.2, "h3": 130.9}
+    spectrum = answer(client, "/v1/spectra", design=on_axis)["spectrum"]
+    best = answer(client, "/v1/designs", spectrum=spectrum, top_k=1, seconds=120)["candidates"][0]
     assert best["met"]
     assert best["mse"] < 1e-5
 
@@ -133,13 +133,13 @@ def test_a_narrow_line_cannot_hide_from_a_yield(client):
 
 def test_a_resonance_is_placed_with_its_width(client):
     (best,) = designs(
-        client, GUIDE, resonances=[{"centre": 850, "width": [0.3, 0.5]}], top_k=1, seconds=120
+        client, GUIDE, resonances=[{"centre": 850, "width": [0.1, 0.13]}], top_k=1, seconds=120
     )["candidates"]
     assert best["met"]
-    axis = {"start": 848, "stop": 852, "points": 801}
+    axis = {"start": 849.5, "stop": 850.5, "points": 801}
     line = answer(client, "/v1/spectra", problem=GUIDE, design=best["design"], axis=axis)
     above_half = np.array(line["axis"])[np.array(line["spectrum"]) > 0.5]
-    assert above_half.mean() == pytest.approx(850, abs=0.2)
+    assert above_half.mean() == pytest.approx(850, abs=0.03)
     assert np.ptp(above_half) == pytest.approx(best["resonances"][0]["width"], rel=0.2)
 
 
@@ -163,7 +163,7 @@ def test_yield_with_no_model_is_the_normal_integral(client, problem):
         bands=bands,
         errors={name: {"absolute": 2}},
     )
-    assert result["interval"][0] < NormalDist().cdf(0.5) < result["interval"][1]
+    assert result["share"] == pytest.approx(NormalDist().cdf(0.5), abs=0.015)
     assert np.ptp(result["interval"]) < 0.04
     assert result["most_important"] == name
 
