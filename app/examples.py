@@ -21,6 +21,37 @@ SPECTRUM = [
 BANDS = [{"start": 530, "end": 550, "min": 0.7}, {"start": 640, "end": 700, "max": 0.25}]
 ERRORS = {"w": {"absolute": 5}, "h1": {"relative": 0.03}, "h3": {"relative": 0.03}}
 BLOCKS: list[list[float]] = np.random.default_rng(1).uniform(0.45, 1.1, (10, 10)).round(2).tolist()
+COATING: dict[str, Any] = {
+    "description": "Two films on glass.",
+    "parameters": [
+        {"name": "low", "low": 10, "high": 200},
+        {"name": "high", "low": 10, "high": 200},
+    ],
+    "axis": {"start": 450, "stop": 700, "points": 51},
+    "quantity": "reflectance",
+    "simulator": {
+        "layers": [
+            {"shape": "film", "material": "main/MgF2/Dodge-o", "thickness_nm": "low"},
+            {"shape": "film", "material": "main/TiO2/Sarkar", "thickness_nm": "high"},
+        ],
+        "substrate": {"n": 1.52},
+    },
+}
+COATING_BANDS = [{"start": 520, "end": 560, "max": 0.005}]
+TILTED_GRATING: dict[str, Any] = {
+    "axis": {"start": 500, "stop": 700, "points": 21},
+    "simulator": {
+        "period_nm": 800,
+        "layers": [{"shape": "ridge", "material": {"n": 2}, "width_nm": 400, "thickness_nm": 300}],
+        "substrate": {"n": 1.46},
+        "angle_deg": 20,
+        "polarization": "TE",
+        "observe": {
+            "first order": {"quantity": "transmittance", "order": -1},
+            "phase": {"quantity": "transmission_phase"},
+        },
+    },
+}
 
 
 def _examples(bodies: dict[str, dict[str, Any]]) -> dict[str, Example]:
@@ -35,6 +66,7 @@ def as_batch(examples: dict[str, Example]) -> dict[str, Example]:
 DESIGNS = _examples(
     {
         "Designs checked by the solver": {"spectrum": SPECTRUM},
+        "Your own structure, with no training": {"problem": COATING, "bands": COATING_BANDS},
         "The mixture network alone, as in the paper": {"spectrum": SPECTRUM, "refine": "none"},
         "Bands, within a process": {"bands": BANDS, "bounds": {"h2": [60, 60]}, "grid": 5},
         "Part of a spectrum, in eV": {
@@ -50,6 +82,7 @@ SPECTRA = _examples(
     {
         "The solver": {"design": DESIGN},
         "A wide period, to four digits": {"design": DESIGN | {"p": 900}, "accuracy": 1e-4},
+        "Your own grating, tilted: an order and a phase": {"problem": TILTED_GRATING},
         "The surrogate": {"design": DESIGN, "engine": "surrogate"},
     }
 )
@@ -107,7 +140,7 @@ GOLD_GRATING: dict[str, Any] = {
         "polarization": "TM",
     },
 }
-PROBLEMS = _examples({"Gold on alumina": GOLD_GRATING})
+PROBLEMS = _examples({"Gold on alumina": GOLD_GRATING, "A coating": COATING})
 JOBS = _examples(
     {
         "Simulate a dataset": {"kind": "generate", "problem": "absorber", "samples": 200},

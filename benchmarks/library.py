@@ -39,7 +39,7 @@ from lightloom.importing.previews import preview_files
 from lightloom.importing.readers import Upload, read_geometry, read_optical_constants
 from lightloom.importing.targets import request_from_file
 from lightloom.importing.uploads import upload_dataset
-from lightloom.problems.definitions import GratingDefinition
+from lightloom.problems.definitions import PeriodicDefinition
 from lightloom.problems.material_pages import search_materials
 from lightloom.settings import Settings
 from lightloom.storage.store import Store
@@ -137,7 +137,7 @@ def _stored_cases(client: httpx.Client, store: Store) -> Cases:
 
     def grating(points: int) -> Case:
         body = GOLD_GRATING | {"axis": GOLD_GRATING["axis"] | {"points": points}}
-        plan = plan_definition(catalog, GratingDefinition(**body))
+        plan = plan_definition(catalog, PeriodicDefinition(**body))
         return Case(partial(client.post, "/v1/problems", json=body), partial(carry_out, [plan]))
 
     def materials(limit: int) -> Case:

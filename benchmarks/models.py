@@ -13,7 +13,7 @@ from lightloom.compute.plans import carry_out
 from lightloom.design.contract.designs import DesignRequest
 from lightloom.design.designs import plan_design
 from lightloom.learning.generation import sample_designs
-from lightloom.periodic.simulators import simulator_for
+from lightloom.periodic.solver import solver_for
 from lightloom.problems.builtin import ABSORBER, TARGET_TASKS
 from lightloom.problems.values import Floats
 from tests.design.targets import empty_catalog
@@ -71,4 +71,5 @@ def _measure(catalog: Catalog) -> Iterator[Row]:
 
 
 def _accurate(design: Sequence[float] | Floats) -> Floats:
-    return simulator_for(ABSORBER).refine(design, accuracy=1e-3)[0]
+    solver = solver_for(ABSORBER).with_accuracy(1e-3)
+    return solver.estimate(np.array([design]), np.array(ABSORBER.axis)).values[0, 0]

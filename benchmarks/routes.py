@@ -27,9 +27,8 @@ from lightloom.design.yields import plan_yield
 from lightloom.exporting.contract import LayoutRequest
 from lightloom.exporting.masks import plan_layout
 from lightloom.learning.generation import sample_designs
-from lightloom.periodic.simulators import SpectrumSimulator, simulator_for
 from lightloom.problems.builtin import ABSORBER, SPHERES_SI
-from tests.design.targets import FINE_NM, cut_bands, empty_catalog
+from tests.design.targets import FINE_NM, cut_bands, empty_catalog, solve
 
 REPEATS, SEED = 6, 77
 
@@ -64,17 +63,19 @@ def cases(catalog: Catalog) -> dict[str, tuple[str, Callable[[int, int], Case], 
     def spectra(count: int, seed: int) -> Case:
         designs = sample_designs(ABSORBER, range(count), seed)
         bodies = [{"design": each} for each in ABSORBER.whole_designs(designs)]
-        return Case({"requests": bodies}, partial(simulator_for(ABSORBER), designs))
+        return Case({"requests": bodies}, partial(solve, designs))
 
     def curve(points: int, seed: int) -> Case:
         axis = np.linspace(FINE_NM[0], FINE_NM[-1], points)
-        target = SpectrumSimulator(ABSORBER, axis)(sample_designs(ABSORBER, range(1), seed))[0]
+        target = solve(sample_designs(ABSORBER, range(1), seed), axis)[0]
         body = {"spectrum": target.tolist(), "axis": axis.tolist()}
         return searched(plan_design, DesignRequest, [body])
 
     def means(count: int, seed: int) -> Case:
         model = catalog.spectral_model("absorber")
-        targets = model.predict(model.region.scale(sample_designs(ABSORBER, range(count), seed)))
+        targets = model.on(np.array(ABSORBER.axis))(sample_designs(ABSORBER, range(count), seed))[
+            :, 0
+        ]
         bodies = [{"spectrum": each, "refine": "none"} for each in targets.tolist()]
         return searched(plan_design, DesignRequest, bodies)
 

@@ -35,7 +35,8 @@ def fine_axis(problem: SpectralProblem) -> Floats:
     """Return the problem's axis in ascending order, with each step divided."""
     own = np.sort(problem.axis)
     steps = max(FINE_STEPS, (FEWEST_FINE_POINTS - 1) // max(len(own) - 1, 1))
-    return np.interp(np.arange(steps * (len(own) - 1) + 1) / steps, np.arange(len(own)), own)
+    places = np.arange(steps * (len(own) - 1) + 1) / steps
+    return np.asarray(np.interp(places, np.arange(len(own)), own))
 
 
 def on_fewest_points(

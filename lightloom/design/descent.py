@@ -108,7 +108,7 @@ def _probe_backwards(
     residuals: Residuals, points: Floats, moves: Floats, index: Indices, changes: Floats
 ) -> None:
     """Where a move has left what can exist, fill in `changes` from the opposite move."""
-    is_lost = np.isnan(changes).any(-1)
+    is_lost = np.isnan(changes.sum(-1))
     if len(rows := np.flatnonzero(is_lost.any(1) & ~is_lost[:, 0])):
         behind = residuals(points[rows], -moves, index[rows])
         opposite = np.nan_to_num(behind[:, :1] - behind)

@@ -90,7 +90,7 @@ class _Experiment:
 
     def near(self, point: Floats, moves: Floats, axis: Floats) -> Floats:
         """Return the values on the coarsest mesh after each small move: (move, response, point)."""
-        is_geometric = ~moves[:, self.size :].any(1)
+        is_geometric = np.count_nonzero(moves[:, self.size :], axis=1) == 0
         design = self._geometry.physical(point[None, : self.size])
         steps = moves[is_geometric, : self.size] * self._geometry.half_width
         values = np.empty((len(moves), len(self._is_power), len(axis)))

@@ -74,7 +74,7 @@ def _descend(
     trials, score = _joined(ends)
     if len(targets) and not is_loose:
         parents = take(trials, best_distinct(task, trials, score, PARENTS))
-        starts = [_variants(task, search, parents, target) for target in targets]
+        starts = [_variants(task, search, parents, target) for target in targets.tolist()]
         ends.append(search.descend(join(*starts), FURTHER_STARTS))
     return _joined(ends)
 

@@ -163,8 +163,8 @@ def along_curves(
 
     def measured(finer: Solver) -> tuple[Floats, Floats, list[Resonance]]:
         trace = finer.trace(design, [*spans, *[(min(axis), max(axis))] * bool(poles)])
-        pairs = [np.empty((2, 0)), *(limit.along(trace, solver.accuracy) for limit in limits)]
-        rooms, doubts = np.concatenate(pairs, axis=1)
+        pairs = [np.array(limit.along(trace, solver.accuracy)) for limit in limits]
+        rooms, doubts = np.hstack([np.empty((2, 0)), *pairs])
         return rooms, doubts, trace.resonances
 
     rooms, doubts, resonances = measured(solver)

@@ -44,11 +44,12 @@ class Checked(NamedTuple):
 
 def take(table: _Rows, rows: Indices | Flags | slice) -> _Rows:
     columns: list[Any] = [column[rows] for column in table]
-    return table._make(columns)
+    return type(table)(*columns)
 
 
 def join(first: _Rows, *others: _Rows) -> _Rows:
-    return first._make(np.concatenate(columns) for columns in zip(first, *others, strict=True))
+    columns: list[Any] = [np.concatenate(each) for each in zip(first, *others, strict=True)]
+    return type(first)(*columns)
 
 
 @dataclass

@@ -16,7 +16,7 @@ from lightloom.jobs.broker import Broker
 from lightloom.jobs.context import Context, Outcome
 from lightloom.jobs.contract.requests import JobRequest
 from lightloom.jobs.contract.status import Json
-from lightloom.problems.values import Value
+from lightloom.problems.definitions import ArrayDefinition, PeriodicDefinition
 from lightloom.studies import component_study, similarity_study, transfer_study
 
 REQUEST: TypeAdapter[JobRequest] = TypeAdapter(JobRequest)
@@ -51,7 +51,9 @@ def submit(
     job_id = jobs.with_key(key, body) if key else None
     if job_id is None:
         waves = plan_job(catalog, request)
-        if isinstance(source := getattr(request, "problem", ""), Value):
+        if isinstance(
+            source := getattr(request, "problem", ""), PeriodicDefinition | ArrayDefinition
+        ):
             # What the job makes will name its problem, so that has to be stored.
             catalog.problem(add_problem(catalog.store, catalog.problem(source)).id)
         job_id = jobs.add(body, waves, catalog.stored_ids_used, key, name)

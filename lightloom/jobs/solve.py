@@ -63,6 +63,7 @@ def _plans(
     planner, single, batch = _ROUTES[request.name.removesuffix("/batch")]
     if request.name == "designs":
         planner = partial(planner, show=show)
+    bodies: list[Value]
     with located("body"):
         if request.name.endswith("/batch"):
             bodies, place = read_json(batch, request.body).requests, located("requests")

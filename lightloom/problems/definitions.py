@@ -216,7 +216,6 @@ Definition = Annotated[
 ]
 # Wherever a request takes a problem: its id, or its definition.
 ProblemSource = Annotated[Annotated[str, Tag("[id]")] | _Periodic | _Array, Discriminator(_kind)]
-GratingDefinition = PeriodicDefinition
 
 
 class MaterialPage(Value):

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import ConfigDict, Discriminator, Field, Tag, model_validator
 
 from lightloom.problems.values import Expression, NonNegative, Positive, Value
 
@@ -38,6 +38,12 @@ class MaterialTable(Value):
 
 class VariableMaterial(Value):
     """A constant index whose n or k follows the parameters."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "anyOf": [{"required": [x], "properties": {x: {"type": "string"}}} for x in "nk"]
+        }
+    )
 
     n: Expression
     k: Expression = 0.0
