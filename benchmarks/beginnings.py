@@ -8,8 +8,8 @@ import httpx
 import numpy as np
 
 from benchmarks.report import Row, mare
-from benchmarks.service import fresh_service, result_of, submit
 from lightloom.app.examples import GOLD_GRATING
+from tests.harness.service import fresh_service, result_of, submit
 
 GRATING_SAMPLES, TARGETS, LAYOUTS = 2000, 30, 200
 

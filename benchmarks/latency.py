@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from benchmarks import empty_route
-from benchmarks.processes import Process, resident_mb
 from benchmarks.report import Row, median_ms
-from benchmarks.service import connect, service, wait_for_workers
 from lightloom.learning.generation import generate
 from lightloom.problems.builtin import ABSORBER
+from tests.harness.processes import Process, resident_mb
+from tests.harness.service import connect, service, wait_for_workers
 
 Body = dict[str, Any]
 

@@ -20,7 +20,6 @@ from benchmarks.inputs import (
     target_csv,
 )
 from benchmarks.report import Row, median_ms
-from benchmarks.service import connect, result_of, service, submit, upload
 from lightloom.app.examples import GOLD_GRATING
 from lightloom.catalog.datasets import read_shards
 from lightloom.catalog.definitions import plan_definition
@@ -43,6 +42,7 @@ from lightloom.problems.definitions import PeriodicDefinition
 from lightloom.problems.material_pages import search_materials
 from lightloom.settings import Settings
 from lightloom.storage.store import Store
+from tests.harness.service import connect, result_of, service, submit, upload
 
 REPEATS, SWEEP_POINTS = 4, 100
 

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.processes import Process, resident_mb
 from benchmarks.report import Row
-from benchmarks.service import connect, service, submit
 from lightloom.app.capacity import MAX_BODY_BYTES
 from lightloom.app.examples import BANDS, DESIGN, ERRORS, GOLD_GRATING, SPECTRUM
+from tests.harness.processes import Process, resident_mb
+from tests.harness.service import connect, service, submit
 
 CAP_BYTES, CAP_SECONDS, WAITING_JOBS = 6 * 2**30, 200, 10_000
 BOUNDARY = "boundary"

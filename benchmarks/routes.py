@@ -11,7 +11,6 @@ import torch
 
 from benchmarks.latency import Body, request_ms
 from benchmarks.report import Row, median_ms
-from benchmarks.service import service
 from lightloom.app.examples import ERRORS
 from lightloom.arrays.dipoles.radiation import cut_of
 from lightloom.arrays.patterns import whole_pattern
@@ -29,6 +28,7 @@ from lightloom.exporting.masks import plan_layout
 from lightloom.learning.generation import sample_designs
 from lightloom.problems.builtin import ABSORBER, SPHERES_SI
 from tests.design.targets import FINE_NM, cut_bands, empty_catalog, solve
+from tests.harness.service import service
 
 REPEATS, SEED = 6, 77
 

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from benchmarks.processes import resident_mb
 from benchmarks.report import Row
 from lightloom.arrays.dipoles.solver import Effort
 from lightloom.arrays.solving import scatter
 from lightloom.compute.cores import on_one_core
 from lightloom.problems.builtin import SPHERES_SI
+from tests.harness.processes import resident_mb
 
 CASES: dict[str, tuple[int, dict[str, Any]]] = {
     **{f"{side} × {side}": (side, {}) for side in (50, 100, 200, 350, 500)},

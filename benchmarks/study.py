@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.report import Row
-from benchmarks.service import fresh_service, result_of, submit
 from lightloom.studies.contract.components import ComponentStudy
+from tests.harness.service import fresh_service, result_of, submit
 
 FIGURES = Path(__file__).parents[1] / "docs" / "figures"
 SHOWN = ("fig5", "fig9", "fig11")

@@ -6,11 +6,11 @@ import httpx
 import numpy as np
 
 from benchmarks.report import Row
-from benchmarks.service import fresh_service, result_of, submit, upload
 from lightloom.exporting.samples_csv import csv_chunks
 from lightloom.learning.generation import sample_designs, simulate_spectra
 from lightloom.problems.builtin import ABSORBER
 from lightloom.problems.values import Floats
+from tests.harness.service import fresh_service, result_of, submit, upload
 
 TARGETS, RUNS = 20, 100
 RUN_SEED, TARGET_SEED = 11, 12

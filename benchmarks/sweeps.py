@@ -11,8 +11,8 @@ import httpx
 import numpy as np
 
 from benchmarks.report import Row
-from benchmarks.service import fresh_service, result_of, submit, upload
 from lightloom.problems.values import Floats
+from tests.harness.service import fresh_service, result_of, submit, upload
 
 PUBLISHED_PERCENT = {"A": 2.64, "B": 2.05, "C": 2.12}
 SEEDS, SAMPLES = (42, 123, 777), 350

@@ -11,9 +11,9 @@ from typing import Any
 import httpx
 
 from benchmarks.report import Row
-from benchmarks.service import connect, result_of, service
 from lightloom.studies.contract.similarity import SimilarityStudy
 from lightloom.studies.contract.transfer import Estimate, TransferStudy
+from tests.harness.service import connect, result_of, service
 
 ROOT = Path(__file__).parents[1]
 FOLDER, FIGURES = ROOT / ".benchmarks", ROOT / "docs" / "figures"

@@ -13,7 +13,7 @@ from lightloom.learning.memory import check_weights
 from lightloom.models.cards import ModelCard
 from lightloom.models.files import shipped_ids
 from lightloom.problems.errors import ConflictError, InvalidInputError, located
-from lightloom.storage.artifacts import Artifact
+from lightloom.storage.artifacts import Artifact, new_id
 from lightloom.storage.store import Store
 
 
@@ -24,8 +24,11 @@ def store_model(store: Store, model: Model, folder: str, needs: Collection[str] 
     return Artifact(model.card.id, "model", model.card.model_dump(mode="json"), [path], needs)
 
 
-def upload_model(catalog: Catalog, content: bytes, model_id: str, name: str) -> ModelCard:
+def upload_model(
+    catalog: Catalog, content: bytes, model_id: str | None = None, name: str = ""
+) -> ModelCard:
     """Store a model that was downloaded from this or another instance, under a new id."""
+    model_id = model_id or new_id("model")
     with located("file"):
         card, weights = read_model_file(content)
         definition = problem_artifacts(as_defined(card.problem))
