@@ -76,6 +76,9 @@ def _in_plain_words(fault: Mapping[str, Any]) -> LightloomError:
     location = fault["loc"]  # It starts with `body`, `query` or `header`.
     if location == ("body",) and isinstance(fault["input"], bytes):
         return InvalidInputError("Send a JSON object, with Content-Type: application/json.", "body")
+    if "Expected UploadFile" in fault["msg"]:  # FastAPI gives this fault no kind of its own.
+        message = "This is text, not a file. With curl, put @ before its name."
+        return InvalidInputError(message, location[1])
     return as_refusal({**fault, "loc": location[1:] or location})
 
 

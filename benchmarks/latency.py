@@ -51,7 +51,10 @@ def usual_requests() -> dict[str, tuple[str, list[Body]]]:
         "`refine: surrogate`": ("/v1/designs", 2 * refined("surrogate")),
         "`refine: solver`": ("/v1/designs", refined("solver")),
         "Spectrum, solver": ("/v1/spectra", [{"design": design} for design in designs]),
-        "Far field, surrogate": ("/v1/far-fields", 10 * layouts),
+        "Far field, surrogate": (
+            "/v1/far-fields",
+            10 * [x | {"engine": "surrogate"} for x in layouts],
+        ),
         "Far field, solver": ("/v1/far-fields", [each | {"engine": "solver"} for each in layouts]),
     }
 

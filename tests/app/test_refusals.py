@@ -43,6 +43,11 @@ def test_a_refusal_has_its_field_and_a_code(client, path, body, field, code):
     assert not VALIDATOR_WORDS.search(refusal["detail"])
 
 
+def test_text_in_place_of_a_file_is_named_as_such(client):
+    refusal = client.post("/v1/files/preview", files={"file": (None, "sweep.csv")}).json()
+    assert (refusal["field"], refusal["message"][:25]) == ("file", "This is text, not a file.")
+
+
 TABLE = {"wavelength_nm": [1, 2], "n": [-1] * 10**6, "k": [0, 0]}
 
 
