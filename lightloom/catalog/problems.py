@@ -38,8 +38,7 @@ def defined_problem(definition: Definition) -> tuple[Problem, list[str]]:
     """Return the problem that a user defines, with its id and any warnings, or refuse it."""
     if isinstance(definition, PeriodicDefinition):
         return definition.as_problem(), []
-    fields = {name: value for name, value in definition if name != "warnings"}
-    return _solvable(ArrayProblem(**fields))
+    return _solvable(definition.as_problem())
 
 
 def add_array_problem(store: Store, problem: ArrayProblem) -> tuple[ArrayProblem, list[str]]:

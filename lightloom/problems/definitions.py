@@ -46,7 +46,16 @@ class Convergence(Value):
     unconverged: tuple[float, ...] = Field(description="Points at which no mesh was.")
 
 
-class PeriodicDefinition(Value):
+class _SentBack(Value):
+    """What lists and answers add to a problem. It is ignored, so that they can be sent back."""
+
+    name: str | None = optional()
+    created_at: str | None = optional()
+    job: str | None = optional()
+    warnings: list[str] = []
+
+
+class PeriodicDefinition(_SentBack):
     """Films, a grating or a cell. A problem as it is read can be changed and sent back."""
 
     id: str = Field("", description="It follows from the content, and is ignored in a request.")
@@ -64,7 +73,6 @@ class PeriodicDefinition(Value):
     quantities: tuple[Quantity, ...] | None = optional("In the answer, if they differ.")
     same_as: str | None = optional()
     convergence: Convergence | None = optional("In the answer.")
-    warnings: list[str] = Field([], description="In the answer.")
 
     def as_problem(self) -> SpectralProblem:
         """Return the problem with its id, or refuse it."""
@@ -193,12 +201,14 @@ def _depends_on_polarization(setup: PeriodicSetup, response: Response) -> bool:
     )
 
 
-class ArrayDefinition(ArrayProblem):
+class ArrayDefinition(ArrayProblem, _SentBack):
     """An array, such as a copy of a built-in one with another material, light or substrate."""
 
     id: str = ""
     simulator: ArraySetup
-    warnings: list[str] = []
+
+    def as_problem(self) -> ArrayProblem:
+        return ArrayProblem(**{name: getattr(self, name) for name in ArrayProblem.model_fields})
 
 
 def _kind(problem: Any) -> str:

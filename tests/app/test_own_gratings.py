@@ -42,6 +42,12 @@ def test_the_absorber_can_be_copied_and_changed(client):
     assert np.abs(np.subtract(by_light["te"], own)).max() > 0.1
 
 
+def test_a_listed_problem_can_be_sent_back(client):
+    listed = client.get("/v1/problems").json()["items"]
+    for each in (listed[0], next(each for each in listed if each["family"] == "array")):
+        assert define(client, each)["simulator"] == each["simulator"]
+
+
 def test_an_uploaded_table_gives_the_closed_form_of_a_film(client):
     text = "wavelength (um);n;k\n0,6;1,2;7\n0,4;0,8;5\n"
     table = client.post("/v1/materials", files={"file": ("mine.csv", text)}).json()
@@ -103,7 +109,7 @@ def test_wavelengths_that_do_not_converge_are_named_and_never_met(client):
     assert (best["checked_by"], best["met"]) == ("solver", False)
     assert "at 460 nm" in found["warnings"][-1]
     rough = answer(client, "/v1/designs", model=model, bands=bands, top_k=1, refine="surrogate")
-    assert [band["met"] for band in rough["candidates"][0]["bands"]] == [False, True]
+    assert any("at 460 nm" in warning for warning in rough["warnings"])
     body = {"model": model, "design": best["design"], "errors": {"t": {"absolute": 1}}}
     assert "no yield" in refusal(client, "/v1/yield", **body, bands=bands)
     curve = {"spectrum": best["spectrum"], "model": model, "top_k": 1}

@@ -61,6 +61,10 @@ def l_shaped(count=150):
     return w[kept], h[kept]
 
 
+def csv_lines(client, path, body):
+    return client.post(f"{path}?format=csv", json=body).content.decode("utf-8-sig").splitlines()
+
+
 @pytest.fixture(scope="module")
 def sweep(client):
     w, h = l_shaped()
@@ -101,7 +105,7 @@ def test_a_design_is_found_and_keeps_its_links(client, model):
         np.testing.assert_allclose(again[name]["TM"], best[name]["TM"], atol=1e-5)
     assert 0 < np.mean(best["uncertainty"]["TE"]) < 0.03
     assert (
-        "TM at 900 nm"
+        "TM: absorbance at 900 nm"
         in client.post("/v1/designs?format=csv", json={"model": model, "spectrum": target}).text
     )
 
@@ -169,7 +173,7 @@ def test_a_yield_beyond_the_sweep_allows_for_either_verdict(client, model, limit
 @pytest.mark.parametrize(
     ("path", "body", "expected"),
     [
-        ("designs", {"spectrum": [0.5] * 21}, "spectrum: Name TE or TM"),
+        ("designs", {"spectrum": [0.5] * 21}, "spectrum: Name 'TE' or 'TM'"),
         ("designs", {"bands": [{"start": 600, "end": 610, "min": 0.5}]}, "bands[0].response"),
         ("designs", {"spectrum": {"TE": [0.5] * 21}, "refine": "solver"}, "has no solver"),
         ("designs", {"spectrum": {"TE": [0.5] * 21}, "bounds": {"gap": [1, 2]}}, "not free"),
@@ -221,7 +225,7 @@ def test_suggestions_are_as_many_as_asked_when_the_best_is_a_corner(client, mode
 def test_a_table_of_suggestions_has_their_warnings_even_with_no_design(client, sweep, model):
     def table(w, h, **fields):
         body = {"model": model, "bounds": {"w": w, "h": [h, h]}, **fields}
-        rows = DictReader(client.post("/v1/suggestions?format=csv", json=body).iter_lines())
+        rows = DictReader(csv_lines(client, "/v1/suggestions", body))
         return sorted((row["w (nm)"], row["warnings"][:18]) for row in rows)
 
     assert table([100, 110], 40, grid=10) == [(w, "Only 2 new designs") for w in ("100.0", "110.0")]
@@ -230,7 +234,7 @@ def test_a_table_of_suggestions_has_their_warnings_even_with_no_design(client, s
 
 
 def test_a_table_of_suggestions_with_no_warning_holds_only_the_parameters(client):
-    header, *rows = client.post("/v1/suggestions?format=csv", json={"count": 3}).iter_lines()
+    header, *rows = csv_lines(client, "/v1/suggestions", {"count": 3})
     assert header == "p (nm),w (nm),h1 (nm),h2 (nm),h3 (nm)"
     assert np.loadtxt(rows, delimiter=",").shape == (3, 5)
 

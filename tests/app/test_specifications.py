@@ -1,3 +1,4 @@
+import codecs
 import csv
 from itertools import product
 
@@ -237,3 +238,56 @@ def test_a_curve_keeps_its_components_beside_bands(client):
     first, second, *_ = answer(client, "/v1/designs", spectrum=spectrum, bands=bands)["candidates"]
     assert first["mse"] < second["mse"]
     assert min(first["pi"], second["pi"]) > 0.1
+
+
+def test_a_parameter_keeps_its_column_whatever_its_name(client):
+    layers = [{"shape": "film", "material": {"n": "pi"}, "thickness_nm": "100 * met * mse"}]
+    problem = {
+        "parameters": [{"name": name, "low": 1, "high": 2} for name in ("pi", "met", "mse")],
+        "axis": [500],
+        "simulator": {"layers": layers, "substrate": {"n": 1.5}},
+    }
+    proposal = answer(client, "/v1/designs", problem=problem, spectrum=[0], top_k=1)
+    table = client.post("/v1/designs/csv", json={"problem": problem, "proposal": proposal}).content
+    assert table.startswith(codecs.BOM_UTF8)
+    (row,) = csv.DictReader(table.decode("utf-8-sig").splitlines())
+    assert {name: float(row[name]) for name in ("pi", "met", "mse")} == proposal["candidates"][0][
+        "design"
+    ]
+    assert (row["result met"], row["checked_by"]) == ("True", "solver")
+
+
+def test_a_wrong_structure_cannot_hide_in_the_shifts(client):
+    layers = [{"shape": "ridge", "material": {"n": 2}, "thickness_nm": "h", "width_nm": "w"}]
+    upright = {
+        "parameters": [
+            {"name": "w", "low": 250, "high": 350},
+            {"name": "h", "low": 180, "high": 260},
+        ],
+        "axis": {"start": 620, "stop": 850, "points": 47},
+        "quantity": "reflectance",
+        "simulator": {
+            "period_nm": 600,
+            "layers": layers,
+            "substrate": {"n": 1.45},
+            "polarization": "TE",
+        },
+    }
+    truth, fits = {"w": 300, "h": 220}, {}
+    for angle in (90, 72):
+        made = upright | {
+            "simulator": upright["simulator"] | {"layers": [layers[0] | {"wall_angle_deg": angle}]}
+        }
+        spectrum = answer(client, "/v1/spectra", problem=made, design=truth)["spectrum"]
+        request = {
+            "spectrum": spectrum,
+            "measurement": {"noise": 0.002},
+            "start": truth,
+            "top_k": 1,
+        }
+        fits[angle] = answer(client, "/v1/designs", problem=upright, **request)
+    right, wrong = (fits[angle]["candidates"][0] for angle in (90, 72))
+    assert (right["met"], wrong["met"], wrong["fit"]["is_consistent"]) == (True, False, False)
+    assert "wall angle" in fits[72]["warnings"][0]
+    for name, (low, high) in wrong["fit"]["interval"].items():
+        assert low < truth[name] < high
