@@ -53,7 +53,8 @@ def test_every_column_is_used_or_listed(headings, quantity, form):
     shown, told = result(cells)
     for place, heading in enumerate(headings if shown else ()):
         changed = cells * np.where(np.arange(len(headings)) == place, 1.01, 1)[:, None]
-        is_listed = f"`{heading.replace(' ', '')}" in "".join(told).replace(" ", "")
+        name = heading.removesuffix(" (1)").replace(" ", "")  # COMSOL writes no unit so.
+        is_listed = f"`{name}" in "".join(told).replace(" ", "")
         assert result(changed)[0] != shown or is_listed, heading
 
 

@@ -92,9 +92,12 @@ class Meaning:
 
 
 def bare_label(label: str) -> str:
-    """Drop what differs from run to run or says nothing: CST's run number, and an empty unit."""
+    """Drop what differs from run to run or says nothing: CST's run number, and an empty unit.
+
+    A 0 is an order, unless CST's `[Magnitude]` or the like follows it.
+    """
     label = plain(label[:MAX_HEADING_CHARACTERS])
-    return label if is_stated(label) else re.sub(r" \(\d+\)| \[\]", "", label)
+    return label if is_stated(label) else re.sub(r" \((?!0\)(?! ?[\[/]))\d+\)| \[\]", "", label)
 
 
 def may_be_size(heading: str) -> bool:
