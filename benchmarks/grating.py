@@ -11,7 +11,7 @@ import torch
 from benchmarks.report import Row, median_ms
 from lightloom.compute.cores import core_count
 from lightloom.learning.generation import sample_designs
-from lightloom.periodic.simulators import simulator_for
+from lightloom.periodic.solver import solver_for
 from lightloom.problems.builtin import ABSORBER
 from lightloom.problems.permittivity import permittivity
 from lightloom.problems.values import Floats
@@ -21,13 +21,16 @@ HARMONICS = 161
 
 
 def run() -> Iterator[Row]:
-    simulator = simulator_for(ABSORBER)
-    designs = _hard_designs()
-    converged = np.array([simulator.refine(design, 1e-4)[0] for design in designs])
-    error = np.abs(simulator(designs) - converged).max()
+    solver, axis = solver_for(ABSORBER), np.array(ABSORBER.axis)
+    exact, designs = solver.with_accuracy(1e-4), _hard_designs()
+
+    def simulator(designs: Floats) -> Floats:
+        return solver.estimate(designs, axis).values[:, 0]
+
+    error = np.abs(simulator(designs) - exact.estimate(designs, axis).values[:, 0]).max()
     yield Row(f"Largest error at the default setting, over {len(designs)} designs", f"{error:.1e}")
 
-    truth = simulator.refine(DESIGN, 1e-4)[0]
+    truth = exact.estimate(DESIGN[None], axis).values[0, 0]
     torch.set_num_threads(core_count())
     peers = {name: _meent_spectrum(backend) for name, backend in (("NumPy", 0), ("torch", 2))}
     torch.set_num_threads(1)
