@@ -55,7 +55,7 @@ def with_meent(ridge: Ridge, harmonics: int) -> Reflectance:
 
 
 def with_fmmax(ridge: Ridge, harmonics: int) -> Reflectance:
-    """It is compiled, and has the vector field that suits a ridge."""
+    """It is compiled in single precision, and has the vector field that suits a ridge."""
     orders = sorted(range(-(harmonics // 2), harmonics // 2 + 1), key=abs)
     expansion = fmmax.Expansion(np.array([(m, 0) for m in orders]))
     lattice = fmmax.LatticeVectors(u=fmmax.X, v=fmmax.Y)  # Lengths are in periods.
@@ -86,8 +86,8 @@ def with_fmmax(ridge: Ridge, harmonics: int) -> Reflectance:
         return -going.sum() / coming.sum()
 
     def spectrum(wavelength_nm: Floats) -> Floats:
-        with jax.enable_x64():
-            eps = permittivity(ridge.material, wavelength_nm)
-            return np.array(list(map(solve, wavelength_nm / ridge.period_nm, eps)))
+        eps = permittivity(ridge.material, wavelength_nm)
+        pairs = zip((wavelength_nm / ridge.period_nm).tolist(), eps.tolist(), strict=True)
+        return np.array([float(solve(*pair)) for pair in pairs])
 
     return spectrum

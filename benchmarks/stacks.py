@@ -1,4 +1,4 @@
-"""Films and gratings beside tmm, tmm_fast, meent and fmmax, and narrow lines beside direct solves."""
+"""Films and gratings beside tmm, tmm_fast, meent and fmmax, and a hunt for narrow lines."""
 
 import time
 from collections.abc import Iterator
@@ -142,7 +142,8 @@ def narrow_lines(count: int = 200) -> Iterator[Row]:
             )
     quality, centres, widths = np.transpose(found)
     yield Row(
-        f"{count} random guided-mode lines in 60 nm, with Q from {quality.min():.0f} to {quality.max():.0e}",
+        f"{count} random guided-mode lines in 60 nm, "
+        f"with Q from {quality.min():.0f} to {quality.max():.0e}",
         f"{len(found)} found, in a median of {np.median(times_ms):.0f} ms; centres within "
         f"{centres.max():.0e}, and widths within {100 * widths.max():.1f} %",
     )

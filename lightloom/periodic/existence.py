@@ -74,7 +74,7 @@ class Existence:
             self._wavelength_nm = self.check_axis(np.array(self._first.problem.axis))
 
     def holds(self, designs: Floats) -> Flags:
-        exists = np.isfinite(designs).all(1)
+        exists = np.asarray(np.isfinite(designs).all(1))
         with np.errstate(all="ignore"):
             for rule in self._rules(designs):
                 exists &= np.ravel(rule.holds)
@@ -95,7 +95,7 @@ class Existence:
                 cells.check(self._first.geometry(design))
 
     def check_axis(self, axis: Floats) -> float:
-        """Refuse points at which there is no light, and return the shortest wavelength in a medium."""
+        """Refuse points that have no light, and return the shortest wavelength in any medium."""
         if self._first.problem.axis_unit == "deg" and np.abs(axis).max() > 90:
             raise InvalidInputError("Give the axis angles from −90 to 90°.")
         if self._first.problem.axis_unit != "deg" and axis.min() <= 0:

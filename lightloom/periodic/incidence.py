@@ -64,7 +64,7 @@ class Incidence:
         return FieldScales(
             tuple((self.k_per_nm * np.sqrt(eps.real.clip(min=1))).max(axes).tolist()),
             tuple((1 / (self.k_per_nm * np.sqrt(np.abs(eps))).max(axes)).tolist()),
-            tuple((eps.real < 0).any(axes).tolist()),
+            tuple(bool((each.real < 0).any()) for each in eps),
         )
 
 

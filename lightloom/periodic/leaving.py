@@ -52,7 +52,7 @@ class Coherent:
 
 
 class Incoherent:
-    """Several runs, with an incoherent layer between each two. J is flat: (..., order · c · c, 1)."""
+    """Several runs, with incoherent layers between them. The J of all orders are one column."""
 
     mixes_components = True
 

@@ -42,11 +42,10 @@ class Observer:
         light, sides = Coherent(passes[0], self.beam.passages[0], incident), []
         for side in (0, 1):
             tilt = self._tilt(side)
+            (along, across), (tm_weight, te_weight) = self._axes, self._weights[side]
             parts = (
-                light.amplitude(side, axis) * np.sqrt(weight) * turn
-                for axis, weight, turn in zip(
-                    self._axes, self._weights[side], (tilt / np.abs(tilt), 1), strict=True
-                )
+                light.amplitude(side, along) * np.sqrt(tm_weight) * tilt / np.abs(tilt),
+                light.amplitude(side, across) * np.sqrt(te_weight),
             )
             sides.append(np.stack(np.broadcast_arrays(*parts), 1))
         return np.stack(sides)
@@ -127,7 +126,7 @@ class Observer:
         return (run, runs[run].index(layer)), (run, runs[run].index(layer) + 1)
 
     def _tilt(self, side: int) -> Complexes:
-        return self._indices[side] / np.sqrt(self._outer_eps[side])
+        return np.asarray(self._indices[side] / np.sqrt(self._outer_eps[side]))
 
     @cached_property
     def _sine_squared(self) -> Floats:

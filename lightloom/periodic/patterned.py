@@ -121,14 +121,17 @@ class Meshed:
 
         def by_order(coefficients: Tensor) -> Complexes:
             amplitudes = overlaps.flatten(-3, -2).conj() @ coefficients
-            return amplitudes.unflatten(-2, (-1, 2)).movedim((-1, -3, -2), (0, 1, 2)).numpy()
+            return np.asarray(
+                amplitudes.unflatten(-2, (-1, 2)).movedim((-1, -3, -2), (0, 1, 2)).numpy()
+            )
 
         shape = faces[0].field.shape
         forms = np.empty((len(passage.faces), shape[-1], shape[-1], *shape[:-2]), dtype=complex)
         for row, face in enumerate(passage.faces):
             field, flux = faces[starts[face]]
-            left = (-far * passage.depth_nm).exp()[..., None] if face > len(passage.layers) else 1
-            form = power_form(field * left, flux * left) / stack.k_per_nm[..., None, None]  # type: ignore[operator]
+            assert flux is not None
+            left = (-far * passage.depth_nm * (face > len(passage.layers))).exp()[..., None]
+            form = power_form(field * left, flux * left) / stack.k_per_nm[..., None, None]
             forms[row] = form.movedim((-2, -1), (0, 1)).numpy()
         return Scattering(
             reflected=by_order((faces[0].field - incident) / near_tilt[..., None]),

@@ -138,14 +138,6 @@ class Simulation(ABC):
         """Of each response, as (response, 1)."""
         return np.array([[response.span] for response in self.beam.responses])
 
-    def diffracts(self, design: Floats, axis: Floats) -> Flags:
-        """Say where an order other than 0 can leave: (reflected and transmitted, points)."""
-        incidence = self.incidence(design, axis)
-        orders = incidence.orders(
-            self.cell_nm(design), is_grating=not self.setup.is_two_dimensional
-        )
-        return np.asarray(self.observer(design, incidence, orders).travels[:, 1:].any(1))
-
     @cached_property
     def middle(self) -> Floats:
         """The design in the middle of the bounds. It need not exist."""

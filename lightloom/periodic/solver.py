@@ -10,16 +10,16 @@ import numpy as np
 
 from lightloom.compute.cores import core_count, map_on_cores
 from lightloom.design.evaluators import Estimate, Forward, Resonance, Trace
-from lightloom.periodic import tracing
+from lightloom.periodic import notes, tracing
 from lightloom.periodic.beams import beams_of
 from lightloom.periodic.contract.fields import Fields, FieldsRequest
 from lightloom.periodic.convergence import proven_error
 from lightloom.periodic.existence import Existence
-from lightloom.periodic.fields import Scene
-from lightloom.periodic.film_simulation import FilmSimulation
+from lightloom.periodic.fields.scene import Scene
+from lightloom.periodic.films.simulation import FilmSimulation
 from lightloom.periodic.geometry import resolver
 from lightloom.periodic.incidence import Illumination
-from lightloom.periodic.mesh_simulation import MeshSimulation
+from lightloom.periodic.meshed.simulation import MeshSimulation
 from lightloom.periodic.simulation import Simulation, Span
 from lightloom.problems.errors import InvalidInputError, located
 from lightloom.problems.expressions import evaluate
@@ -30,7 +30,6 @@ from lightloom.problems.units import to_wavelength_nm
 from lightloom.problems.values import Complexes, Flags, Floats
 
 DEFAULT_ACCURACY, CELL_ACCURACY = 3e-3, 1e-2
-_SIDES = ("reflectance", "transmittance")
 
 
 class Amplitudes(NamedTuple):
@@ -47,7 +46,7 @@ def solver_for(problem: SpectralProblem) -> "PeriodicSolver":
 
 
 class PeriodicSolver:
-    """See `Solver`. Refusals of the problem are located in it, and those of a design by its name."""
+    """See `Solver`. A refusal is located in the problem, or at the parameter that is at fault."""
 
     def __init__(self, problem: SpectralProblem) -> None:
         if (setup := problem.simulator) is None:
@@ -58,25 +57,13 @@ class PeriodicSolver:
         self._bounds = np.array([(x.low, x.high) for x in problem.parameters]).reshape(-1, 2).T
         with located("simulator"):
             self._incoherent = self._incoherent_layers()
-        beams = beams_of(
-            setup, self._responses, self._incoherent, axis_is_angle=problem.axis_unit == "deg"
-        )
-        kind, media, resolve = (
-            MeshSimulation if setup.shapes else FilmSimulation,
-            setup.media,
-            resolver(setup),
-        )
-        self._simulations: list[Simulation] = [
-            kind(
-                problem,
-                setup,
-                resolve,
-                beam,
-                Illumination(beam.light, problem.axis_unit, media, source, {}),
-            )
-            for beam in beams
-            for source in [media.index(setup.substrate if beam.is_upwards else setup.superstrate)]
-        ]
+        kind = MeshSimulation if setup.shapes else FilmSimulation
+        unit, media, resolve = problem.axis_unit, setup.media, resolver(setup)
+        self._simulations: list[Simulation] = []
+        for beam in beams_of(setup, self._responses, self._incoherent, axis_is_angle=unit == "deg"):
+            source = media.index(setup.substrate if beam.is_upwards else setup.superstrate)
+            illumination = Illumination(beam.light, unit, media, source, {})
+            self._simulations.append(kind(problem, setup, resolve, beam, illumination))
         self._existence = Existence(self._simulations)
 
     @property
@@ -120,7 +107,7 @@ class PeriodicSolver:
                 own = each.values(designs[proven], axis, 0, self.accuracy - self._proven_error)
                 values[proven], errors[proven] = own, self._proven_error
             if len(others):
-                place = np.ix_(others, each.beam.rows)
+                place = others[:, None], each.beam.rows
                 values[place], errors[place] = each.estimate(designs[others], axis, self.accuracy)
         return Estimate(values, errors)
 
@@ -140,7 +127,8 @@ class PeriodicSolver:
             values, errors = zip(*(each.at(points) for each in curves), strict=True)
             return np.concatenate(values)[order], np.concatenate(errors)[order].clip(min=floor)
 
-        seeds, poles = (np.concatenate([each[part] for each in curves]) for part in (1, 2))  # type: ignore[misc]
+        seeds = np.concatenate([each.seeds for each in curves])
+        poles = np.concatenate([each.poles for each in curves])
         parts = [
             tracing.densify(at, x, seeds, poles, self._responses, self.accuracy) for x in spans
         ]
@@ -166,38 +154,15 @@ class PeriodicSolver:
 
     def notes(self, design: Floats, axis: Floats) -> list[str]:
         """Return what a reader of the responses should know."""
-        notes = [
-            f"Layer {layer} is so thick that it is taken as incoherent: powers add in it, and it "
-            'has no fringes. Give it `"coherent": true` to see them.'
-            for layer in self._incoherent
-            if self._setup.stack[layer].coherent is None
-        ]
-        if not self._are_proven(design[None], axis)[0]:
+        found = list(notes.on_incoherence(self._simulations[0]))
+        if not self._are_proven(design[None], axis)[0]:  # The absorber's lines are all broad.
             poles = [each.hidden_poles(design, axis, self.accuracy) for each in self._simulations]
-            if lines := self._lines(np.concatenate(poles)):
-                centre, width = min(lines, key=lambda line: line.width)
-                unit, others = (
-                    self.problem.axis_unit,
-                    f", as are {len(lines) - 1} more" * (len(lines) > 1),
-                )
-                notes.append(
-                    f"A resonance at {centre:.6g} {unit} is {width:.2g} {unit} wide, which is too "
-                    f"narrow for this axis to show{others}. Ask for `resonances`, or for an `axis` "
-                    "around it."
-                )
-        for each in self._simulations if self._setup.shapes else ():
-            summed = [x for x in each.beam.responses if x.order is None and x.quantity in _SIDES]
-            diffracts = each.diffracts(design, axis) if summed else []
-            for response in summed:
-                if len(points := axis[diffracts[_SIDES.index(response.quantity)]]):
-                    low, high = points.min(), points.max()
-                    where = f"From {low:g} to {high:g}" if low < high else f"At {low:g}"
-                    name = repr(response.name) if response.name else f"the {response.quantity}"
-                    notes.append(
-                        f"{where} {self.problem.axis_unit}, {name} includes diffracted orders. "
-                        'For the undeflected beam alone, observe it with `"order": 0`.'
-                    )
-        return notes
+            found += notes.on_hidden_lines(
+                self._lines(np.concatenate(poles)), self.problem.axis_unit
+            )
+        return found + [
+            x for each in self._simulations for x in notes.on_diffraction(each, design, axis)
+        ]
 
     def fields(self, design: Floats, request: FieldsRequest) -> Fields:
         """Return the fields on a plane. `request.at` is in the problem's unit."""
@@ -308,7 +273,7 @@ class _OnMesh(Forward):
         values = np.full((len(designs), len(solver._responses), len(self.axis)), np.nan)
         for each in solver._simulations if len(rows) else ():
             own = each.values(designs[rows], self.axis, self.level, solver.accuracy)
-            values[np.ix_(rows, each.beam.rows)] = own
+            values[rows[:, None], each.beam.rows] = own
         return values
 
     def near(self, designs: Floats, moves: Floats) -> Floats:
@@ -318,5 +283,5 @@ class _OnMesh(Forward):
         values = np.full((*exists.shape, len(solver._responses), len(self.axis)), np.nan)
         for each in solver._simulations if len(rows) else ():
             own = each.near(probes[rows], exists[rows], self.axis, self.level, solver.accuracy)
-            values[np.ix_(rows, range(len(moves)), each.beam.rows)] = own
+            values[rows[:, None], :, each.beam.rows] = own.swapaxes(1, 2)
         return values

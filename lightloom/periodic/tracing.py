@@ -16,7 +16,7 @@ LEAST_Q, MOST_Q = 2, 1e7
 NARROW_Q, SETTLED_SHIFT = 3000, 2e-5
 VISIBLE = 1e-3  # A pole that moves no amplitude that leaves by this much is no resonance.
 STEP_SHARE = 0.1  # Of the accuracy: how far a curve may bow between two points.
-# In half widths from a line's centre. They are evenly spaced in its phase, and then follow its tails.
+# In half widths from a line's centre. They follow its phase evenly, and then its tails.
 _FLANK = np.concatenate([np.tan(np.linspace(0, 1.4, 15)), 5.8 * 1.5 ** np.arange(1, 16)])
 
 Sampler = Callable[[Floats], tuple[Floats, Floats]]
@@ -96,7 +96,7 @@ def narrower_than(axis: Floats, poles: Complexes) -> Complexes:
 
 
 def resonances(poles: Complexes, *, axis_is_angle: bool) -> list[Resonance]:
-    """Return each line once, in order. Several beams, or a layer's absorbance, can show one twice."""
+    """Return each line once, in order. Several beams can show the same one."""
     lines: list[Resonance] = []
     for pole in np.sort(poles).tolist():
         line = Resonance(pole.real, 2 * abs(pole.imag))

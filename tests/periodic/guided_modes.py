@@ -43,7 +43,7 @@ def random_filter(seed: int) -> Filter:
 
 
 def solved_pole(solver: PeriodicSolver, centre: float, width: float, level: int) -> complex:
-    """Return the pole near a guess. Close to it r = (a + b λ) / (λ − pole), which three solves fix."""
+    """Return the pole near a guess. There r = (a + b λ) / (λ − pole), which three solves fix."""
     pole = complex(centre, width / 2)
     for _ in range(2):
         offsets = abs(pole.imag) * np.array([-1.0, 0, 1])

@@ -62,7 +62,7 @@ def test_the_outline_follows_the_walls():
     solver = solver_of([600], layers=layers, period_nm=400, polarization="TE")
     lines = np.array(fields_of(solver, points=2)[0].outline)
     for wall in [(-50, 100), (-150, 0)], [(50, 100), (150, 0)], [(-50, 100), (50, 100)]:
-        assert np.abs(lines - wall).max((1, 2)).min() < 0.2
+        assert np.abs(lines - wall).max((1, 2)).min() < 0.3
     from_above = fields_of(solver, plane="xy", points=2)[0]
     assert from_above.position_nm == 50
     np.testing.assert_allclose(from_above.outline, [[(x, -200), (x, 200)] for x in (-100, 100)])

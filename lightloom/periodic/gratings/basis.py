@@ -150,7 +150,7 @@ class LineWaves(Waves):
     def sample(self, places_nm: Floats) -> Samples:
         edges_nm, lengths_nm = self._edges_nm.ravel(), self._lengths_nm.ravel()
         cells, x_nm = np.divmod(places_nm[:, 0] - edges_nm[0], lengths_nm.sum())
-        piece = np.searchsorted(edges_nm - edges_nm[0], x_nm, "right") - 1
+        piece = np.digitize(x_nm, edges_nm - edges_nm[0]) - 1
         local = (x_nm + edges_nm[0] - edges_nm[piece]) / lengths_nm[piece]
         bloch = 1 + 0j if self._bloch is None else complex(self._bloch.item())
         phase = (bloch**cells * np.exp(1j * self._ky.item() * places_nm[:, 1]))[:, None]

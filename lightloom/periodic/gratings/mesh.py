@@ -43,7 +43,7 @@ def slice_count(slab: Slab, scales: FieldScales, level: int) -> int:
     media = [slab.pattern.background, *(each.medium for each in slab.pattern.inclusions)]
     per_nm = max(1 / scales.skin_depth_nm[medium] for medium in media)
     radians = per_nm * math.sqrt(slab.overhang_nm * slab.thickness_nm)
-    return min(math.ceil(1.5 + 1.5 * radians), MOST_FIRST_SLICES) * 2**level
+    return min(math.ceil(1.5 + 1.5 * radians), MOST_FIRST_SLICES) << level
 
 
 def even_pieces(spans_nm: Sequence[float], scales: FieldScales, level: int) -> list[Pieces]:

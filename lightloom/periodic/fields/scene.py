@@ -14,9 +14,9 @@ from torch import Tensor
 
 from lightloom.periodic.beams import Jones
 from lightloom.periodic.contract.fields import Fields, FieldsRequest
+from lightloom.periodic.fields.outlines import media_at, side_view, top_view
 from lightloom.periodic.geometry import Geometry, Pattern, Slab
 from lightloom.periodic.incidence import SOURCE, Incidence
-from lightloom.periodic.outlines import media_at, side_view, top_view
 from lightloom.periodic.patterned import Meshed
 from lightloom.periodic.scattering import Passage
 from lightloom.periodic.sections import Waves, solve

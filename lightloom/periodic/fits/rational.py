@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lightloom.compute.cancellation import stop_if_cancelled
-from lightloom.periodic.barycentric import Barycentric, size_of
+from lightloom.periodic.fits.barycentric import Barycentric, size_of
 from lightloom.problems.values import Complexes, Floats
 
 MOST_PER_PIECE, MOST_SOLVES = 44, 4000
@@ -42,11 +42,12 @@ class Interval:
     def variable(self, points: Floats) -> Floats:
         first, last = map(math.sin, self.ends)
         share = (points - self.low) / (self.high - self.low or 1)
-        return np.arcsin((first + share * (last - first)).clip(-1, 1))
+        return np.asarray(np.arcsin((first + share * (last - first)).clip(-1, 1)))
 
     def point(self, variable: NDArray[Any]) -> NDArray[Any]:
         first, last = map(math.sin, self.ends)
-        return self.low + (self.high - self.low) * (np.sin(variable) - first) / (last - first)
+        share = (np.sin(variable) - first) / (last - first)
+        return np.asarray(self.low + (self.high - self.low) * share)
 
     def within(self, points: Floats) -> Floats:
         return points[(self.low <= points) & (points <= self.high)]
@@ -195,7 +196,7 @@ class RationalFit:
         return both, np.array([piece.is_settled for piece in self.pieces])[rows]
 
     def poles(self, *, are_confirmed: bool) -> Complexes:
-        """Return the poles. Both of the last two fits have a confirmed one, to a tenth of its width."""
+        """Return the poles. The last two fits agree on a confirmed one to a tenth of its width."""
         found = [np.empty(0, complex)]
         for piece in self.pieces:
             poles, earlier = piece.poles(), piece.fits[1].poles

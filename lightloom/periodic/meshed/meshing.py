@@ -35,7 +35,7 @@ class _Outline(NamedTuple):
 
 
 class Mesher:
-    """One mesh serves the problem's own axis and all parts of it, whatever the materials' shifts."""
+    """One mesh serves all parts of the problem's axis, and all shifts of its materials."""
 
     def __init__(self, simulation: Simulation) -> None:
         self._simulation, setup = simulation, simulation.setup
@@ -151,4 +151,4 @@ class Mesher:
 def _thinned(axis: Floats) -> Floats:
     """Return some of the points, in order and with both ends."""
     rows = np.linspace(0, len(axis) - 1, min(len(axis), MOST_LIGHTS)).round().astype(int)
-    return np.sort(axis)[rows]
+    return np.asarray(np.sort(axis)[rows])

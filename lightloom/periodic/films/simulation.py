@@ -9,14 +9,14 @@ import torch
 
 from lightloom.compute.cancellation import stop_if_cancelled
 from lightloom.compute.cores import core_count, map_on_cores
-from lightloom.periodic.films import Films
+from lightloom.periodic.films.uniform import Uniform
+from lightloom.periodic.films.waves import Films
 from lightloom.periodic.incidence import ORDER_ZERO, Incidence, normal_index
 from lightloom.periodic.observing import Observer
 from lightloom.periodic.patterned import Meshed
 from lightloom.periodic.scattering import Scattering
 from lightloom.periodic.simulation import Curves, Simulation, Span
 from lightloom.periodic.tracing import FEWEST_TO_SHOW_LINES, MOST_POINTS, narrower_than, visible
-from lightloom.periodic.uniform import Uniform
 from lightloom.problems.values import Complexes, Flags, Floats
 
 TASK_POINTS = 2**14  # Designs times points: they fit a core's cache.

@@ -189,7 +189,7 @@ class Films:
         return scattering._replace(flux=flux)
 
     def scatter_near(self, moves_nm: Floats, *, reflected: bool, transmitted: bool) -> Scattering:
-        """Map moves of each layer, (layer, move, designs), to amplitudes of (move, designs, points).
+        """Map changes of thickness, (layer, move, designs), to amplitudes (move, designs, points).
 
         They are right to first order, on the sides that are asked for.
         """

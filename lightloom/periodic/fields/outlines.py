@@ -27,15 +27,17 @@ def side_view(
 
     `outer` has the superstrate and the substrate.
     """
-    places_nm = np.linspace(*ends_nm, 4001)
+    places_nm = np.linspace(ends_nm[0], ends_nm[1], 4001)
     along_nm = places_nm[:, axis].round(6)
     top_nm = sum(slab.thickness_nm for slab in geometry.slabs)
     above = np.full(len(places_nm), outer[0])
     for slab in (*geometry.slabs, None):
         half_nm = slab.thickness_nm / 2 if slab else 0
         pattern = slab.pattern if slab else Pattern(outer[1])
+        # Just inside the faces, a tip still has two walls.
         upper, middle, lower = (
-            media_at(pattern.at_depth(side * half_nm), geometry, places_nm) for side in (-1, 0, 1)
+            media_at(pattern.at_depth(0.998 * side * half_nm), geometry, places_nm)
+            for side in (-1, 0, 1)
         )
         edges = np.flatnonzero(np.diff(above != upper, prepend=False, append=False))
         for pair in along_nm[edges.clip(max=len(along_nm) - 1)].reshape(-1, 2).tolist():
@@ -43,14 +45,13 @@ def side_view(
         walls = [
             along_nm[np.flatnonzero(np.diff(each))].tolist() for each in (upper, middle, lower)
         ]
-        # A wall that ends in a tip, or that the plane only grazes, is drawn through its middle.
-        for x_nm in walls[1]:
-            ends = (min(each or walls[1], key=lambda x: abs(x - x_nm)) for each in walls[::2])
-            ends = (
-                each[walls[1].index(x_nm)] if len(each) == len(walls[1]) else end
-                for each, end in zip(walls[::2], ends, strict=True)
+        for index, x_nm in enumerate(walls[1]):
+            # Where walls meet in a tip, or leave the plane, the nearest stands in for each.
+            upper_nm, lower_nm = (
+                own[index] if len(own) == len(walls[1]) else _nearest(own, x_nm)
+                for own in walls[::2]
             )
-            yield list(zip(ends, (top_nm, top_nm - 2 * half_nm), strict=True))
+            yield [(upper_nm, top_nm), (lower_nm, top_nm - 2 * half_nm)]
         above, top_nm = lower, top_nm - 2 * half_nm
 
 
@@ -80,9 +81,14 @@ def top_view(pattern: Pattern, geometry: Geometry, corners_nm: Floats) -> Iterat
                     yield [(x, y) for x, y in points[run].round(3).tolist()]
 
 
+def _nearest(values: list[float], near: float) -> float:
+    return min(values, key=lambda value: abs(value - near), default=near)
+
+
 def _images(shape: Inclusion, geometry: Geometry, near_nm: Floats) -> Floats:
     """Return the centres of a shape in the cells around a place."""
-    cell_nm, centre_nm = np.array(geometry.cell_nm), np.array(shape.centre_nm)
+    cell_nm: Floats = np.array(geometry.cell_nm)
+    centre_nm = np.array(shape.centre_nm)
     nearest = np.linalg.solve(cell_nm.T, near_nm - centre_nm).round()
     steps = itertools.product(range(-2, 3), (0,) if shape.shape == "ridge" else range(-2, 3))
     return np.asarray(centre_nm + (nearest + np.array(list(steps))) @ cell_nm)

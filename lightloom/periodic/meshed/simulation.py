@@ -9,9 +9,15 @@ from functools import cached_property, partial
 import numpy as np
 
 from lightloom.compute.cores import core_count, map_on_cores
-from lightloom.periodic.fitting import ROUND_SECONDS, TASK_ENTRIES, Spectrum, parts, task_solves
 from lightloom.periodic.gratings.section import Grating
-from lightloom.periodic.meshing import Mesher
+from lightloom.periodic.meshed.meshing import Mesher
+from lightloom.periodic.meshed.spectrum import (
+    ROUND_SECONDS,
+    TASK_ENTRIES,
+    Spectrum,
+    parts,
+    task_solves,
+)
 from lightloom.periodic.observing import Observer
 from lightloom.periodic.patterned import Meshed
 from lightloom.periodic.scattering import Scattering
@@ -122,7 +128,7 @@ class MeshSimulation(Simulation):
 
     @cached_property
     def _without_lines(self) -> deque[Hashable]:
-        """The latest spectra whose fits showed no sign of a line that hides between their points."""
+        """The latest spectra whose fits showed no sign of a line between their points."""
         return deque(maxlen=256)
 
     def _refine(

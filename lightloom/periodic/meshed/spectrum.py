@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lightloom.compute.cores import core_count, map_on_cores
-from lightloom.periodic.anomalies import anomalies
-from lightloom.periodic.meshing import Cost, Mesher
+from lightloom.periodic.fits.anomalies import anomalies
+from lightloom.periodic.fits.rational import MOST_SOLVES, Interval, RationalFit, cut
+from lightloom.periodic.meshed.meshing import Cost, Mesher
 from lightloom.periodic.observing import Observer
 from lightloom.periodic.patterned import Meshed
-from lightloom.periodic.rational import MOST_SOLVES, Interval, RationalFit, cut
 from lightloom.periodic.scattering import Scattering, as_columns, from_columns
 from lightloom.periodic.simulation import Curves, Simulation, Span
 from lightloom.periodic.tracing import visible

@@ -1,0 +1,1 @@
+"""Fields and outlines on a plane through a structure."""

@@ -1,0 +1,1 @@
+"""Stacks of uniform films, which are solved exactly and with no mesh."""

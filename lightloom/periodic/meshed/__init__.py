@@ -1,0 +1,1 @@
+"""Gratings and cells: their meshes, batches of solves, and refinement."""

@@ -1,1 +1,0 @@
-"""The solver of one symmetric ridge, until its callers have moved."""
