@@ -1,7 +1,7 @@
 """The files of a `metalens` job. They are drawn from its result when asked for."""
 
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import StreamingResponse
@@ -16,7 +16,7 @@ from lightloom.exporting.lens_csv import lens_csv
 from lightloom.exporting.lens_gds import lens_gds
 from lightloom.jobs.drawings import FIGURE_SECONDS
 from lightloom.lenses.contract.jobs import MetalensJob
-from lightloom.lenses.contract.results import Metalens
+from lightloom.lenses.contract.results import FigureName, Metalens
 from lightloom.lenses.lens import Lens
 from lightloom.problems.errors import NotFoundError
 
@@ -53,13 +53,13 @@ def read_lens_table(lens: LensDep, result: ResultDep) -> StreamingResponse:
 
 @router.get("/lens/{name}.png", response_class=Response, responses=answers_with(PNG))
 async def read_lens_figure(
-    result: ResultDep, name: Literal["library", "layout", "focus"], inference: InferenceDep
+    result: ResultDep, name: FigureName, inference: InferenceDep
 ) -> Response:
     """Draw the library, the layout or the focus of a lens."""
     return Response(await inference.one(partial(_plan_figure, name), result), media_type=PNG)
 
 
-def _plan_figure(name: str, _: Catalog, result: Metalens) -> Plan[bytes]:
+def _plan_figure(name: FigureName, _: Catalog, result: Metalens) -> Plan[bytes]:
     from lightloom.exporting.figures.lenses import draw_lens
 
     def draw(_: Progress) -> bytes:

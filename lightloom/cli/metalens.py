@@ -36,19 +36,24 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--diameter-um", type=values.positive, required=True, metavar="X", help="of the aperture")
     for name, text in _NUMBERS.items():
         add(flag(name), type=values.number, metavar="X", help=text)
+    add("--charge", type=int, metavar="N", help="of a vortex")
+    add("--no-check", dest="check", action="store_const", const=False, help="skip the supercells")
     add("--gds", type=values.new_file, metavar="FILE", help="save the mask")
     add("--csv", type=values.new_file, metavar="FILE", help="save each element's place and sizes")
+    add("--plot", dest="figure", type=values.plot_path, metavar="FILE", help="draw the focus")
     add_no_wait(parser)
     options.add_shared(parser)
 
 
 def run(arguments: Namespace) -> None:
     files = {name: path for name in ("gds", "csv") if (path := getattr(arguments, name))}
-    if arguments.no_wait and files:
+    if arguments.no_wait and (files or arguments.figure):
         raise UsageError("saving a file needs the job's end; remove --no-wait")
-    names = ("problem", "dataset", "wavelength_nm", "diameter_um", *_NUMBERS)
+    names = ("problem", "dataset", "wavelength_nm", "diameter_um", "charge", "check", *_NUMBERS)
     with options.connect(arguments) as client:
         follow(job := client.metalens(**options.request_fields(arguments, *names)), arguments)
         for name, path in files.items():
             client.download((job.status.result or {})[name], path)
             output.note(f"Saved {path}.")
+        if arguments.figure:
+            job.wait().plot(arguments.figure)

@@ -1,13 +1,21 @@
 """The result of a `metalens` job."""
 
+from typing import TYPE_CHECKING
+
+from lightloom.client.encoding import FilePath
+from lightloom.client.shown import saved
 from lightloom.client.shown import Shown
 from lightloom.exporting.summaries import Summary, Table, design_facts
-from lightloom.lenses.contract.results import Metalens
+from lightloom.lenses.contract.results import FigureName, Metalens
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _COLUMNS = {
     "wavelength_nm": "wavelength (nm)",
     "strehl": "Strehl ratio",
-    "efficiency": "efficiency",
+    "strehl_at_focal": "at the wanted focus",
+    "efficiency": "efficiency, approximate",
     "fwhm_um": "FWHM (µm)",
     "focus_um": "focus (µm)",
     "deflect_deg": "deflection (deg)",
@@ -17,6 +25,12 @@ _COLUMNS = {
 
 class Lens(Metalens, Shown):
     """A lens and its focus. `client.download` saves its `gds` and its `csv`."""
+
+    def plot(self, path: FilePath | None = None, figure: FigureName = "focus") -> "Figure":
+        """Draw its `focus`, its `library` or its `layout`. A `path` saves the figure."""
+        from lightloom.exporting.figures.lenses import draw_lens
+
+        return saved(draw_lens(self, figure), path)
 
     def summary(self) -> Summary:
         shown = [name for name in _COLUMNS if getattr(self, name) is not None]

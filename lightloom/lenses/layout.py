@@ -33,7 +33,7 @@ class Chooser:
 
     def at(self, x_um: Floats, y_um: Floats) -> Indices:
         wanted = _wanted(self.wavefront, self.wavelengths_um, x_um, y_um)
-        weighted = self.amplitudes[self.elements, : len(self.weights)] * self.weights
+        weighted = self.amplitudes[self.elements] * self.weights
         return self.elements[_best(wanted, weighted)]
 
     def in_band(self, band: Band) -> tuple[Floats, Floats, Indices]:
@@ -62,7 +62,7 @@ def best_chooser(
     so choosing elements and weights in turn climbs it.
     """
     wanted = _wanted(wavefront, wavelengths_um, *sites.sample_um(SAMPLE_SITES))
-    own = amplitudes[usable, : len(wavelengths_um)]
+    own = amplitudes[usable]
 
     def focal_fields(weights: Complexes) -> Complexes:
         stop_if_cancelled()

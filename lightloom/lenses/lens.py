@@ -42,12 +42,10 @@ class Lens:
         cls, request: MetalensJob, library: Library, cell: Geometry, medium_index: Floats
     ) -> "Lens":
         sites, wavelengths_um = Sites.of(cell, request), _in_medium_um(request, medium_index)
+        own = library.at_first(count := len(request.designed_nm))
+        usable = np.flatnonzero(~own.resonant())
         chooser = best_chooser(
-            Wavefront(request),
-            wavelengths_um[: len(request.designed_nm)],
-            library.amplitudes,
-            np.flatnonzero(~library.resonant()),
-            sites,
+            Wavefront(request), wavelengths_um[:count], own.amplitudes, usable, sites
         )
         return cls(request, library, sites, wavelengths_um, chooser)
 
@@ -66,7 +64,7 @@ class Lens:
         chooser = Chooser(
             Wavefront(request),
             wavelengths_um[: len(recipe.weights)],
-            library.amplitudes,
+            library.at_first(len(recipe.weights)).amplitudes,
             np.array(recipe.weights) @ [1, 1j],
             np.flatnonzero(report.counts),
         )

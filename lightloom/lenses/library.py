@@ -1,10 +1,12 @@
 """The elements that a lens can be made of, and what each does to the light."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
+from scipy.ndimage import median_filter
 from scipy.spatial import Delaunay
 
 from lightloom.problems.values import Complexes, Flags, Floats, Indices
@@ -12,6 +14,8 @@ from lightloom.problems.values import Complexes, Flags, Floats, Indices
 # An element is resonant if its amplitude moves this fast, per whole range of its sizes. A library
 # that makes one turn at an even pace has 2π.
 RESONANT_SLOPE = 50
+# So is one whose power is this far from the median over this share of the sizes.
+NARROW_POWER, NARROW_SHARE = 0.07, 0.05
 # Nothing is interpolated between neighbours that differ by more.
 LARGEST_STEP_DEG, LARGEST_STEP_IN_AMPLITUDE = 90, 0.2
 DARK_SHARE = 0.1  # An element with less of the brightest one's power covers no phase.
@@ -50,6 +54,11 @@ class Library:
         parts = self.designs, self.transmittance, self.phase_deg, self.is_solved
         return type(self)(*(each[rows] for each in parts))
 
+    def at_first(self, count: int) -> Self:
+        """Return it at its first few wavelengths, which are those that a lens is designed for."""
+        power, phase_deg = self.transmittance[:, :count], self.phase_deg[:, :count]
+        return replace(self, transmittance=power, phase_deg=phase_deg)
+
     def neighbours(self) -> tuple[Indices, Floats]:
         """Return the pairs of adjacent elements, and their distances in shares of each range."""
         sizes = self.designs[:, self.varies]
@@ -71,6 +80,10 @@ class Library:
         pairs, distances = self.neighbours()
         is_resonant = np.zeros(len(self), bool)
         is_resonant[pairs[self.steps(pairs) > RESONANT_SLOPE * distances]] = True
+        if self.varies.sum() == 1:
+            window = 2 * math.ceil(NARROW_SHARE * len(self) / 2) + 1
+            usual = median_filter(self.transmittance, (window, 1), mode="nearest")
+            is_resonant |= (np.abs(self.transmittance - usual) > NARROW_POWER).any(1)
         return is_resonant & ~is_resonant.all()
 
     def between(self, designs: Floats) -> Self:

@@ -1,5 +1,6 @@
 """The curves and images of a result, as numbers."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,20 +11,28 @@ from lightloom.lenses.lens import Focused, Lens
 from lightloom.problems.values import Floats
 
 LAYOUT_SIDE, PLANE_SIDE, CUT_POINTS = 161, 61, 201
+LAYOUT_TURNS = 0.4  # The most phase between two of the sites that are shown
 PLANE_FWHMS, AXIAL_DEPTHS = 3, 3  # To each side of the focus
 BAND_SHARE, BAND_POINTS = 0.1, 9  # The focus is followed this far beyond the wavelengths.
 
 
 def layout_image(lens: Lens) -> Image:
-    """Return the first size at some rows and columns, with None outside the aperture."""
-    shape, stride = lens.sites.shape, 2 if lens.sites.shift_um else 1
-    step = stride * -(-max(shape) // (stride * LAYOUT_SIDE))
-    rows, columns = (np.arange(side // 2 % step, side, step) for side in shape)
+    """Return the first size over as much of the lens as can be thinned without false rings."""
+    sites, half = lens.sites, LAYOUT_SIDE // 2
+    step = math.ceil(max(sites.shape) // 2 / half)
+    while step > 1:
+        edge_um = np.array([-half, half]) * step * sites.pitch_um
+        sine = np.hypot(*lens.wavefront.sines(edge_um, np.zeros(1))).max()
+        if sine * step * sites.pitch_um <= LAYOUT_TURNS * lens.wavelengths_um[0]:
+            break
+        step -= 1
+    shown = step * np.arange(-half, half + 1)
+    rows, columns = (shown[np.abs(shown) <= side // 2] + side // 2 for side in sites.shape)
     elements = lens.layout[np.ix_(rows, columns)]
     sizes = lens.library.designs[elements, lens.library.varies.argmax()]
-    x_um, y_um = lens.sites.places_um(rows[:, None], columns)
+    x_um, y_um = sites.places_um(rows[:, None], columns)
     values = np.where(elements == EMPTY, np.array(None), sizes).tolist()
-    return Image(x=_rounded(x_um[0], 10), y=_rounded(y_um[:, 0], 10), values=values)
+    return Image(x=_rounded(x_um[len(rows) // 2], 10), y=_rounded(y_um[:, 0], 10), values=values)
 
 
 def focal_pictures(focused: Focused) -> tuple[Image, Curve]:

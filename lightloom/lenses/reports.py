@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import get_args
 
 from lightloom.compute.monitor import Monitor
-from lightloom.lenses import pictures, supercells
+from lightloom.lenses import checks, pictures
 from lightloom.lenses.cells import Cell
-from lightloom.lenses.contract.results import FIGURES, Check, LibraryReport, Metalens, Recipe
+from lightloom.lenses.contract.results import Check, FigureName, LibraryReport, Metalens, Recipe
 from lightloom.lenses.elements import Elements, Survey
 from lightloom.lenses.layout import SAMPLE_SITES
 from lightloom.lenses.lens import Focused, Lens
 from lightloom.lenses.profiles import Wavefront
-from lightloom.lenses.sampling import Sampler
+from lightloom.lenses.sampling import ACCURACY, Sampler
 from lightloom.lenses.sites import Sites
 from lightloom.lenses.tables import Table
 from lightloom.problems.errors import InvalidInputError
@@ -22,6 +23,7 @@ STEEPEST_SINE = 0.99
 BYTES_PER_SITE, WORKING_BYTES = 4, 200 * 2**20
 LEAST_COVERAGE_DEG, NOTABLE_LOSS, VECTOR_SINE = 300, 0.05, 0.7
 DIFFRACTION_LIMIT = 0.8  # Maréchal's Strehl ratio
+APPROXIMATE = "All figures are approximate, and optimistic at steep angles."
 MOST_REPORTED = 2000  # Of a larger library, only the elements in use are reported.
 
 
@@ -54,8 +56,7 @@ def memory_bytes(elements: Elements) -> int:
 def design_lens(elements: Cell | Table, links: str, monitor: Monitor, spare_bytes: int) -> Metalens:
     """`links` is the path under which the files are served. The check may use `spare_bytes`."""
     request = elements.request
-    is_checked = request.check and isinstance(elements, Cell)
-    first = monitor.between(0, 0.4 if is_checked else 1)
+    first = monitor.between(0, 0.4 if request.check and not request.dataset else 1)
     if isinstance(elements, Cell):
         survey = Sampler(elements).survey(first.between(0, 0.5).progress)
     else:
@@ -66,25 +67,18 @@ def design_lens(elements: Cell | Table, links: str, monitor: Monitor, spare_byte
         first.progress(0.5 + 0.4 * column / count)
         focused.append(lens.focused(column))
     result = _described(elements, survey, lens, focused, links)
-    if not isinstance(elements, Cell):
-        return _with_check(
-            result, lens, Check(note="A table has no structure for the solver to check.")
-        )
-    if not request.check:
-        return _with_check(result, lens, Check(note="The check was turned off."))
+    if not (request.check and isinstance(elements, Cell)):
+        why = "A table has no structure to check." if request.dataset else "The check is off."
+        return result.changed(check=Check(note=f"{why} {APPROXIMATE}"))
     monitor.show_result(result.model_dump(mode="json"))
-    check = supercells.check(elements, lens, spare_bytes, monitor.between(0.4, 1).progress)
-    return _with_check(result, lens, check, is_missed=not check.supercells)
-
-
-def _with_check(result: Metalens, lens: Lens, check: Check, *, is_missed: bool = False) -> Metalens:
+    check = checks.check(elements, lens, spare_bytes, monitor.between(0.4, 1).progress)
     if check.supercells:
-        efficiency = min(result.efficiency * supercells.correction(lens, check.supercells), 1)
-        return result.changed(check=check, checked_by="solver", checked_efficiency=efficiency)
-    note = f"{check.note} All figures are approximate, and optimistic at steep angles."
-    return result.changed(
-        check=check.changed(note=note), warnings=result.warnings + [note] * is_missed
-    )
+        efficiency = result.efficiency * checks.correction(lens, check.supercells)
+        result = result.changed(checked_by="solver", checked_efficiency=min(efficiency, 1))
+    else:
+        check = check.changed(note=f"{check.note} {APPROXIMATE}")
+    is_sure = check.estimated_error is not None and check.estimated_error <= ACCURACY
+    return result.changed(check=check, warnings=result.warnings + [check.note] * (not is_sure))
 
 
 def _described(
@@ -114,7 +108,7 @@ def _described(
         focus_by_wavelength=focus_by_wavelength,
         gds=f"{links}/lens.gds",
         csv=f"{links}/lens.csv",
-        figures={name: f"{links}/lens/{name}.png" for name in FIGURES},
+        figures={name: f"{links}/lens/{name}.png" for name in get_args(FigureName)},
         recipe=Recipe(
             cell=Structure(**{x: getattr(elements.structure, x) for x in Structure.model_fields}),
             medium_index=elements.medium_index.tolist(),
@@ -127,7 +121,8 @@ def _described(
 def _library_report(
     elements: Elements, survey: Survey, lens: Lens, transmittance: float
 ) -> LibraryReport:
-    whole, is_resonant = survey.library, survey.library.resonant()
+    whole, designed = survey.library, survey.library.at_first(len(lens.request.designed_nm))
+    is_resonant = designed.resonant()
     is_shown = (lens.counts > 0) | (len(whole) <= MOST_REPORTED)
     shown = whole.take(is_shown)
     columns = list(zip(elements.units, shown.designs.T.tolist(), whole.varies, strict=True))
@@ -140,7 +135,7 @@ def _library_report(
         is_solved=shown.is_solved.tolist(),
         is_resonant=is_resonant[is_shown].tolist(),
         counts=lens.counts[is_shown].tolist(),
-        coverage_deg=whole.take(~is_resonant).coverage_deg()[: len(lens.chooser.weights)].min(),
+        coverage_deg=designed.take(~is_resonant).coverage_deg().min(),
         mean_transmittance=transmittance,
         estimated_error=survey.error,
     )
@@ -149,8 +144,9 @@ def _library_report(
 def _warnings(lens: Lens, focused: Sequence[Focused], coverage_deg: float) -> Iterator[str]:
     if coverage_deg < LEAST_COVERAGE_DEG:
         yield (
-            f"The library covers only {coverage_deg:.0f}° of phase, so light is lost to other "
-            "foci. Use taller elements, a higher index, a wider range of sizes or a finer `grid`."
+            f"The library covers only {math.floor(coverage_deg + 1e-3)}° of phase, so light is "
+            "lost to other foci. Use taller elements, a higher index, a wider range of sizes or a "
+            "finer `grid`."
         )
     designed = [each.figures for each in focused[: len(lens.request.designed_nm)]]
     weak = [x for x in designed if (x.strehl_at_focal or x.strehl or 1) < DIFFRACTION_LIMIT]

@@ -54,7 +54,7 @@ class Sampler:
             fins = self._library(base, cell.sizes, ACCURACY)
             if not len(fins):
                 raise cell.too_few()
-            base = fins.designs[self._designed(fins.transmittance).min(1).argmax()]
+            base = fins.designs[self._designed(fins).transmittance.min(1).argmax()]
         progress(0.5)
         columns = cell.rotations or cell.sizes
         designs = self._allowed(base, columns, values_each(MOST_STEPS, columns))
@@ -101,16 +101,15 @@ class Sampler:
 
     def _score(self, base: Floats) -> Floats:
         """Return the coverage and the efficiency at a height. Turning a fin covers every phase."""
-        library = self._library(base, self._cell.sizes, ROUGH_ACCURACY)
+        library = self._designed(self._library(base, self._cell.sizes, ROUGH_ACCURACY))
         if not len(library):
             return np.zeros(2)
         if self._cell.rotations:
-            return np.array([360, self._designed(library.transmittance).min(1).max()])
-        scores = self._designed(np.array([library.coverage_deg(), library.efficiency()]))
-        return np.asarray(scores.min(1))
+            return np.array([360, library.transmittance.min(1).max()])
+        return np.array([library.coverage_deg().min(), library.efficiency().min()])
 
-    def _designed(self, values: Floats) -> Floats:
-        return values[:, : len(self._cell.request.designed_nm)]
+    def _designed(self, library: Library) -> Library:
+        return library.at_first(len(self._cell.request.designed_nm))
 
     def _allowed(self, base: Floats, columns: Sequence[int], most: int) -> Floats:
         cell = self._cell

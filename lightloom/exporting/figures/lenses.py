@@ -5,10 +5,10 @@ from matplotlib.axes import Axes
 
 from lightloom.exporting.figures.canvas import Canvas, literal, new_figure
 from lightloom.exporting.figures.styles import COLOURS
-from lightloom.lenses.contract.results import Image, LibraryReport, Metalens
+from lightloom.lenses.contract.results import FigureName, Image, LibraryReport, Metalens
 
 
-def draw_lens(lens: Metalens, name: str) -> Canvas:
+def draw_lens(lens: Metalens, name: FigureName) -> Canvas:
     """Return one of the figures that a result links to."""
     return {"library": _library, "layout": _layout, "focus": _focus}[name](lens)
 
@@ -56,7 +56,7 @@ def _layout(lens: Metalens) -> Canvas:
     with new_figure(6, 5) as figure:
         axes = figure.subplots()
         _show(axes, lens.layout, _label(lens.library, next(iter(lens.library.sizes))), "viridis")
-        title = f"A sample of the {lens.elements:,} elements"
+        title = f"The middle of the {lens.elements:,} elements"
         axes.set(xlabel="x (µm)", ylabel="y (µm)", aspect="equal", title=title)
         return figure
 

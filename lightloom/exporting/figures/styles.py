@@ -12,6 +12,4 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 LINE_STYLES = ("-", "--", "-.", ":")
 DRAWING = threading.Lock()  # Matplotlib is not safe on several threads.
 
-DRAWING = threading.Lock()  # Matplotlib is not safe on several threads.
-
 Drawings = dict[str, Callable[["Figure"], None]]

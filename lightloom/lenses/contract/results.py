@@ -7,7 +7,7 @@ from pydantic import Field
 from lightloom.problems.structures import Structure
 from lightloom.problems.values import Value
 
-FIGURES = ("library", "layout", "focus")
+FigureName = Literal["library", "layout", "focus"]
 
 
 class Curve(Value):
@@ -103,7 +103,7 @@ class Metalens(Focus):
     check: Check
     wavelengths: list[Focus]
     library: LibraryReport
-    layout: Image = Field(description="A sample of the first size, against x and y in µm.")
+    layout: Image = Field(description="The first size about the middle, against x and y in µm.")
     focal_plane: Image = Field(description="At the true focus, against x and y in µm.")
     focal_cut: Curve = Field(description="Through the spot, against x in µm.")
     axial_plane: Image | None = Field(description="Against z and then x, in µm.")
