@@ -11,10 +11,10 @@ from lightloom.design.contract.designs import Candidate, Proposal, Stop
 from lightloom.design.contract.measurements import Fit
 from lightloom.design.evaluators import Estimate, Resonance
 from lightloom.design.limits import describe_bands
-from lightloom.design.objectives import ABSENT
-from lightloom.design.starts import Mixture
+from lightloom.design.search.objectives import ABSENT
+from lightloom.design.search.starts import Mixture
+from lightloom.design.search.trials import NO_COMPONENT, Budget, Checked
 from lightloom.design.tasks import DesignTask
-from lightloom.design.trials import NO_COMPONENT, Budget, Checked
 from lightloom.design.yields import candidate_yield
 from lightloom.problems.values import Floats, Indices
 

@@ -11,13 +11,13 @@ from lightloom.design.candidates import Outcome, describe
 from lightloom.design.contract.designs import ROUTE_SECONDS, DesignRequest, Proposal
 from lightloom.design.evaluators import Lookup, Model
 from lightloom.design.fit import fit_measurement
-from lightloom.design.model_search import component_means, search_with_model
-from lightloom.design.objectives import Judge
 from lightloom.design.sampling import typical_design
-from lightloom.design.solver_search import SolverSearch, is_satisfying
-from lightloom.design.starts import Mixture
+from lightloom.design.search.objectives import Judge
+from lightloom.design.search.on_model import component_means, search_with_model
+from lightloom.design.search.on_solver import SolverSearch, is_satisfying
+from lightloom.design.search.starts import Mixture
+from lightloom.design.search.trials import Budget, Checked, Trials, join, take
 from lightloom.design.tasks import DesignTask, read_task, together
-from lightloom.design.trials import Budget, Checked, Trials, join, take
 from lightloom.problems.errors import located
 
 SPARE_FOR_YIELD, FEWEST_FITTED = 4, 3

@@ -13,14 +13,14 @@ import numpy as np
 
 from lightloom.design.axes import on_fewest_points
 from lightloom.design.contract.measurements import Fit, Measurement
-from lightloom.design.descent import SAME_POINT, descend, distinct
 from lightloom.design.evaluators import Solver
 from lightloom.design.goal import Curve
-from lightloom.design.objectives import Judge
 from lightloom.design.region import Region
-from lightloom.design.starts import CLEARLY_DIFFERENT
+from lightloom.design.search.descent import SAME_POINT, descend, distinct
+from lightloom.design.search.objectives import Judge
+from lightloom.design.search.starts import CLEARLY_DIFFERENT
+from lightloom.design.search.trials import Budget, Checked, take
 from lightloom.design.tasks import DesignTask
-from lightloom.design.trials import Budget, Checked, take
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.materials import AIR, Medium, VariableMaterial
 from lightloom.problems.parameters import Parameter
@@ -155,7 +155,8 @@ def fit_measurement(
     for row in order:
         # A poor fit widens the intervals.
         trust = (rough_noise / noise) ** 2 / max(chi2[row] / freedom, 1)
-        sigmas, strains = _uncertainty(trust * (curvature[row] - prior), points[row], size)
+        excess = is_poor[row] * freedom * (1 - freedom / chi2[row])
+        sigmas, strains = _uncertainty(trust * (curvature[row] - prior), points[row], size, excess)
         sigmas *= region.half_width * region.is_free
         design = region.unscale(points[row, :size])
         ends = (design + Z_90 * sigmas * [[-1], [1]]).clip(region.low, region.high).T
@@ -210,7 +211,9 @@ def _fit(
     return points, np.concatenate([errors_near(x, no_move) for x in points]) + bias, curvature
 
 
-def _uncertainty(information: Floats, point: Floats, size: int) -> tuple[Floats, Floats]:
+def _uncertainty(
+    information: Floats, point: Floats, size: int, excess: float
+) -> tuple[Floats, Floats]:
     """Return the geometry's standard deviations, and each shift in those expected of it.
 
     `information` is the data's part of JᵀJ. A unit prior stands for the geometry's bounds.
@@ -218,7 +221,7 @@ def _uncertainty(information: Floats, point: Floats, size: int) -> tuple[Floats,
     A wrong structure can hide in the shifts, where it leaves no residual. They are then larger than
     their priors allow, and the misfit that they have taken up, ρ in units of the noise, is of
     unknown origin. A misfit of that size can move the geometry by ρ times its deviation with the
-    shifts held, which is therefore added.
+    shifts held, which is therefore added. The `excess` of a poor fit's χ² is a part of ρ² too.
     """
     prior = np.where(np.arange(len(point)) < size, 1, PRIOR_REACH**2)
     precision, shifts = information + np.diag(prior), point[size:]
@@ -226,11 +229,9 @@ def _uncertainty(information: Floats, point: Floats, size: int) -> tuple[Floats,
     # Over many measurements, a fitted shift varies by as much as the data has narrowed its prior.
     determined = np.maximum(1 - PRIOR_REACH**2 * variances[size:], LEAST_DETERMINED)
     strains = PRIOR_REACH * np.abs(shifts) / np.sqrt(determined)
-    variances = variances[:size]
-    if _is_strained(strains):
-        taken_up = shifts @ information[size:, size:] @ shifts
-        variances = variances + taken_up * np.linalg.inv(precision[:size, :size]).diagonal()
-    return np.sqrt(variances), strains
+    unexplained = excess + _is_strained(strains) * (shifts @ information[size:, size:] @ shifts)
+    with_shifts_held = np.linalg.inv(precision[:size, :size]).diagonal()
+    return np.sqrt(variances[:size] + unexplained * with_shifts_held), strains
 
 
 def _is_strained(strains: Floats) -> bool:

@@ -18,7 +18,7 @@ from lightloom.design.contract.spectra import SpectrumAnswer, SpectrumRequest
 from lightloom.design.evaluators import Estimate, Evaluators, Lookup, Solver
 from lightloom.design.goal import Goal
 from lightloom.design.limits import Limit, describe_bands, read_bands
-from lightloom.design.objectives import along_curves, by_model
+from lightloom.design.search.objectives import along_curves, by_model
 from lightloom.problems.definitions import check_light, points_of
 from lightloom.problems.errors import InvalidInputError, located
 from lightloom.problems.problems import SpectralProblem

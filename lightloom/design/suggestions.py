@@ -8,9 +8,9 @@ from lightloom.design.contract.designs import DesignRequest
 from lightloom.design.contract.suggestions import Suggestion, SuggestionRequest, Suggestions
 from lightloom.design.evaluators import Evaluators, Lookup, Model
 from lightloom.design.narrowing import narrow
-from lightloom.design.objectives import Guide
 from lightloom.design.region import Region
 from lightloom.design.sampling import covering_points
+from lightloom.design.search.objectives import Guide
 from lightloom.design.tasks import read_task
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.values import Floats

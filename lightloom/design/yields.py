@@ -8,13 +8,13 @@ from lightloom.compute.plans import Plan, Progress, plan_alone
 from lightloom.design.axes import describe_axis
 from lightloom.design.contract.yields import Yield, YieldAnswer, YieldRequest
 from lightloom.design.evaluators import Evaluators, Lookup
+from lightloom.design.fabrication.nearby import Nearby, UnknownYieldError
+from lightloom.design.fabrication.production import Draws, Production, within_reach
+from lightloom.design.fabrication.shares import interval
 from lightloom.design.goal import Goal
 from lightloom.design.limits import Limit, read_bands
-from lightloom.design.nearby import Nearby, UnknownYieldError
-from lightloom.design.production import Draws, Production, within_reach
+from lightloom.design.search.trials import Budget
 from lightloom.design.tasks import DesignTask
-from lightloom.design.trials import Budget
-from lightloom.design.yield_statistics import interval
 from lightloom.problems.errors import InvalidInputError, located
 from lightloom.problems.values import Floats
 

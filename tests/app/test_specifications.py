@@ -264,7 +264,7 @@ def test_a_wrong_structure_cannot_hide_in_the_shifts(client):
             {"name": "w", "low": 250, "high": 350},
             {"name": "h", "low": 180, "high": 260},
         ],
-        "axis": {"start": 620, "stop": 850, "points": 47},
+        "axis": {"start": 455, "stop": 895, "points": 45},
         "quantity": "reflectance",
         "simulator": {
             "period_nm": 600,
@@ -274,20 +274,21 @@ def test_a_wrong_structure_cannot_hide_in_the_shifts(client):
         },
     }
     truth, fits = {"w": 300, "h": 220}, {}
-    for angle in (90, 72):
+    for angle in (90, 80):
         made = upright | {
             "simulator": upright["simulator"] | {"layers": [layers[0] | {"wall_angle_deg": angle}]}
         }
         spectrum = answer(client, "/v1/spectra", problem=made, design=truth)["spectrum"]
         request = {
             "spectrum": spectrum,
-            "measurement": {"noise": 0.002},
+            "measurement": {"noise": 0.009},
             "start": truth,
             "top_k": 1,
         }
         fits[angle] = answer(client, "/v1/designs", problem=upright, **request)
-    right, wrong = (fits[angle]["candidates"][0] for angle in (90, 72))
+    right, wrong = (fits[angle]["candidates"][0] for angle in (90, 80))
     assert (right["met"], wrong["met"], wrong["fit"]["is_consistent"]) == (True, False, False)
-    assert "wall angle" in fits[72]["warnings"][0]
+    assert "wall angle" in fits[80]["warnings"][0]
+    assert wrong["fit"]["reduced_chi2"] < 1.5  # The residual alone would not have shown it.
     for name, (low, high) in wrong["fit"]["interval"].items():
         assert low < truth[name] < high

@@ -3,14 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lightloom.design.descent import descend, distinct
 from lightloom.design.evaluators import Forward
 from lightloom.design.goal import Curve, Goal
-from lightloom.design.local_search import LocalSearch
-from lightloom.design.objectives import Guide
 from lightloom.design.region import Region
 from lightloom.design.sampling import sobol_designs
-from lightloom.design.trials import Trials
+from lightloom.design.search.descent import descend, distinct
+from lightloom.design.search.local import LocalSearch
+from lightloom.design.search.objectives import Guide
+from lightloom.design.search.trials import Trials
 from lightloom.problems.builtin import ABSORBER
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.parameters import Constraint, Parameter

@@ -9,17 +9,17 @@ import numpy as np
 
 from lightloom.design.contract.yields import FabricationError
 from lightloom.design.evaluators import Evaluators, Forward
-from lightloom.design.goal import Goal
-from lightloom.design.local_fit import LocalFit
-from lightloom.design.nearby import NearbyRooms
-from lightloom.design.objectives import by_model
-from lightloom.design.yield_statistics import (
+from lightloom.design.fabrication.local_fit import LocalFit
+from lightloom.design.fabrication.nearby import NearbyRooms
+from lightloom.design.fabrication.shares import (
     Share,
     estimate_share,
     importance,
     interval,
     margins_of,
 )
+from lightloom.design.goal import Goal
+from lightloom.design.search.objectives import by_model
 from lightloom.problems.values import Flags, Floats, Indices
 
 ALL_SOLVED_SECONDS = 2  # If it is this quick, the solver takes every draw.

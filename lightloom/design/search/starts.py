@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lightloom.design.descent import SAME_POINT, distinct
 from lightloom.design.evaluators import Model
 from lightloom.design.goal import Goal
 from lightloom.design.interpolation import Interpolation
 from lightloom.design.region import Region
 from lightloom.design.sampling import covering_points, reaching_bounds
+from lightloom.design.search.descent import SAME_POINT, distinct
+from lightloom.design.search.trials import NO_COMPONENT, Checked, Trials
 from lightloom.design.tasks import DesignTask
-from lightloom.design.trials import NO_COMPONENT, Checked, Trials
 from lightloom.problems.values import Floats, Indices
 
 CLEARLY_DIFFERENT = 0.1  # Of a range, where a loose goal leaves a wide choice.

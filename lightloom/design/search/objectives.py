@@ -12,7 +12,7 @@ from lightloom.design.evaluators import Evaluator, Evaluators, Forward, Model, R
 from lightloom.design.goal import Goal, Pole
 from lightloom.design.limits import Limit, spans_of
 from lightloom.design.region import Region
-from lightloom.design.trials import Budget, Checked, Trials
+from lightloom.design.search.trials import Budget, Checked, Trials
 from lightloom.problems.values import Floats, Indices
 
 MODEL_SIGMAS = 2  # The error of a model that a verdict allows for.

@@ -3,12 +3,18 @@
 import numpy as np
 
 from lightloom.design.evaluators import Model
-from lightloom.design.local_search import Check, LocalSearch
-from lightloom.design.objectives import Guide, Judge
 from lightloom.design.sampling import variants
-from lightloom.design.starts import Mixture, best_apart, best_distinct, cost_of, screened_by_model
+from lightloom.design.search.local import Check, LocalSearch
+from lightloom.design.search.objectives import Guide, Judge
+from lightloom.design.search.starts import (
+    Mixture,
+    best_apart,
+    best_distinct,
+    cost_of,
+    screened_by_model,
+)
+from lightloom.design.search.trials import Budget, Checked, Trials, join, take
 from lightloom.design.tasks import DesignTask
-from lightloom.design.trials import Budget, Checked, Trials, join, take
 from lightloom.problems.values import Floats, Indices
 
 FEWEST_CHECKED = 3  # The surrogate's best is not always the solver's.

@@ -12,12 +12,12 @@ import numpy as np
 
 from lightloom.design.evaluators import Solver
 from lightloom.design.goal import Goal
-from lightloom.design.local_search import LocalSearch
-from lightloom.design.objectives import Guide, Judge
 from lightloom.design.sampling import covering_points, reaching_bounds, typical_design, variants
-from lightloom.design.starts import best_apart, best_distinct, cost_of, separation
+from lightloom.design.search.local import LocalSearch
+from lightloom.design.search.objectives import Guide, Judge
+from lightloom.design.search.starts import best_apart, best_distinct, cost_of, separation
+from lightloom.design.search.trials import Budget, Checked, Trials, join, take
 from lightloom.design.tasks import DesignTask
-from lightloom.design.trials import Budget, Checked, Trials, join, take
 from lightloom.problems.values import Floats, Indices
 
 HUNTING_SHARE = 0.75  # Of the time. The rest is for the runners-up.

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lightloom.design.descent import PROBE_STEP, descend
 from lightloom.design.goal import SOLVER_FLOOR_MSE
 from lightloom.design.grid import best_grid_points
-from lightloom.design.objectives import Guide
 from lightloom.design.region import Region
-from lightloom.design.trials import Checked, Trials, take
+from lightloom.design.search.descent import PROBE_STEP, descend
+from lightloom.design.search.objectives import Guide
+from lightloom.design.search.trials import Checked, Trials, take
 from lightloom.problems.values import Floats, Indices
 
 DESCENT_STEPS = 24

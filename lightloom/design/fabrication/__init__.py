@@ -1,0 +1,1 @@
+"""What errors of fabrication do to a design."""
