@@ -156,9 +156,10 @@ def test_slopes_hold_where_a_square_becomes_a_rectangle():
     np.testing.assert_allclose((beside - here) / 0.02, slope, atol=0.05 * np.abs(slope).max())
 
 
-@pytest.mark.parametrize("width_nm", [0, 0.002])
-def test_a_disc_that_vanishes_leaves_a_bare_face(width_nm):
-    np.testing.assert_allclose(values(layer("disc", width_nm), level=1)[0], 0.04, atol=1e-4)
+@pytest.mark.parametrize(("width_nm", "thickness_nm"), [(0, 100), (0.1, 100), (200, 0)])
+def test_a_disc_that_vanishes_leaves_a_bare_face(width_nm, thickness_nm):
+    disc = layer("disc", width_nm, thickness_nm=thickness_nm)
+    np.testing.assert_allclose(values(disc, level=1, axis=BAND)[0], 0.04, atol=1e-4)
 
 
 def test_what_cannot_be_meshed_is_refused_with_its_layers():

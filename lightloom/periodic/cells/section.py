@@ -8,7 +8,6 @@ from functools import lru_cache
 from typing import Any, Self, TypeVar
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from lightloom.compute.cancellation import stop_if_cancelled
@@ -17,14 +16,14 @@ from lightloom.periodic.cells.division import Division, divided, is_plainly_mesh
 from lightloom.periodic.cells.lattice import Points
 from lightloom.periodic.cells.levels import LEVELS
 from lightloom.periodic.cells.mesh import Mesh, mesh_of
-from lightloom.periodic.cells.reduction import Lighting, ReducedBasis, probes, reduced_basis
+from lightloom.periodic.cells.reduction import ReducedBasis, reduced_basis
+from lightloom.periodic.cells.snapshots import Lighting
 from lightloom.periodic.cells.spaces import SymmetryClass
 from lightloom.periodic.cells.symmetries import Symmetries, symmetries
 from lightloom.periodic.cells.waves import CellWaves, MirroredWaves, film_waves
 from lightloom.periodic.geometry import MIN_FEATURE_NM, Geometry, Pattern, Slab
 from lightloom.periodic.incidence import Incidence
 from lightloom.periodic.sections import FieldScales, Section, Walls, Waves
-from lightloom.periodic.stack import Slice
 
 Item = TypeVar("Item")
 
@@ -91,25 +90,12 @@ class CellSection:
     def for_light(self, incidence: Incidence, is_from_below: bool, media: tuple[int, int]) -> Self:
         """Return it with a reduced basis, if that saves time over so many points."""
         unit_nm = self.division.unit_nm
-        # Neighbouring levels probe at different points, so their difference shows this error too.
-        chosen = probes(incidence, unit_nm, 0.65 if self.level % 2 else 0.45)
-        if np.broadcast(incidence.k_per_nm, incidence.sine).size <= 2 * len(chosen):
-            return self
         above, below = (Slab(Pattern(medium), unit_nm, 0) for medium in media)
-        slices = [
-            Slice(x.pattern, torch.tensor(x.thickness_nm, dtype=torch.float64))
-            for x in (above, *self.slabs, below)
-        ]
-        index = math.sqrt(max(incidence.eps.real.max(), 1))
-        tilts = incidence.k_per_nm * incidence.sine
-        smooth_per_nm = max(index * incidence.k_per_nm.max(), 7 / unit_nm) + np.ptp(tilts)
-        lighting = Lighting(
-            slices[:: -1 if is_from_below else 1],
-            chosen,
-            smooth_per_nm,
-            bool(tilts.any()),
-            LEVELS[self.level].weakest_component,
-        )
+        slabs = (above, *self.slabs, below)[:: -1 if is_from_below else 1]
+        # Neighbouring levels probe at different points, so their difference shows this error too.
+        lighting = Lighting.of(incidence, slabs, unit_nm, 0.65 if self.level % 2 else 0.45)
+        if np.broadcast(incidence.k_per_nm, incidence.sine).size <= 2 * len(lighting.probes):
+            return self
         return replace(self, lighting=lighting, bases={})
 
     def waves(self, wavevector: Tensor, walls: Walls) -> Waves:
@@ -148,7 +134,10 @@ class CellSection:
                 self.bases.setdefault(walls, self.lent[walls])
             if walls not in self.bases:
                 waves_at = lru_cache(1)(lambda k: self._waves(np.array(k), walls, symmetry, None))
-                self.bases[walls] = reduced_basis(self._assembly, symmetry, lighting, waves_at)
+                weakest = LEVELS[self.level].weakest_component
+                self.bases[walls] = reduced_basis(
+                    self._assembly, symmetry, lighting, weakest, waves_at
+                )
             return self.bases[walls]
 
     @property
