@@ -21,7 +21,7 @@ def run(cells: int = CELLS) -> Iterator[Row]:
     estimated, true, accuracy = np.array(map_on_cores(errors, seeds)).T
     is_honest = (true <= estimated) & (estimated <= accuracy)
     yield Row(
-        f"{cells} random cells: the estimated error is at least the true one, and within `accuracy`",
+        f"{cells} random cells: the estimate is at least the true error, and within `accuracy`",
         f"**{is_honest.mean():.0%}**",
     )
     yield Row(

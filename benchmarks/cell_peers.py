@@ -116,6 +116,7 @@ def with_meent(rasters: Rasters, terms: int, _: float) -> Reflectance:
             ucell=np.array([np.broadcast_to(each.T, (PIXELS, PIXELS)) for each in layers]),
             thickness=thickness_nm,
             type_complex=np.complex64,
+            enhanced_dfs=False,
         ).conv_solve()
         return float(result.de_ri.sum())
 

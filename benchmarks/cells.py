@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import httpx
@@ -11,10 +11,13 @@ import numpy as np
 from benchmarks.cell_peers import Rasters, with_fmmax, with_meent, with_torcwa
 from benchmarks.report import Row
 from lightloom.problems.periodic_setup import PeriodicSetup
+from lightloom.problems.values import Floats
 from tests.harness.service import fresh_service
 
 POINTS, REPEATS = 101, 3
-PEER_POINTS = (20, 40, 60, 80)  # A peer solves these, and its time is scaled to all the points.
+PEER_POINTS = (40, 20, 60, 80)  # A peer solves these, and its time is scaled to all the points.
+PEERS = {"fmmax": with_fmmax, "torcwa": with_torcwa, "meent": with_meent}
+TRUE_ACCURACY = 3e-3  # Errors are measured from lightloom's answer at this accuracy.
 GLASS, GOLD, ALUMINA = "main/SiO2/Malitson", "main/Au/Olmon-ev", {"n": 1.62}
 
 Definition = dict[str, Any]
@@ -65,39 +68,36 @@ METAL = {
 TILTS = {"in a mirror plane": {"angle_deg": 25}, "out of them": {"angle_deg": 25, "phi_deg": 30}}
 
 
-def run(repeats: int = REPEATS, peer_points: tuple[int, ...] = PEER_POINTS) -> Iterator[Row]:
+def run(repeats: int = REPEATS, peer_points: Sequence[int] = PEER_POINTS) -> Iterator[Row]:
     with fresh_service() as client:
         _spectrum(client, DIELECTRIC["Silicon discs"], accuracy=0.03)
         for cells, terms in ((DIELECTRIC, 193), (METAL, 401)):
             for index, (name, problem) in enumerate(cells.items()):
                 seconds = _seconds(client, problem, repeats)
-                truth = _spectrum(client, problem, accuracy=2e-3)
+                truth = _spectrum(client, problem, accuracy=TRUE_ACCURACY)
                 error = np.abs(_spectrum(client, problem) - truth)
                 yield Row(
                     f"{name}, {POINTS} points",
                     f"{seconds:.2f} s, error {error.max():.1e} "
-                    f"({error[list(peer_points)].max():.1e} at the peers' points)",
+                    f"({error[list(peer_points)].max():.1e} at fmmax's points)",
                 )
-                peers = {"fmmax": with_fmmax, "torcwa": with_torcwa, "meent": with_meent}
-                for peer in ["fmmax"] if index else peers:
-                    points = peer_points if peer == "fmmax" else peer_points[1::2]
-                    each, values = _peer(peers[peer], problem, terms, points)
-                    yield Row(
-                        f"The same by {peer}, about {terms} terms, scaled from {len(points)} points",
-                        f"{POINTS * each:.0f} s, error {np.abs(values - truth[list(points)]).max():.1e}: "
-                        f"**{POINTS * each / seconds:.0f} times as long**",
-                    )
-                for where, light in {} if index else TILTS.items():
-                    tilted = _seconds(
-                        client, problem | {"simulator": problem["simulator"] | light}, 1
-                    )
-                    yield Row(
-                        f"The same by lightloom at 25°, {where}",
-                        f"{tilted:.2f} s: {tilted / seconds:.1f} times as long",
-                    )
+                yield _peer("fmmax", problem, terms, peer_points, truth, seconds)
+                if index == 0:
+                    yield _peer("torcwa", problem, terms, peer_points[:2], truth, seconds)
+                    yield _peer("meent", problem, terms, peer_points[:1], truth, seconds)
+                    yield from _tilted(client, problem, seconds)
 
 
-def _spectrum(client: httpx.Client, problem: Definition, **fields: float) -> np.ndarray:
+def _tilted(client: httpx.Client, problem: Definition, upright_seconds: float) -> Iterator[Row]:
+    for where, light in TILTS.items():
+        seconds = _seconds(client, problem | {"simulator": problem["simulator"] | light}, 1)
+        yield Row(
+            f"The same by lightloom at 25°, {where}",
+            f"{seconds:.2f} s: {seconds / upright_seconds:.1f} times as long",
+        )
+
+
+def _spectrum(client: httpx.Client, problem: Definition, **fields: float) -> Floats:
     response = client.post("/v1/spectra", json={"problem": problem, **fields}, timeout=300)
     return np.array(response.raise_for_status().json()["spectrum"])
 
@@ -116,15 +116,24 @@ def _seconds(client: httpx.Client, problem: Definition, repeats: int) -> float:
 
 
 def _peer(
-    solver: Any, problem: Definition, terms: int, points: tuple[int, ...]
-) -> tuple[float, np.ndarray]:
-    """Return the seconds for each point, without setting up or compiling, and the values."""
+    name: str,
+    problem: Definition,
+    terms: int,
+    points: Sequence[int],
+    truth: Floats,
+    own_seconds: float,
+) -> Row:
+    """Its time is that of its quickest point, so setting up and compiling do not count."""
     wavelengths_nm = np.linspace(problem["axis"]["start"], problem["axis"]["stop"], POINTS)
     rasters = Rasters(PeriodicSetup.model_validate(problem["simulator"]))
-    reflectance = solver(rasters, terms, wavelengths_nm[POINTS // 2])
-    values, times = [], []
-    for wavelength_nm in wavelengths_nm[list(points)].tolist():
+    reflectance = PEERS[name](rasters, terms, wavelengths_nm[POINTS // 2])
+    errors, times = [], []
+    for point in points:
         started = time.perf_counter()
-        values.append(reflectance(wavelength_nm))
+        errors.append(abs(reflectance(float(wavelengths_nm[point])) - truth[point]))
         times.append(time.perf_counter() - started)
-    return min(times), np.array(values)
+    seconds = POINTS * min(times)
+    return Row(
+        f"The same by {name}, about {terms} terms, scaled from {len(points)} of the points",
+        f"{seconds:.0f} s, error {max(errors):.1e}: **{seconds / own_seconds:.0f} times as long**",
+    )

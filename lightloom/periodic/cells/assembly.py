@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
 from lightloom.periodic.cells.elements import Elements
 from lightloom.periodic.cells.lattice import Lattice, Points, dot
@@ -27,16 +27,23 @@ class BlockDiagonal:
     @cached_property
     def sparse(self) -> csr_array:
         starts = np.cumsum(self._columns) - self._columns
-        columns = [np.nonzero(x)[1] + start for x, start in zip(self._parts, starts, strict=True)]
-        ends = np.cumsum(np.concatenate([[0], *(np.count_nonzero(x, 1) for x in self._parts)]))
-        values = np.concatenate([each[each != 0] for each in self._parts])
+        columns = [
+            np.tile(np.arange(start, start + each.shape[1]), len(each))
+            for each, start in zip(self._parts, starts, strict=True)
+        ]
+        ends = np.append(0, self._columns.repeat(self._rows)).cumsum()
+        values = np.concatenate([each.ravel() for each in self._parts])
         shape = self._rows.sum(), self._columns.sum()
-        return csr_array((values, np.concatenate(columns), ends), shape=shape)
+        matrix = csr_array((values, np.concatenate(columns), ends), shape=shape)
+        matrix.eliminate_zeros()
+        return matrix
 
     def times(self, right: csr_array | Matrix, weights: Floats | None = None) -> csr_array | Matrix:
         weights = np.ones(len(self._parts)) if weights is None else weights
         if not isinstance(right, np.ndarray):
-            return self.sparse @ (diags_array(weights.repeat(self._columns)) @ right)
+            product = self.sparse @ right
+            product.data *= weights.repeat(np.diff(product.indptr[np.cumsum([0, *self._rows])]))
+            return product
         # As pairs of real numbers, complex ones take half the work.
         pieces = np.split(np.ascontiguousarray(right).view(float), np.cumsum(self._columns)[:-1])
         products = [

@@ -55,8 +55,8 @@ class Curves:
     def along(self, angles: Floats) -> tuple[Floats, Indices]:
         """Return each curve's distance and piece along some rays, both (curves, rays)."""
         rays, count = np.exp(1j * angles), 0
-        radii = np.empty((len(self.walls), len(rays)))
-        pieces = np.empty(radii.shape, dtype=np.intp)
+        radii: Floats = np.empty((len(self.walls), len(rays)))
+        pieces: Indices = np.empty(radii.shape, dtype=np.intp)
         for index, wall in enumerate(self.walls):
             distances = _distances(wall, rays).min(1)
             radii[index], pieces[index] = distances.min(0), count + distances.argmin(0)

@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from lightloom.periodic.cells.blocks import Blocks
 from lightloom.periodic.cells.curves import UnmeshableError
-from lightloom.periodic.cells.lattice import Indices, Lattice
+from lightloom.periodic.cells.lattice import Indices, Lattice, components
 from lightloom.periodic.cells.outlines import outlines
 from lightloom.periodic.cells.partition import partition
 from lightloom.periodic.geometry import Geometry, Pattern, Vector
@@ -22,6 +22,28 @@ class Division:
     lattice: Lattice
     blocks: Blocks
     media: dict[Pattern, Indices]  # That of each block
+
+    @cached_property
+    def neighbours(self) -> Indices:
+        """The block beyond each side, (block, u or v, 0 or 1), or itself if that is a point."""
+        labels = self.lattice.labels(self.blocks.at([0, 1, 0.5, 0.5], [0.5, 0.5, 0, 1])).ravel()
+        own = np.arange(labels.size) // 4
+        beyond = np.bincount(labels, own)[labels].astype(int) - own
+        return np.where(self.blocks.is_point[:, ::-1].ravel(), own, beyond).reshape(-1, 2, 2)
+
+    @cached_property
+    def chord_ends(self) -> Indices:
+        """A number for each end of each chord: (block, u or v, 0 or 1).
+
+        A chord is a row of blocks that goes from each to the next through opposite sides. Blocks
+        share a side if they share the points a quarter of the way from each of its ends.
+        """
+        side, along = [0, 1, 0, 1], [0.25, 0.25, 0.75, 0.75]
+        points = self.blocks.at(along + side, side + along).reshape(-1, 2, 2, 2)
+        labels = self.lattice.labels(points)  # (block, direction, end, side)
+        labels = np.where(self.blocks.is_point[:, :, None], labels[..., ::-1], labels)
+        one, opposite = labels[..., 0], labels[..., 1]
+        return components(labels.max() + 1, one.ravel(), opposite.ravel())[one]
 
     def largest_in_blocks(self, of_media: Floats) -> Floats:
         """Map a value for each medium to the largest that each block has in any layer."""

@@ -9,10 +9,11 @@ spurious modes.
 
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial import legendre
+from numpy.typing import NDArray
 
 from lightloom.periodic.cells.blocks import Blocks
 from lightloom.periodic.cells.lattice import Points, cross
@@ -97,10 +98,10 @@ class Elements:
         )
 
 
-def _products(first: np.ndarray, second: Floats) -> np.ndarray:
-    return (first[:, :, None] * second[:, None]).reshape(
-        len(first), first.shape[1] * second.shape[1]
-    )
+def _products(first: Floats | Points, second: Floats) -> NDArray[Any]:
+    """Multiply each function of s by each function of t, place by place."""
+    count = first.shape[1] * second.shape[1]
+    return np.asarray(first[:, :, None] * second[:, None]).reshape(len(first), count)
 
 
 def _stretch(breaks: Floats, s: Floats, t: Floats, count: int) -> tuple[Floats, Floats, Floats]:
@@ -125,7 +126,7 @@ def _lobatto(degree: int) -> Floats:
 @cache
 def _lagrange(degree: int) -> Floats:
     """Return the Legendre coefficients of the Lagrange polynomials, one in each column."""
-    return np.linalg.inv(legendre.legvander(_lobatto(degree), degree))
+    return np.linalg.inv(legendre.legvander(_lobatto(degree), degree)).astype(float)
 
 
 def _polynomials(degrees: tuple[int, ...], s: Floats) -> list[Floats]:

@@ -29,7 +29,7 @@ class Lattice:
     def wrapped(self, points: Points) -> Points:
         """Return the points moved into the cell about the origin."""
         steps = np.round(self._steps(points))
-        return points - steps[..., 0] * self.first - steps[..., 1] * self.second
+        return np.asarray(points - steps @ np.array([self.first, self.second]))
 
     def labels(self, points: Points, tolerance: float = ROUNDING) -> Indices:
         """Number the points from 0 up, with one number for all that are the same."""

@@ -1,8 +1,8 @@
 """Cuts the blocks into elements, and gives those their degrees.
 
-A chord is a row of blocks that goes from each to the next through opposite sides. All the sides
-that it crosses must be cut alike, so the degrees are chosen chord by chord. Where a chord runs
-along a wall it gets rings: thin elements that shrink towards the wall, where the field is singular.
+All the sides that a chord crosses must be cut alike, so the degrees are chosen chord by chord.
+Where a chord runs along a wall it gets rings: thin elements that shrink towards the wall, where
+the field is singular.
 
 Arrays named for ends have the shape (block, u or v, at 0 or at 1).
 """
@@ -15,8 +15,8 @@ import numpy as np
 
 from lightloom.periodic.cells.blocks import NEGLIGIBLE, Blocks
 from lightloom.periodic.cells.division import Division
-from lightloom.periodic.cells.lattice import Indices, components
-from lightloom.periodic.cells.levels import PER_RADIAN, Level
+from lightloom.periodic.cells.lattice import Indices
+from lightloom.periodic.cells.levels import LEVELS, PER_RADIAN, Level
 from lightloom.periodic.sections import FieldScales
 from lightloom.problems.values import Flags, Floats
 
@@ -51,7 +51,7 @@ class Mesh:
         """Return where the elements meet on a block's two sides along u or v: (2, elements + 1)."""
         cutting = self.cuttings[block][direction]
         counts = len(cutting.first_rings), len(cutting.last_rings)
-        share = 1 / max(np.count_nonzero(counts), 1)
+        share = 0.5 if all(counts) else 1.0
         room = share * np.maximum(self.blocks.lengths[block, direction, :, None], NEGLIGIBLE)
         first, last = (
             share * np.minimum(ring / room, RING_RATIO**-count) ** (1 - np.arange(count) / count)
@@ -64,7 +64,7 @@ def mesh_of(
     division: Division, scales: FieldScales, thinnest_nm: float, level: Level, like: Mesh | None
 ) -> Mesh:
     """Return the mesh. It has the degrees of `like`, if its blocks are joined in the same way."""
-    blocks, unit_nm, chord_ends = division.blocks, division.unit_nm, _chord_ends(division)
+    blocks, unit_nm, chord_ends = division.blocks, division.unit_nm, division.chord_ends
 
     def largest(values: Floats | Flags) -> Floats:
         """Give each end of a chord the largest value that any of its blocks has there."""
@@ -84,12 +84,10 @@ def mesh_of(
 
     lengths = blocks.lengths.max(2, keepdims=True)
     oscillation = unit_nm * division.largest_in_blocks(np.array(scales.oscillation_per_nm))
-    stretch, turn = _extents(blocks)
-    along = np.where(has_flat_metal, level.along_flat_metal * turn**0.6, level.along * turn**0.75)
-    still = np.stack([level.across * 1.12 * stretch / (stretch + 0.15), along], 1)[..., None]
-    wanted = largest(
-        np.maximum(still, still / 2 + PER_RADIAN * oscillation[:, None, None] * lengths)
-    )
+    still, usual = (_still_degrees(blocks, has_flat_metal, x) for x in (level, LEVELS[1]))
+    # Half of the usual degree also serves the waves. What finer levels add comes on top.
+    for_waves = PER_RADIAN * oscillation[:, None, None] * lengths - np.minimum(still, usual) / 2
+    wanted = largest(still + for_waves.clip(0))
     # Mirror images must not fall on either side of a threshold, so the last digits go first.
     wanted = wanted[..., 0].round(6)
     # Degree 1 cannot follow even a plane wave, so along a wall it serves only in a sliver.
@@ -109,35 +107,24 @@ def mesh_of(
     )
 
 
-def _chord_ends(division: Division) -> Indices:
-    """Blocks share a side if they share the points a quarter of the way from each of its ends."""
-    side, along = [0, 1, 0, 1], [0.25, 0.25, 0.75, 0.75]
-    points = division.blocks.at(along + side, side + along).reshape(-1, 2, 2, 2)
-    labels = division.lattice.labels(points)  # (block, direction, end, side)
-    labels = np.where(division.blocks.is_point[:, :, None], labels[..., ::-1], labels)
-    one, opposite = labels[..., 0], labels[..., 1]
-    return components(labels.max() + 1, one.ravel(), opposite.ravel())[one]
-
-
 def _walls(division: Division, scales: FieldScales) -> tuple[Flags, Floats]:
     """Say which ends lie on a wall, and give the skin depth there if it is a metal's."""
-    blocks, media = division.blocks, np.column_stack(list(division.media.values()))
-    labels = division.lattice.labels(blocks.at([0, 1, 0.5, 0.5], [0.5, 0.5, 0, 1])).ravel()
-    own = np.arange(labels.size) // 4
-    beyond = np.bincount(labels, own)[labels].astype(int) - own
-    here, there = media[own], media[np.where(blocks.is_point[:, ::-1].ravel(), own, beyond)]
+    media = np.column_stack(list(division.media.values()))
+    here, there = media[:, None, None], media[division.neighbours]
     depth_nm = np.where(scales.is_metal, scales.skin_depth_nm, np.inf)
     depth_nm = np.where(here != there, np.minimum(depth_nm[here], depth_nm[there]), np.inf)
-    return (here != there).any(1).reshape(-1, 2, 2), depth_nm.min(1).reshape(-1, 2, 2)
+    return (here != there).any(-1), depth_nm.min(-1)
 
 
-def _extents(blocks: Blocks) -> tuple[Floats, Floats]:
-    """Return each block's change in ln(r), and its quarter turns about its centre.
+def _still_degrees(blocks: Blocks, has_flat_metal: Flags, level: Level) -> Floats:
+    """Return the degrees that a static field needs: (block, u or v, 1).
 
-    A field that is the same at every scale varies alike over equal extents.
+    It is the same at every scale, so they follow the change in ln(r) and in angle about the centre.
     """
     inner, outer = (blocks.arcs - blocks.centres[:, None, None]).swapaxes(0, 1)
-    stretch = np.log(abs(outer) / np.maximum(abs(inner), 0.2 * abs(outer))).max(1)
+    stretch = np.log(abs(outer) / np.maximum(abs(inner), 0.2 * abs(outer))).max(1).clip(0)
     angle = abs(np.angle(outer[:, 1:] / outer[:, :-1])).sum(1)
     # A rounded corner turns much more than the angle under which the centre sees it.
-    return stretch.clip(0), np.maximum(angle, blocks.half_turns.max(1)) / (np.pi / 2)
+    turn = np.maximum(angle, blocks.half_turns.max(1)) / (np.pi / 2)
+    along = np.where(has_flat_metal, level.along_flat_metal * turn**0.6, level.along * turn**0.75)
+    return np.stack([level.across * 1.12 * stretch / (stretch + 0.15), along], 1)[..., None]

@@ -68,7 +68,8 @@ class Piece:
 
     def _on_circle(self, vector: Points | complex) -> Points:
         """Apply the linear map that makes the arc's ellipse the unit circle."""
-        return (cross(vector, self.b) + 1j * cross(self.a, vector)) / cross(self.a, self.b)
+        scaled = cross(vector, self.b) + 1j * cross(self.a, vector)
+        return np.asarray(scaled / cross(self.a, self.b), dtype=complex)
 
 
 @dataclass(frozen=True)

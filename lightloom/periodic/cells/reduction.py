@@ -63,7 +63,7 @@ def reduced_basis(
 
     # An error counts by its energy, which is far greater in a metal.
     space, k = found.space, probe.k_per_nm * waves.unit_nm
-    weights = waves.division.largest_in_blocks(abs(probe.eps))
+    weights = waves.division.largest_in_blocks(np.abs(probe.eps))
 
     def scalar_energy(fields: Matrix) -> Matrix:
         gradients = assembly.gradient.times(space.nodes @ fields)

@@ -120,7 +120,7 @@ def snapshots(
         top, bottom = faces[index : index + 2]
         scale = shares / torch.maximum(top.norm(dim=0), bottom.norm(dim=0)).clamp(min=1e-100)
         transverse, axial = _inside(
-            stack, pattern, float(thickness_nm), top * scale, bottom * scale
+            stack, waves, pattern, float(thickness_nm), top * scale, bottom * scale
         )
         # E_z counts by its size, and a potential by its gradient's.
         energy = (kappa[:tm, None].hypot(stack.k_per_nm) * axial).norm(dim=0)
@@ -130,10 +130,15 @@ def snapshots(
 
 
 def _inside(
-    stack: Stack, pattern: Pattern, thickness_nm: float, top: Tensor, bottom: Tensor
+    stack: Stack,
+    waves: CellWaves,
+    pattern: Pattern,
+    thickness_nm: float,
+    top: Tensor,
+    bottom: Tensor,
 ) -> tuple[Tensor, Tensor]:
     """Return the transverse E and E_z at many depths, each times √(k × the depth it stands for)."""
-    k, tm = float(stack.k_per_nm), stack.waves.tm_count
+    k, tm = float(stack.k_per_nm), waves.tm_count
     if pattern.inclusions:
         modes = stack.modes(pattern)
         decay, top, bottom = modes.decay[:, None], modes.inverse @ top, modes.inverse @ bottom
@@ -152,6 +157,6 @@ def _inside(
     kappa = stack.kappa[:tm, None]
     if not pattern.inclusions:
         return down + up, kappa * ((down - up) / decay)[:tm]
-    node_mass = stack.waves.masses(pattern, stack.eps)[1].to(down.dtype)
+    node_mass = waves.masses(pattern, stack.eps)[1].to(down.dtype)
     flux = modes.flux[:tm] @ ((up - down) / decay)
     return solve(modes.inverse, down + up), solve(node_mass, kappa * flux) / k**2

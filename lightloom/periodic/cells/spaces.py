@@ -30,8 +30,10 @@ class Space:
         weights: Floats | None = None,
     ) -> Matrix:
         """Return leftᴴ matrix right, with a weight for each block if given."""
-        product = left.conj().T @ matrix.times(right, weights)
-        dense = product if isinstance(product, np.ndarray) else product.toarray()
+        if isinstance(left, np.ndarray):
+            dense = left.conj().T @ matrix.times(right, weights)
+        else:
+            dense = (left.conj().T.tocsr() @ matrix.times(right, weights)).toarray()
         return np.ascontiguousarray(dense.real if self.is_real else dense)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from lightloom.periodic.cells.lattice import ROUNDING, Lattice, Points, dot
 from lightloom.periodic.cells.outlines import ENDLESS, Outline
+from lightloom.problems.values import Floats
 
 # A centre's depth in an outline is 0 at that outline's own centre, and 1 on its wall.
 WELL_INSIDE = 0.7
@@ -63,14 +64,15 @@ def tiles(found: Sequence[Nest], lattice: Lattice) -> list[list[complex]]:
     return [_clipped(a.ravel(), b.ravel()) for a, b in zip(apart, limits, strict=True)]
 
 
-def _weights(found: Sequence[Nest], apart: Points) -> np.ndarray:
+def _weights(found: Sequence[Nest], apart: Points) -> Floats:
     """Return weights that put each side in the gap between two nests, where there is one."""
     distance = np.maximum(abs(apart), ROUNDING)
     extent = np.zeros(apart.shape)
     for index, (centre, members) in enumerate(found):
         # An outline that also holds another centre cannot be kept within the tile.
         own = [x for x in members if sum(_holds(nest, x) for nest in found) == 1] or members[:1]
-        wall = np.concatenate([x.centre - centre + x.reach(_AROUND) * _AROUND for x in own])
+        walls = [x.centre - centre + x.reach(_AROUND) * _AROUND for x in own]
+        wall = np.concatenate(walls, dtype=complex)
         extent[index] = dot(apart[index, ..., None], wall).max(-1) / distance[index]
     # The lattice's shifts are listed so that the reverse order negates them.
     gap = distance - extent - extent.swapaxes(0, 1)[..., ::-1]
@@ -93,7 +95,7 @@ def _holds(nest: Nest, outline: Outline) -> bool:
     )
 
 
-def _clipped(normals: Points, limits: np.ndarray) -> list[complex]:
+def _clipped(normals: Points, limits: Floats) -> list[complex]:
     """Return the corners of the polygon in which normal · x ≤ limit for each pair."""
     corners = [ENDLESS * corner for corner in (1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j)]
     for normal, limit in zip(normals.conj().tolist(), limits.tolist(), strict=True):

@@ -84,12 +84,12 @@ class CellWaves(Waves):
 
     def _masses_in(self, blocks: Flags) -> tuple[Tensor, Tensor]:
         if (key := blocks.tobytes()) not in self._parts:
-            assembly, edges, nodes = self._assembly, [], []
+            assembly, inside, edges, nodes = self._assembly, blocks.astype(float), [], []
             for each in self.found:
                 space = each.space
-                mass = space.form(space.edges, assembly.edge_mass, space.edges, 1.0 * blocks)
+                mass = space.form(space.edges, assembly.edge_mass, space.edges, inside)
                 edges.append(each.transverse.conj().T @ mass @ each.transverse)
-                mass = space.form(space.nodes, assembly.node_mass, space.nodes, 1.0 * blocks)
+                mass = space.form(space.nodes, assembly.node_mass, space.nodes, inside)
                 nodes.append(each.scalar.conj().T @ mass @ each.scalar)
             self._parts[key] = self._stacked(edges), self._stacked(nodes)
         return self._parts[key]
