@@ -16,7 +16,7 @@ from lightloom.problems.errors import InvalidInputError, located
 from lightloom.problems.problems import Problem, SpectralProblem
 from lightloom.problems.values import SEED_LIMIT
 
-SHARD_ROWS, SHARD_SECONDS, MOST_SHARDS = 256, 3, 1000
+SHARD_ROWS, SHARD_VALUES, SHARD_SECONDS, MOST_SHARDS = 256, 4_096_000, 3, 1000
 
 
 def check_sampling(catalog: Catalog, problem: SpectralProblem, mesh: Mesh = CONVERGED) -> None:
@@ -37,7 +37,11 @@ def shard_parts(problem: Problem, samples: int, mesh: Mesh = CONVERGED) -> list[
     """Divide the rows, finely enough for costly spectra to spread over all workers."""
     rows = SHARD_ROWS
     if problem.family == "spectral":
-        rows = min(rows, math.ceil(SHARD_SECONDS / seconds_per_spectrum(problem, mesh)))
+        values = len(problem.axis) * len(problem.observed)
+        if samples > (most := MOST_SHARDS * (SHARD_VALUES // values)):
+            raise InvalidInputError(f"Ask for at most {most:,} spectra of this length.", "samples")
+        affordable = math.ceil(SHARD_SECONDS / seconds_per_spectrum(problem, mesh))
+        rows = min(rows, affordable, SHARD_VALUES // values)
     rows *= math.ceil(samples / (rows * MOST_SHARDS))
     return [
         {"shard_of": problem.id, "start": start, "stop": min(start + rows, samples)}

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lightloom.compute.cancellation import stop_if_cancelled
 from lightloom.design.region import Region
 from lightloom.learning.channels import Channels
 from lightloom.models.ensemble import Ensemble
@@ -40,10 +41,11 @@ class SpectralEnsemble(Ensemble):
 
     def spectra(self, points: Tensor, columns: Tensor) -> Tensor:
         """Map points (row, parameter) to (member, row, channel, column)."""
-        parts = [
-            self.values(part.repeat_interleave(len(columns), 0), columns.repeat(len(part)))
-            for part in points.split(max(VALUES_AT_ONCE // len(columns), 1))
-        ]
+        parts = []
+        for part in points.split(max(VALUES_AT_ONCE // len(columns), 1)):
+            stop_if_cancelled()
+            pairs = part.repeat_interleave(len(columns), 0), columns.repeat(len(part))
+            parts.append(self.values(*pairs))
         spectra: Tensor = torch.cat(parts, 1).unflatten(1, (len(points), len(columns)))
         return spectra.mT
 

@@ -17,7 +17,7 @@ from lightloom.problems.responses import Response
 from lightloom.problems.units import NM_PER_UNIT, convert_axis
 from lightloom.problems.values import Flags, Floats
 
-PARENT_ROWS, VALIDATED_ROWS = 2000, 128
+PARENT_ROWS, VALIDATED_ROWS, ROWS_AT_ONCE = 2000, 128, 64
 
 
 def check_parent(parent: Model, problem: Problem) -> None:
@@ -73,7 +73,9 @@ def seen_rows(card: ModelCard, samples: Samples, parent: Model) -> Flags:
 def parent_samples(parent: SpectralModel, model: SpectralModel) -> tuple[Samples, Samples]:
     """Return rows for training and for validation: a parent's guesses all over a model's region."""
     designs = model.box.physical(covering_points(model.open_region, PARENT_ROWS, model.card.seed))
-    rows = Samples(model.problem, designs, guessed_values(parent, model, designs).astype("f4"))
+    parts = np.array_split(designs, len(designs) // ROWS_AT_ONCE)
+    values = np.concatenate([guessed_values(parent, model, x).astype("f4") for x in parts])
+    rows = Samples(model.problem, designs, values)
     return rows.take(slice(VALIDATED_ROWS, None)), rows.take(slice(VALIDATED_ROWS))
 
 

@@ -20,6 +20,7 @@ from lightloom.problems.errors import NotFoundError
 
 SAMPLES = {
     "absorber": 40_000,
+    "disc-absorber": 100,
     "spheres-si": 20_000,
     "spheres-si-0deg": 6000,
     "spheres-si-30deg": 6000,
@@ -27,7 +28,7 @@ SAMPLES = {
     "spheres-pec": 2000,
     "crosses-al": 2000,
 }
-COARSE_SAMPLES, COARSE_MESH, FINE_MESH = 1500, Mesh(level=0), Mesh(accuracy=5e-3)
+COARSE_SAMPLES, COARSE_MESH = 600, Mesh(level=0)
 # A seed that nobody types by chance, so that users' datasets are new to these models.
 SEED = 914_702_653
 
@@ -37,15 +38,16 @@ def rebuild(model_id: str, folder: Path, device: str, progress: Progress) -> Mod
     if model_id not in SAMPLES:
         raise NotFoundError(f"{model_id!r} is not shipped. Use one of {', '.join(SAMPLES)}.")
     folder.mkdir(parents=True, exist_ok=True)  # Fail now rather than after the work.
-    monitor, parent, mesh = Monitor(progress), None, CONVERGED
+    monitor, parent = Monitor(progress), None
     if PROBLEMS[model_id] in TARGET_TASKS:
         parent = build_model(*read_shipped(SPHERES_SI.id))
     elif model_id == DISC_ABSORBER.id:
         # Another seed, so that the designs that are held out later are new to the parent.
         card = _card(model_id, COARSE_SAMPLES, SEED + 1, None).changed(id=f"{model_id}-coarse")
         parent = _learn(card, COARSE_MESH, None, device, monitor.part(0, 2))
-        monitor, mesh = monitor.part(1, 2), FINE_MESH
-    model = _learn(_card(model_id, SAMPLES[model_id], SEED, parent), mesh, parent, device, monitor)
+        monitor = monitor.part(1, 2)
+    card = _card(model_id, SAMPLES[model_id], SEED, parent)
+    model = _learn(card, CONVERGED, parent, device, monitor)
     write_shipped(folder, model.card, model.network.state_dict())
     return model.card
 

@@ -20,6 +20,7 @@ from lightloom.models.cards import ModelCard
 from lightloom.models.recipes import SpectralArchitecture
 from lightloom.models.spectral import SpectralNetworks
 from lightloom.periodic.solver import solver_for
+from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.problems import SpectralProblem
 from lightloom.problems.values import Floats, Indices
 
@@ -135,10 +136,8 @@ class SpectralModel:
         columns = order[max(first - 2, 0) : last + 2]
         if self.has_ensemble:
             values, spread = self.mean_and_spread(designs, columns)
-            # Members agree more than they are right, by a factor that held-out rows have shown.
-            # Near 0 and 1 they can agree exactly, so it is never less than those rows' mean error.
-            calibrated = spread * self._score("error_over_spread")
-            uncertainty = np.maximum(calibrated, self._score("surrogate_mae"))
+            # Near 0 and 1 members can agree exactly, and still be as far off as elsewhere.
+            uncertainty = np.maximum(spread * self._overconfidence, self._score("surrogate_mae"))
         else:
             values = self.on(self.axis[columns])(designs)
             uncertainty = np.zeros_like(values) + self._score("surrogate_mse") ** 0.5
@@ -157,7 +156,7 @@ class SpectralModel:
     def rms_uncertainty(self, designs: Floats) -> Floats:
         """Return how much the members disagree on each design, from every few points."""
         columns = np.arange(0, len(self.axis), 1 + len(self.axis) // COMPARED_POINTS)
-        spread = self.mean_and_spread(designs, columns)[1] * self._score("error_over_spread")
+        spread = self.mean_and_spread(designs, columns)[1] * self._overconfidence
         return np.asarray(np.sqrt(np.square(spread / self.score_units[:, None]).mean((1, 2))))
 
     @torch.inference_mode()
@@ -192,9 +191,16 @@ class SpectralModel:
         features: Tensor = self.network.autoencoder[0](self.standardise(sketches))
         return features
 
+    @property
+    def _overconfidence(self) -> Floats:
+        """How much more the members agree than they are right. A few lucky rows prove no less."""
+        return np.maximum(self._score("error_over_spread"), 1)
+
     def _score(self, name: str) -> Floats:
         """Return each response's held-out score, as (response, 1)."""
-        scores = (self.card.response_scores.get(e.name, self.card.scores) for e in self.responses)
+        scores = [self.card.response_scores.get(e.name, self.card.scores) for e in self.responses]
+        if not all(each.get(name, -1) >= 0 for each in scores):
+            raise InvalidInputError(f"Its card lacks `{name}`. Download it again.", "model")
         return np.array([[each[name]] for each in scores])
 
 

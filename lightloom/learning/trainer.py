@@ -85,6 +85,7 @@ class Trainer:
             f"No epoch improved the {stage} network, so it keeps its starting weights. "
             "It needs more data, or a lower learning rate."
             for stage in self.unimproved
+            if stage != "ensemble_on_all"  # It then keeps the weights that were scored.
         ]
         if self.cut_short:
             bought = ", ".join(

@@ -95,5 +95,5 @@ TARGET_TASKS = (
     _array("crosses-al", "aluminium crosses", "half_length", elements=Crosses()),
 )
 
-_ALL: tuple[Problem, ...] = (ABSORBER, SPHERES_SI, *TARGET_TASKS)
+_ALL: tuple[Problem, ...] = (ABSORBER, DISC_ABSORBER, SPHERES_SI, *TARGET_TASKS)
 PROBLEMS = {problem.id: problem for problem in _ALL}

@@ -7,12 +7,13 @@ there is a choice, and repeat the best recipe. Each run is a part of its own.
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
+from typing import cast
 
 import numpy as np
 import safetensors.torch
 import torch
 
-from lightloom.arrays.surrogates import check_array_fit
+from lightloom.arrays.surrogates import ArrayModel, check_array_fit
 from lightloom.catalog.lookup import Catalog
 from lightloom.catalog.models import store_model
 from lightloom.exporting.figures.studies import figure_links
@@ -98,7 +99,8 @@ def run(context: Context, request: TransferStudyJob, earlier: Sequence[Json]) ->
     for name in request.problems:
         problem = context.catalog.problem(name)
         test = read_samples(context, problem, earlier, request.test_samples)
-        unchanged = build_model(base.card.model_copy(update={"problem": problem}), weights)
+        card = base.card.model_copy(update={"problem": problem})
+        unchanged = cast(ArrayModel, build_model(card, weights))
         guesses = [
             unchanged.predict(part) for part in np.array_split(test.designs, len(test) // 256 + 1)
         ]

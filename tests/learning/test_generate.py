@@ -104,9 +104,16 @@ def test_costly_cells_spread_over_many_shards(client):
     [
         ({"problem": {"axis": [500], "simulator": {"substrate": {"n": 2}}}}, "no parameters"),
         ({"problem": GRATING | {"parameters": [{"name": "w", "low": 300, "high": 400}]}}, "width"),
+        (
+            {
+                "problem": FILM | {"axis": {"start": 0, "stop": 80, "points": 10_000}},
+                "samples": 10**6,
+            },
+            "samples: Ask for at most 204,000",
+        ),
         ({"problem": "spheres-si", "accuracy": 0.01}, "accuracy: An array has no mesh"),
         ({"problem": "absorber", "accuracy": 0.01, "mesh_level": 0}, "either"),
     ],
 )
 def test_what_cannot_be_generated_is_refused_at_once(client, fields, expected):
-    assert expected in refusal(client, "/v1/jobs", kind="generate", samples=5, **fields)
+    assert expected in refusal(client, "/v1/jobs", kind="generate", **{"samples": 5} | fields)
