@@ -40,30 +40,51 @@ def plan_design(
     `seconds` is the time limit if it gives none. `show` gets each best design so far.
     """
     task = read_task(lookup.evaluators(request), request)
-    limit, model, solver = request.seconds or seconds, task.evaluators.model, task.evaluators.solver
-    most_at_once, cost = _PACE[task.refine]
-    if model and model.has_ensemble:  # Its spectra can be long, and each asks all its members.
-        most_at_once, cost = min(most_at_once, 16), cost + 0.02
-    is_plain = task.is_whole and len(task.goal.axis) <= 2 * len(task.problem.axis)
-    if not (model and is_plain) or task.goal.limits or request.grid or request.measurement:
-        most_at_once, cost = 1, cost + 0.1
+    limit, solver, axis = request.seconds or seconds, task.evaluators.solver, task.problem.axis
+    most_at_once, cost = _pace(task)
     memory_bytes = 0
     if solver:
         design = typical_design(task.region)
         with located("bounds" if request.bounds else "problem"):
             solver.check(design)
-        solves = SOLVES_TO_FIT if request.measurement or request.errors else SOLVES_TO_CONFIRM
-        each = solver.seconds(design, np.array(task.problem.axis))
-        cost += max(request.top_k, FEWEST_FITTED) * solves * each
-        if not model or task.goal.poles:
-            cost += limit
-        if not (request.measurement or request.errors):  # Those come after the search.
-            cost = max(min(cost, limit), SOLVES_TO_CONFIRM * each)
+        cost += _solver_seconds(task, solver.seconds(design, np.array(axis)), limit)
         memory_bytes = solver.memory_bytes(design)
-    group = request.model_dump_json(exclude={"spectrum"}), tuple(request.curves)
-    numbers = 2 * request.top_k * len(task.problem.axis) * len(task.problem.observed)
-    compute = partial(_propose_all, limit, show)
-    return Plan(compute, cost, task, group, most_at_once, numbers, memory_bytes=memory_bytes)
+    return Plan(
+        partial(_propose_all, limit, show),
+        cost,
+        task,
+        group=(request.model_dump_json(exclude={"spectrum"}), tuple(request.curves)),
+        most_at_once=most_at_once,
+        numbers=2 * request.top_k * len(axis) * len(task.problem.observed),
+        memory_bytes=memory_bytes,
+    )
+
+
+def _pace(task: DesignTask) -> tuple[int, float]:
+    """Return how many such requests can be computed at once, and a model's seconds for each."""
+    model, request, (most_at_once, seconds) = (
+        task.evaluators.model,
+        task.request,
+        _PACE[task.refine],
+    )
+    if model is None:
+        return 1, 0
+    if model.has_ensemble:  # Its spectra can be long, and each asks all its members.
+        most_at_once, seconds = min(most_at_once, 16), seconds + 0.02
+    is_plain = task.is_whole and len(task.goal.axis) <= 2 * len(task.problem.axis)
+    if not is_plain or task.goal.limits or request.grid or request.measurement:
+        return 1, seconds + 0.1
+    return most_at_once, seconds
+
+
+def _solver_seconds(task: DesignTask, each: float, limit: float) -> float:
+    """Return the rough cost of the search, and of the fits or yields that come after it."""
+    request, candidates = task.request, max(task.request.top_k, FEWEST_FITTED)
+    search = limit
+    if task.evaluators.model and not task.goal.poles:
+        search = min(candidates * SOLVES_TO_CONFIRM * each, limit)
+    after = candidates * SOLVES_TO_FIT * each * bool(request.measurement or request.errors)
+    return max(search, SOLVES_TO_CONFIRM * each) + after
 
 
 def _propose_all(
@@ -109,12 +130,8 @@ def _go_on_with_solver(
     outcome: Outcome, found: Checked | None, most: int, show: Show | None
 ) -> Checked:
     """Search on the solver for each target that has no designs yet, or whose designs fall short."""
-    task, solver, model = (
-        outcome.task,
-        outcome.task.evaluators.solver,
-        outcome.task.evaluators.model,
-    )
-    results = []
+    task, results = outcome.task, []
+    solver, model = task.evaluators.solver, task.evaluators.model
     for target in range(outcome.targets):
         own = None if found is None else take(found, found.target == target)
         if solver and (own is None or (model and _solver_may_do_better(task, model, own))):
@@ -142,7 +159,8 @@ def _solver_may_do_better(task: DesignTask, model: Model, found: Checked) -> boo
     disagreement = task.goal.deviations(values, found.target[:1])[0] - found.deviations[0]
     usual = (sigmas[0] / model.spans[:, None]).mean()
     reach = max(WORST_MODEL_SIGMAS * usual, np.abs(disagreement).max())
-    if not task.region.grid.any():  # Or a near miss is the grid's doing.
+    # Otherwise a near miss comes of the grid, or of the measurement's own errors.
+    if not (task.region.grid.any() or task.request.measurement):
         reach = max(reach, WORST_MODEL_ERROR if task.is_whole else WORST_MODEL_ERROR / 4)
     shortfall = np.sqrt(np.square(errors).mean()) if len(errors) else 0
     return bool(max(shortfall, -rooms.min(initial=0)) <= reach)

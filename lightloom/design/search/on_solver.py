@@ -21,18 +21,21 @@ from lightloom.design.tasks import DesignTask
 from lightloom.problems.values import Floats, Indices
 
 HUNTING_SHARE = 0.75  # Of the time. The rest is for the runners-up.
-# The points of the axis are as many as one design can have in these seconds, within these counts.
-ROUGH_SECONDS, ROUGH_POINTS = 1e-3, (16, 64)
-FINE_SECONDS, FINE_POINTS = 5e-3, (32, 512)
-SCREEN_SECONDS, SCREENED = 0.15, (24, 1024)
-DESCENT_SECONDS, STARTS, USUAL_STEPS = 0.4, (4, 128), 5
-TRIAL_STEPS, SURVIVOR_RATIO, HUNTING_STEPS, REFINING_STEPS = 2, 3, 40, 12
-JUDGED_IN_A_ROUND, PARENTS = 6, 4
-RUNNER_UP_STEPS = 3
-QUIET_ROUNDS = (
-    2  # After these, the best end is judged even if it misses, to have something to show.
-)
+
+# Each count is as large as the solver's estimated seconds allow, within a least and a most. The
+# clock has no part in them, so the same request gives the same designs unless time runs out.
+ROUGH_SECONDS, ROUGH_POINTS = 1e-3, (16, 64)  # Points of the axis for one design, in a round
+FINE_SECONDS, FINE_POINTS = 5e-3, (32, 512)  # The same, when it is refined
+SCREEN_SECONDS, SCREENED = 0.15, (24, 1024)  # Designs that the first round screens
+DESCENT_SECONDS, STARTS = 0.4, (4, 128)  # Those that it descends from
+MOST_GROWTH = 4  # Of later rounds.
+USUAL_STEPS, MOST_SOLVES_IN_A_STEP = 5, 7
 POLE_POINTS = 50  # Finding a design's resonances costs about as much as so many points.
+
+TRIAL_STEPS, HUNTING_STEPS, REFINING_STEPS, RUNNER_UP_STEPS = 2, 40, 12, 3
+SURVIVOR_RATIO, PARENTS, JUDGED_IN_A_ROUND = 3, 4, 6
+# After so many rounds the best end is judged even if it misses, to have something to show.
+QUIET_ROUNDS = 2
 
 
 def is_satisfying(task: DesignTask, found: Checked) -> bool:
@@ -86,6 +89,8 @@ class SolverSearch:
             # On more points, since a start that is nearly right may be wrong at only a few.
             self._add_ends(*self._fine.descend(given, len(given.points), REFINING_STEPS))
         is_done, idle_rounds = self._confirm_best(may_miss=False), 0
+        if is_done and len(self._best(most).points) + len(self._next(most)) < most:
+            self._hunt(self._screen(seed=0))  # For runners-up.
         for seed in count():
             is_out_of_time = not is_done and seed > 0 and budget.is_spent(HUNTING_SHARE)
             if is_done or is_out_of_time or idle_rounds >= patience:
@@ -139,12 +144,10 @@ class SolverSearch:
 
         Each round takes more of them.
         """
-        region, seconds = (
-            self._task.region,
-            self._seconds(self._rough.guide.goal) / min(1 + seed, 4),
-        )
-        descent_seconds = seconds * USUAL_STEPS * (1 + min(region.is_free.sum(), 6))
-        starts = int(np.clip(DESCENT_SECONDS / descent_seconds, *STARTS))
+        region = self._task.region
+        seconds = self._seconds(self._rough.guide.goal) / min(1 + seed, MOST_GROWTH)
+        solves = USUAL_STEPS * min(1 + region.is_free.sum(), MOST_SOLVES_IN_A_STEP)
+        starts = int(np.clip(DESCENT_SECONDS / (solves * seconds), *STARTS))
         screened = int(np.clip(SCREEN_SECONDS / seconds, *SCREENED))
         parents = self._ends.points[best_distinct(self._task, self._ends, self._scores, PARENTS)]
         pools = [covering_points(region, screened, seed)]
