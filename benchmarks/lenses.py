@@ -45,8 +45,9 @@ def run(diameters_um: tuple[int, ...] = (500, 1000), *, check: bool = True) -> I
             longer, large = _lens(client, mask, diameter_um)
             yield Row(
                 f"{diameter_um:,} µm, {large['elements']:,} pillars, with the mask",
-                f"{longer:.1f} s; at most {_peak_mb(api):,.0f} MB in the API and its worker together; "
-                f"KLayout reads {_pillars(mask):,} from {mask.stat().st_size / 1e6:.0f} MB",
+                f"{longer:.1f} s; at most {_peak_mb(api):,.0f} MB in the API and its worker "
+                f"together; KLayout reads {_pillars(mask):,} pillars from the mask's "
+                f"{mask.stat().st_size / 1e6:.0f} MB",
             )
         yield from _peer_rows(lens, seconds, mask)
 

@@ -41,7 +41,7 @@ LensDep = Annotated[Lens, Depends(_lens)]
 
 @router.get("/lens.gds", response_class=StreamingResponse, responses=answers_with(BINARY))
 def read_lens_mask(lens: LensDep, result: ResultDep) -> StreamingResponse:
-    """Download the mask of a lens. It takes 34 bytes for each element."""
+    """Download the mask of a lens. It takes 30 bytes for each element."""
     return StreamingResponse(lens_gds(lens, result), 200, attachment("lens.gds"), BINARY)
 
 

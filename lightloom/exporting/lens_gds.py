@@ -9,10 +9,10 @@ import gdstk
 import numpy as np
 from numpy.typing import NDArray
 
-from lightloom.exporting.gds import CIRCLE_CORNERS, NOTE_LAYER, PATTERN_LAYER, PRECISION_UM
+from lightloom.exporting.gds import NOTE_LAYER, PATTERN_LAYER, PRECISION_UM
+from lightloom.exporting.periodic_gds import shape_polygons
 from lightloom.lenses.contract.results import Metalens
 from lightloom.lenses.lens import Lens
-from lightloom.periodic.cells.outlines import outlines
 from lightloom.periodic.geometry import Geometry, Pattern, resolver
 
 REACH_STEPS = 2**30  # Readers subtract 32-bit coordinates, so only half their range is safe.
@@ -93,10 +93,6 @@ def _polygons(pattern: Pattern, layer: int) -> list[gdstk.Polygon]:
     polygons: list[gdstk.Polygon] = []
     for shape in pattern.inclusions:
         cuts = bool(polygons) and shape.medium == pattern.background
-        outer, *inner = (
-            gdstk.Polygon(np.concatenate([x.corners(CIRCLE_CORNERS) for x in each.pieces]).tolist())
-            for each in outlines(shape, unit_nm=1000)
-        )
-        own = gdstk.boolean(outer, inner, "not", PRECISION_UM)
+        own = shape_polygons(shape)
         polygons = gdstk.boolean(polygons, own, "not" if cuts else "or", PRECISION_UM, layer)
     return polygons

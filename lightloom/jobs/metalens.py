@@ -34,8 +34,8 @@ def run(context: Context, request: MetalensJob, _: Sequence[Json]) -> Outcome:
 def _elements(catalog: Catalog, request: MetalensJob) -> Cell | Table:
     if request.dataset is None:
         return Cell(catalog.spectral_source(None, request.problem)[1], request)
+    dataset = catalog.dataset(request.dataset)
     with located("dataset"):
-        dataset = catalog.dataset(request.dataset)
         if (problem := catalog.problem_of(dataset)).family != "spectral":
             raise InvalidInputError("It is of arrays. Give a table of size, power and phase.")
         if dataset.samples > MAX_ROWS:

@@ -18,13 +18,13 @@ from lightloom.problems.permittivity import permittivity
 from lightloom.problems.problems import SpectralProblem
 from lightloom.problems.responses import Observation
 from lightloom.problems.structures import Layer
-from lightloom.problems.values import Complexes, Flags, Floats
+from lightloom.problems.values import Complexes, Flags, Floats, PurePolarization, parse
 
 MAX_SIZES, MAX_HEIGHTS = 4, 2
-MAX_EXTINCTION = 1e-6  # Of the medium that holds the focus
+MOST_ABSORBED = 0.01  # On the way to the focus, where it is left out of the figures
 TURNS = 61  # A fin has to fit its cell at so many rotations.
 _IN_PLANE = {"width_nm", "length_nm", "arm_nm", "corner_radius_nm", "centre_nm", "rotation_deg"}
-_OPPOSITE = {"left": "right", "right": "left"}
+_OPPOSITE: dict[str, PurePolarization] = {"left": "right", "right": "left"}
 
 
 class Cell(Elements):
@@ -82,7 +82,7 @@ class Cell(Elements):
     def lit(self, **changes: Any) -> PeriodicSetup:
         """Return the cell under the lens's light. Power counts as it enters the medium beyond."""
         light = dict(self.light) | {"wavelength_nm": None, "substrate_depth_um": 0.0}
-        return PeriodicSetup.model_validate(dict(self.structure) | light | changes)
+        return parse(PeriodicSetup, dict(self.structure) | light | changes)
 
     def _observing(self, problem: SpectralProblem, *, is_geometric: bool) -> SpectralProblem:
         polarization = analyzer = "TM" if self.is_isotropic else self.light.polarization
@@ -116,7 +116,8 @@ class Cell(Elements):
                 "The focus lies in it. Give it a fixed index.", "problem", "simulator", field
             )
         index = np.sqrt(permittivity(medium, self.wavelengths_nm))
-        if index.imag.max() > MAX_EXTINCTION:
+        path_nm = 1000 * (self.request.focal_um or self.request.diameter_um)
+        if (4 * np.pi * index.imag * path_nm / self.wavelengths_nm).max() > MOST_ABSORBED:
             raise InvalidInputError(
                 f"The focus would lie in it, and it absorbs (k = {index.imag.max():.2g}). Use a "
                 "clear medium, or for a mirror lens set the problem's `quantity` to `reflectance`.",

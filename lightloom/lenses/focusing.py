@@ -63,7 +63,7 @@ class Pupil:
                 break
             low_um, high_um = low_um / 2, z_um[1]  # A lens of few zones focuses far short.
         for _ in range(2):
-            z_um = np.linspace(*z_um[[max(best - 1, 0), min(best + 1, len(z_um) - 1)]], 17)
+            z_um = np.linspace(z_um[max(best - 1, 0)], z_um[min(best + 1, len(z_um) - 1)], 17)
             best = int(self.on_axis(z_um, wavelength_um).argmax())
         return float(z_um[best])
 
@@ -157,7 +157,7 @@ def _brightest(intensity: Intensity, place: Floats, reach: float) -> tuple[Float
 
 def _fwhm(intensity: Intensity, view: Floats, centre: Floats) -> float:
     """Return the mean, along x and y, of the width between the outermost points at half height."""
-    x, y = np.linspace(*view.T, 257).T
+    x, y = np.linspace(view[:, 0], view[:, 1], 257).T
     widths = []
     for places, cut in ((x, intensity(x, centre[1])), (y, intensity(centre[0], y))):
         excess = np.pad(cut - cut.max() / 2, 1, constant_values=-np.inf)

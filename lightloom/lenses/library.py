@@ -1,7 +1,7 @@
 """The elements that a lens can be made of, and what each does to the light."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -51,8 +51,7 @@ class Library:
         return np.asarray(np.ptp(self.designs, axis=0) > 0)
 
     def take(self, rows: Flags | Indices) -> Self:
-        parts = self.designs, self.transmittance, self.phase_deg, self.is_solved
-        return type(self)(*(each[rows] for each in parts))
+        return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
 
     def at_first(self, count: int) -> Self:
         """Return it at its first few wavelengths, which are those that a lens is designed for."""

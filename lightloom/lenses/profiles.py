@@ -76,7 +76,7 @@ class Wavefront:
 
     @cached_property
     def _map_turns(self) -> Floats:
-        return np.array(self.profile.phase_map_deg) / 360
+        return np.asarray(np.array(self.profile.phase_map_deg) / 360)
 
     def _mapped_turns(self, x_um: Floats, y_um: Floats) -> Floats:
         """A map within one turn may be wrapped, so it is interpolated the shorter way round."""

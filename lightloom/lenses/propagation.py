@@ -77,8 +77,8 @@ class Kernel(ABC):
             self.path_um(each, places_um, places_um[:, None]) for each in (corners, box.mean(1))
         ]
         radians = 2 * math.pi * (paths_um[0] - paths_um[1]) / self.wavelength_um
-        rate = max(np.abs(np.diff(radians, axis=axis)).max() for axis in (1, 2)) * 64 / math.pi
-        return math.ceil(rate + 2 * rate ** (1 / 3)) + SPARE_NODES
+        rate = max(float(np.abs(np.diff(radians, axis=x)).max()) for x in (1, 2)) * 64 / math.pi
+        return math.ceil(rate + 2 * math.cbrt(rate)) + SPARE_NODES
 
 
 class RayleighSommerfeld(Kernel):
@@ -101,7 +101,9 @@ class RayleighSommerfeld(Kernel):
 
     def _node_count(self, half_side_um: float, box: Floats) -> int:
         # The kernel has branch points at x = ±iz, which are close to a lens of high aperture.
-        return super()._node_count(half_side_um, box) + math.ceil(7 * half_side_um / box[2, 0])
+        return super()._node_count(half_side_um, box) + math.ceil(
+            7 * half_side_um / float(box[2, 0])
+        )
 
 
 class Fraunhofer(Kernel):

@@ -56,7 +56,7 @@ class Sites:
     def places_um(self, rows: Indices, columns: Indices) -> tuple[Floats, Floats]:
         """Return the x and y of entries of that grid."""
         row, column = rows - self.shape[0] // 2, columns - self.shape[1] // 2
-        return column * self.pitch_um + row % 2 * self.shift_um, row * self.row_um
+        return column * self.pitch_um + row % 2 * self.shift_um, np.asarray(row * self.row_um)
 
     def contains(self, x_um: Floats, y_um: Floats) -> Flags:
         reach_um = self.radius_um * ROUND_OFF

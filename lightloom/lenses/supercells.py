@@ -11,16 +11,15 @@ from functools import cached_property
 import numpy as np
 
 from lightloom.compute.cores import core_count
+from lightloom.jobs.contract.status import Json
 from lightloom.lenses.cells import Cell
 from lightloom.lenses.contract.results import Supercell
 from lightloom.lenses.lens import Lens
 from lightloom.lenses.profiles import Wavefront
+from lightloom.periodic.geometry import Inclusion
 from lightloom.periodic.solver import PeriodicSolver
 from lightloom.problems.problems import SpectralProblem
-from lightloom.problems.structures import Layer, Shape
 from lightloom.problems.values import Floats, Indices
-
-_NO_DESIGN = np.zeros(0)
 
 
 @dataclass(frozen=True)
@@ -38,14 +37,16 @@ class Period:
 
     def efficiency(self, level: int) -> Floats:
         """Return the solver's power in the wanted order."""
-        return self._solver.on(self.cell.wavelengths_nm[:1], level)(_NO_DESIGN[None]).ravel()
+        return self._solver.on(self.cell.wavelengths_nm[:1], level)(self._design[None]).ravel()
 
     def seconds(self, level: int) -> float:
         """Return the rough cost of that. One solve has only one core."""
-        return core_count() * self._solver.seconds(_NO_DESIGN, self.cell.wavelengths_nm[:1], level)
+        return core_count() * self._solver.seconds(
+            self._design, self.cell.wavelengths_nm[:1], level
+        )
 
     def memory_bytes(self) -> int:
-        return self._solver.memory_bytes(_NO_DESIGN)
+        return self._solver.memory_bytes(self._design)
 
     def described(self, efficiency: Floats) -> Supercell:
         """Set the solver's efficiency beside the one that the library foretells."""
@@ -61,6 +62,11 @@ class Period:
             approximate_efficiency=abs(field) ** 2 * share,
             solver_efficiency=efficiency.item(),
         )
+
+    @property
+    def _design(self) -> Floats:
+        """The sizes are written out, but a material may still follow a parameter that is held."""
+        return np.asarray(self.lens.library.designs[0])
 
     @property
     def _axis(self) -> int:
@@ -109,6 +115,7 @@ class Period:
         )
         problem = SpectralProblem(
             id="",
+            parameters=self.cell.solver.problem.parameters,
             axis=self.lens.request.reported_nm[:1],
             axis_unit="nm",
             quantity=quantity,
@@ -123,25 +130,28 @@ class Period:
         is_along_row = not request.focal_um and request.azimuth_deg % 180 == 90 * self._axis
         return stated if stated and (is_along_row or not self.cell.is_isotropic) else "unpolarized"
 
-    def _layers(self) -> list[Layer]:
+    def _layers(self) -> list[Json]:
         places_nm = 1000 * (self._places_um - self._places_um[:, :1])
-        media = self.cell.structure.media
         cells = [self.cell.geometry(each) for each in self.lens.library.designs[self._elements]]
         layers = []
         for slabs in zip(*(each.slabs for each in cells), strict=True):
-            shapes = []
-            for slab, (x, y) in zip(slabs, places_nm.T, strict=True):
-                for each in slab.pattern.inclusions:
-                    sizes = asdict(each) | {
-                        "centre_nm": (x + each.centre_nm[0], y + each.centre_nm[1])
-                    }
-                    sizes |= {"length_nm": each.length_nm * (each.shape != "ring")}
-                    material = media[sizes.pop("medium")]
-                    shapes.append(Shape(material=material, **{k: v for k, v in sizes.items() if v}))
-            beside, thickness_nm = media[slabs[0].pattern.background], slabs[0].thickness_nm
-            layers.append(
-                Layer(shapes=tuple(shapes), background=beside, thickness_nm=thickness_nm)
-                if shapes
-                else Layer(shape="film", material=beside, thickness_nm=thickness_nm, coherent=True)
-            )
+            shapes = [
+                self._shape(each, x_nm, y_nm)
+                for slab, x_nm, y_nm in zip(slabs, *places_nm, strict=True)
+                for each in slab.pattern.inclusions
+            ]
+            beside = self.cell.structure.media[slabs[0].pattern.background]
+            film = {"shape": "film", "material": beside, "coherent": True}
+            pattern = {"shapes": shapes, "background": beside}
+            layers.append((pattern if shapes else film) | {"thickness_nm": slabs[0].thickness_nm})
         return layers
+
+    def _shape(self, shape: Inclusion, x_nm: float, y_nm: float) -> Json:
+        """Return a shape as a problem states it, with only the sizes that it has."""
+        fields = asdict(shape) | {
+            "medium": None,
+            "material": self.cell.structure.media[shape.medium],
+            "length_nm": shape.shape != "ring" and shape.length_nm,
+            "centre_nm": (x_nm + shape.centre_nm[0], y_nm + shape.centre_nm[1]),
+        }
+        return {name: value for name, value in fields.items() if value}

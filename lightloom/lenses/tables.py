@@ -35,7 +35,7 @@ class Table(Elements):
         rows = Library.solved(samples.designs.astype(float), _amplitudes(problem, samples, request))
         self._asked = asked = narrow(problem, Region.of(problem), request)
         held = np.isclose(rows.designs, asked.low) | asked.is_free
-        self._rows = rows = rows.take(held.all(1))
+        self._rows = rows = rows.take(np.asarray(held.all(1)))
         if len(rows) < 2:
             raise self.too_few()
         self.structure = self._structure(
@@ -87,7 +87,8 @@ class Table(Elements):
                 "dataset",
             )
         named = (meaning for meaning, words in _MEANINGS.items() if re.search(words, sizes[0]))
-        meaning, across_nm = self.request.size_means or next(named, "diameter"), []
+        meaning, across_nm = next(named, "diameter"), []
+        meaning = self.request.size_means or meaning
         for name in sizes:
             if (unit := self.units[name] or "nm") not in NM_PER_UNIT:
                 raise InvalidInputError(f"{name} is in {unit}. Give a length.", "dataset")

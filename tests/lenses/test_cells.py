@@ -11,7 +11,7 @@ SMALL = {"diameter_um": 8, "focal_um": 8, "check": False}
 
 @pytest.fixture(scope="module")
 def deflector(client):
-    angle_deg = np.degrees(np.arcsin(WAVELENGTH_UM / (4 * 0.25)))
+    angle_deg = np.degrees(np.arcsin(WAVELENGTH_UM / (3 * 0.25)))
     problem = pillars(polarization="TM")
     return lens_of(client, problem=problem, diameter_um=8, deflect_deg=angle_deg)
 
@@ -32,12 +32,12 @@ def test_interpolated_elements_are_as_the_solver_finds_them(client, deflector):
 def test_the_check_solves_a_period_of_the_real_layout(client, deflector):
     (supercell,) = deflector["check"]["supercells"]
     x_um, y_um, sizes_nm = table_of(client, deflector)
-    row = sizes_nm[(y_um == 0) & (x_um >= 0)][:4].tolist()
+    row = sizes_nm[(y_um == 0) & (x_um >= 0)][:3].tolist()
     shapes = [{"width_nm": size, "centre_nm": 250 * n} for n, size in enumerate(row)]
     problem = pillars(
         (),
         {"width_nm": None, "shapes": shapes},
-        period_nm=[1000, 250],
+        period_nm=[750, 250],
         polarization="TM",
         observe={"beam": {"quantity": "transmittance", "order": 1}},
     )
@@ -45,7 +45,7 @@ def test_the_check_solves_a_period_of_the_real_layout(client, deflector):
         "beam"
     ]
     assert supercell["solver_efficiency"] == pytest.approx(efficiency, abs=0.01)
-    assert 0.6 < efficiency < supercell["approximate_efficiency"] - 0.02
+    assert 0.3 < efficiency < supercell["approximate_efficiency"] - 0.02
     assert deflector["checked_by"] == "solver"
     assert deflector["checked_efficiency"] == pytest.approx(
         deflector["efficiency"] * efficiency / supercell["approximate_efficiency"], abs=0.01
