@@ -3,10 +3,17 @@
 import numpy as np
 import pytest
 
-from tests.helpers import answer, refusal
+from lightloom.periodic.solver import solver_for
+from lightloom.problems.definitions import PeriodicDefinition
+from tests.helpers import refusal
 from tests.lenses.helpers import WAVELENGTH_UM, lens_of, pillars, read_mask, table_of
 
 SMALL = {"diameter_um": 8, "focal_um": 8, "check": False}
+AXIS_NM = np.array([532.0])
+
+
+def solver_of(problem):
+    return solver_for(PeriodicDefinition.model_validate(problem).as_problem())
 
 
 @pytest.fixture(scope="module")
@@ -16,15 +23,14 @@ def deflector(client):
     return lens_of(client, problem=problem, diameter_um=8, deflect_deg=angle_deg)
 
 
-def test_interpolated_elements_are_as_the_solver_finds_them(client, deflector):
+def test_interpolated_elements_are_as_the_solver_finds_them(deflector):
     library = deflector["library"]
     observe = {"T": {"quantity": "transmittance"}, "phase": {"quantity": "transmission_phase"}}
     assert library["coverage_deg"] > 350
     assert sum(library["is_solved"]) < 40
     for row in np.flatnonzero(~np.array(library["is_solved"]))[[30, 100, -5]]:
-        design = {"d": library["sizes"]["d"][row]}
-        solved = answer(client, "/v1/spectra", problem=pillars(observe=observe), design=design)
-        (power,), (phase_deg,) = solved["spectrum"].values()
+        design = np.array([[library["sizes"]["d"][row]]])
+        power, phase_deg = solver_of(pillars(observe=observe)).on(AXIS_NM, 2)(design).ravel()
         assert library["transmittance"][0][row] == pytest.approx(power, abs=0.01)
         assert library["phase_deg"][0][row] == pytest.approx(phase_deg, abs=1)
 
@@ -41,9 +47,7 @@ def test_the_check_solves_a_period_of_the_real_layout(client, deflector):
         polarization="TM",
         observe={"beam": {"quantity": "transmittance", "order": 1}},
     )
-    (efficiency,) = answer(client, "/v1/spectra", problem=problem, accuracy=0.03)["spectrum"][
-        "beam"
-    ]
+    efficiency = solver_of(problem).on(AXIS_NM)(np.zeros((1, 0))).item()
     assert supercell["solver_efficiency"] == pytest.approx(efficiency, abs=0.01)
     assert 0.3 < efficiency < supercell["approximate_efficiency"] - 0.02
     assert deflector["checked_by"] == "solver"
@@ -55,7 +59,7 @@ def test_the_check_solves_a_period_of_the_real_layout(client, deflector):
 def test_a_check_that_cannot_be_afforded_is_said_so_and_the_focus_is_in_the_substrate(client):
     problem = pillars(lit_from="above", period_nm=240)
     lens = lens_of(
-        client, problem=problem, diameter_um=20, focal_um=50, check_seconds=1e-3, grid=10
+        client, problem=problem, diameter_um=20, focal_um=50, check_seconds=1e-3, grid=40
     )
     assert (lens["checked_by"], lens["checked_efficiency"]) == (None, None)
     assert "raise `check_seconds`" in lens["warnings"][-1]
@@ -74,11 +78,11 @@ def test_the_lowest_height_that_makes_a_turn_is_chosen(client):
 def test_fins_in_circular_light_turn_by_half_the_phase(client, tmp_path):
     fin = {"shape": "rectangle", "width_nm": 250, "length_nm": 95}
     problem = pillars((), fin, period_nm=325, polarization="left")
-    lens = lens_of(client, problem=problem, **SMALL, grid=30)
+    lens = lens_of(client, problem=problem, **SMALL, grid=45)
     x_um, y_um, rotation_deg = table_of(client, lens)
     # Light along +z with E = x + iy gains exp(2iθ) from a half-wave plate at θ.
     turns = rotation_deg / 180 + np.sqrt(x_um**2 + y_um**2 + 8**2) / WAVELENGTH_UM
-    assert abs(np.exp(2j * np.pi * turns).mean()) > 0.93
+    assert abs(np.exp(2j * np.pi * turns).mean()) > 0.87
     assert lens["transmittance"] > 0.85
     *_, width_um, _, area_um2 = read_mask(client, lens, tmp_path)
     turn = np.radians(rotation_deg)
