@@ -15,7 +15,7 @@ from lightloom.problems.values import Floats
 from tests.harness.service import fresh_service
 
 POINTS, REPEATS = 101, 3
-PEER_POINTS = (40, 20, 60, 80)  # A peer solves these, and its time is scaled to all the points.
+PEER_POINTS = (50, 25, 75)  # A peer solves these, and its time is scaled to all the points.
 PEERS = {"fmmax": with_fmmax, "torcwa": with_torcwa, "meent": with_meent}
 TRUE_ACCURACY = 3e-3  # Errors are measured from lightloom's answer at this accuracy.
 GLASS, GOLD, ALUMINA = "main/SiO2/Malitson", "main/Au/Olmon-ev", {"n": 1.62}

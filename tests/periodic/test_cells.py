@@ -59,6 +59,12 @@ def test_a_lossless_cell_conserves_energy(layers, fields):
     np.testing.assert_allclose(values(*layers, axis=BAND, **fields).sum(0), 1, atol=2e-3)
 
 
+def test_diffracted_light_comes_back_whole_from_an_incoherent_slide():
+    slide = {"shape": "film", "material": {"n": 1.5}, "thickness_nm": 1e6, "coherent": False}
+    powers = values(layer("disc", 300), slide, level=1, axis=AXIS[:1], substrate={"n": 1})
+    np.testing.assert_allclose(powers.sum(0), 1, atol=1e-2)
+
+
 @pytest.mark.parametrize("light", [{}, {"angle_deg": 25, "phi_deg": 40, "polarization": "TE"}])
 def test_a_rectangle_as_long_as_its_cell_is_a_ridge(light):
     light |= {"observe": POWERS | PHASES}
@@ -146,9 +152,16 @@ def test_an_axis_of_angles_passes_through_the_normal():
     np.testing.assert_allclose(found[:, 4:5], normal, atol=1e-4)
 
 
-def test_slopes_hold_where_a_square_becomes_a_rectangle():
+@pytest.mark.parametrize("polarization", ["TM", "TE"])
+def test_slopes_hold_where_a_square_becomes_a_rectangle(polarization):
     size = [{"name": "w", "low": 200, "high": 300}]
-    own = solver(BAND.tolist(), [layer("rectangle", "w", length_nm=250)], size, period_nm=400)
+    own = solver(
+        BAND.tolist(),
+        [layer("rectangle", "w", length_nm=250)],
+        size,
+        period_nm=400,
+        polarization=polarization,
+    )
     forward = own.on(BAND, 1)
     here, beside = forward.near(np.array([[250.0]]), np.array([[0], [0.02]]))[0]
     less, more = forward(np.array([[248.0], [252.0]]))

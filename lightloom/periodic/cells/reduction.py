@@ -25,7 +25,6 @@ MOST_SNAPSHOTS = 300  # So many are reduced at a time.
 class ReducedBasis:
     """Fields as the unknowns of a symmetry class. Those leave Bloch's phase out."""
 
-    symmetry: SymmetryClass
     scalar: Matrix
     te: Matrix
 
@@ -79,7 +78,6 @@ def reduced_basis(
     scalar = np.hstack(scalars)
     scalar = _principal(scalar - kept @ (kept.T @ scalar) / len(kept), scalar_energy, weakest)
     return ReducedBasis(
-        symmetry,
         np.hstack([kept, scalar]),
         _principal(np.hstack(tes), te_energy, weakest),
     )

@@ -61,8 +61,7 @@ def section_of(
     )
     mesh = mesh_of(division, scales, thinnest_nm, LEVELS[level], model.mesh if model else None)
     found = symmetries(mesh, division)
-    lent = model.bases if model else {}
-    return CellSection(sliced.slabs, slices, level, division, mesh, found, lent=lent)
+    return CellSection(sliced.slabs, slices, level, division, mesh, found, model)
 
 
 @dataclass(frozen=True)
@@ -73,9 +72,9 @@ class CellSection:
     division: Division
     mesh: Mesh
     symmetries: Symmetries
-    lent: dict[Walls, ReducedBasis]  # By a design that is nearly the same
-    lighting: Lighting | None = None
-    bases: dict[Walls, ReducedBasis] = field(default_factory=dict)
+    like: "CellSection | None"
+    has_one_beam: bool = False  # An incoherent layer also sends light in diffracted orders.
+    lighting: Lighting | None = None  # What a reduced basis has to serve, if there is to be one
     _known: dict[Hashable, Any] = field(default_factory=dict)
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
@@ -88,25 +87,26 @@ class CellSection:
         return min(whole, REDUCED_SIZE) if self.lighting else int(whole)
 
     def for_light(self, incidence: Incidence, is_from_below: bool, media: tuple[int, int]) -> Self:
-        """Return it with a reduced basis, if that saves time over so many points."""
+        """Return it for one beam, with a reduced basis if that saves time over so many points."""
         unit_nm = self.division.unit_nm
         above, below = (Slab(Pattern(medium), unit_nm, 0) for medium in media)
         slabs = (above, *self.slabs, below)[:: -1 if is_from_below else 1]
         # Neighbouring levels probe at different points, so their difference shows this error too.
         lighting = Lighting.of(incidence, slabs, unit_nm, 0.65 if self.level % 2 else 0.45)
-        if np.broadcast(incidence.k_per_nm, incidence.sine).size <= 2 * len(lighting.probes):
-            return self
-        return replace(self, lighting=lighting, bases={})
+        pays = np.broadcast(incidence.k_per_nm, incidence.sine).size > 2 * len(lighting.probes)
+        return replace(self, has_one_beam=True, lighting=lighting if pays else None, _known={})
 
     def waves(self, wavevector: Tensor, walls: Walls) -> Waves:
         wavevectors: Points = np.asarray(wavevector.numpy() @ np.array([1, 1j]))
-        is_tilted = self.lighting.is_tilted if self.lighting else bool(wavevectors.any())
+        is_tilted = bool(wavevectors.any())
         if not is_tilted and self.symmetries.diagonal and walls == ("magnetic", "electric"):
             along_x = self.waves(wavevector, ("electric", "magnetic"))
             return MirroredWaves(along_x, self.symmetries.diagonal.shift * self.division.unit_nm)
-        symmetry = self._once((walls, is_tilted), lambda: self._symmetry_class(walls, is_tilted))
-        basis = self._basis(walls, symmetry, self.lighting) if self.lighting else None
-        return self._waves(wavevectors, walls, symmetry, basis)
+        basis = None
+        # On an axis of angles, the normal alone has other symmetries than the rest.
+        if self.lighting and self.lighting.is_tilted == is_tilted:
+            basis = self._basis(walls, self.lighting)
+        return self._waves(wavevectors, walls, self._symmetry_class(walls, is_tilted), basis)
 
     def _waves(
         self, wavevectors: Points, walls: Walls, symmetry: SymmetryClass, basis: ReducedBasis | None
@@ -121,24 +121,27 @@ class CellSection:
 
     def _symmetry_class(self, walls: Walls, is_tilted: bool) -> SymmetryClass:
         x, y, half_turn, _ = self.symmetries
-        parities = [
-            (each, _PARITY[wall]) for each, wall in zip((x, y), walls, strict=True) if each and wall
-        ]
-        if half_turn and not parities and not is_tilted:
+        mirrors = zip((x, y), walls, strict=True)
+        parities = [(mirror, _PARITY[wall]) for mirror, wall in mirrors if mirror and wall]
+        if half_turn and self.has_one_beam and not parities and not is_tilted:
             parities = [(half_turn, -1)]  # It reverses the field of any light along the normal.
-        return SymmetryClass(self._assembly, parities, half_turn, is_tilted=is_tilted)
+        return self._once(
+            (walls, is_tilted),
+            lambda: SymmetryClass(self._assembly, parities, half_turn, is_tilted=is_tilted),
+        )
 
-    def _basis(self, walls: Walls, symmetry: SymmetryClass, lighting: Lighting) -> ReducedBasis:
-        with self._lock:
-            if walls in self.lent and self.lent[walls].symmetry.is_numbered_like(symmetry):
-                self.bases.setdefault(walls, self.lent[walls])
-            if walls not in self.bases:
-                waves_at = lru_cache(1)(lambda k: self._waves(np.array(k), walls, symmetry, None))
-                weakest = LEVELS[self.level].weakest_component
-                self.bases[walls] = reduced_basis(
-                    self._assembly, symmetry, lighting, weakest, waves_at
-                )
-            return self.bases[walls]
+    def _basis(self, walls: Walls, lighting: Lighting) -> ReducedBasis:
+        """That of a design that is nearly the same serves too, and leaves no noise in a slope."""
+        symmetry, like = self._symmetry_class(walls, lighting.is_tilted), self.like
+        if like and like._symmetry_class(walls, lighting.is_tilted).is_numbered_like(symmetry):
+            return like._basis(walls, like.lighting or lighting)
+
+        def reduce() -> ReducedBasis:
+            waves_at = lru_cache(1)(lambda k: self._waves(np.array(k), walls, symmetry, None))
+            weakest = LEVELS[self.level].weakest_component
+            return reduced_basis(self._assembly, symmetry, lighting, weakest, waves_at)
+
+        return self._once(walls, reduce)
 
     @property
     def _assembly(self) -> Assembly:
