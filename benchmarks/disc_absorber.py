@@ -20,8 +20,8 @@ from lightloom.problems.definitions import PeriodicDefinition
 from lightloom.problems.problems import SpectralProblem
 from tests.design.targets import empty_catalog
 
-SEED, TARGETS = 31, 8
-TESTED, VALIDATED, SIZES = 10, 2, (6, 16)
+SEED, TARGETS = 31, 6
+TESTED, VALIDATED, SIZES = 8, 2, (8, 20)
 
 
 def run() -> Iterator[Row]:
