@@ -10,8 +10,8 @@ from lightloom.design.axes import describe_axis, describe_resonance, unconverged
 from lightloom.design.contract.designs import Candidate, Proposal, Stop
 from lightloom.design.contract.measurements import Fit
 from lightloom.design.evaluators import Estimate, Resonance
+from lightloom.design.goal import ABSENT
 from lightloom.design.limits import describe_bands
-from lightloom.design.search.objectives import ABSENT
 from lightloom.design.search.starts import Mixture
 from lightloom.design.search.trials import NO_COMPONENT, Budget, Checked
 from lightloom.design.tasks import DesignTask

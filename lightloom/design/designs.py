@@ -11,14 +11,12 @@ from lightloom.design.candidates import Outcome, describe
 from lightloom.design.contract.designs import ROUTE_SECONDS, DesignRequest, Proposal
 from lightloom.design.evaluators import Lookup, Model
 from lightloom.design.fit import fit_measurement
-from lightloom.design.sampling import typical_design
 from lightloom.design.search.objectives import Judge
 from lightloom.design.search.on_model import component_means, search_with_model
 from lightloom.design.search.on_solver import SolverSearch, is_satisfying
 from lightloom.design.search.starts import Mixture
 from lightloom.design.search.trials import Budget, Checked, Trials, join, take
 from lightloom.design.tasks import DesignTask, read_task, together
-from lightloom.problems.errors import located
 
 SPARE_FOR_YIELD, FEWEST_FITTED = 4, 3
 # The requests of a plain kind that are computed at once, and the rough seconds that each takes.
@@ -40,23 +38,15 @@ def plan_design(
     `seconds` is the time limit if it gives none. `show` gets each best design so far.
     """
     task = read_task(lookup.evaluators(request), request)
-    limit, solver, axis = request.seconds or seconds, task.evaluators.solver, task.problem.axis
-    most_at_once, cost = _pace(task)
-    memory_bytes = 0
-    if solver:
-        design = typical_design(task.region)
-        with located("bounds" if request.bounds else "problem"):
-            solver.check(design)
-        cost += _solver_seconds(task, solver.seconds(design, np.array(axis)), limit)
-        memory_bytes = solver.memory_bytes(design)
+    limit, (most_at_once, model_seconds) = request.seconds or seconds, _pace(task)
     return Plan(
         partial(_propose_all, limit, show),
-        cost,
+        model_seconds + _solver_seconds(task, limit),
         task,
         group=(request.model_dump_json(exclude={"spectrum"}), tuple(request.curves)),
         most_at_once=most_at_once,
-        numbers=2 * request.top_k * len(axis) * len(task.problem.observed),
-        memory_bytes=memory_bytes,
+        numbers=2 * request.top_k * len(task.problem.axis) * len(task.problem.observed),
+        memory_bytes=task.memory_bytes,
     )
 
 
@@ -77,10 +67,10 @@ def _pace(task: DesignTask) -> tuple[int, float]:
     return most_at_once, seconds
 
 
-def _solver_seconds(task: DesignTask, each: float, limit: float) -> float:
+def _solver_seconds(task: DesignTask, limit: float) -> float:
     """Return the rough cost of the search, and of the fits or yields that come after it."""
     request, candidates = task.request, max(task.request.top_k, FEWEST_FITTED)
-    search = limit
+    search, each = limit, task.solve_seconds
     if task.evaluators.model and not task.goal.poles:
         search = min(candidates * SOLVES_TO_CONFIRM * each, limit)
     after = candidates * SOLVES_TO_FIT * each * bool(request.measurement or request.errors)

@@ -128,6 +128,11 @@ class Solver(Evaluator, Protocol):
         """
 
 
+def trace_seconds(solver: Solver, design: Floats, axis: Floats, level: int | None = None) -> float:
+    """Return the rough cost of a trace. It is not batched, so even that of films takes a while."""
+    return max(2 * solver.seconds(design, axis, level), 5e-3)
+
+
 class Model(Evaluator, Protocol):
     """An evaluator that has been trained, and can also guess the designs for a target."""
 

@@ -21,9 +21,13 @@ from lightloom.problems.values import Flags, Floats, Indices
 # Alone, limits pull for as much margin as they can get. Beside more, they only have to hold.
 SOFTNESS_ALONE, SOFTNESS_BESIDE, WEIGHT_BESIDE = 0.012, 1.5e-3, 40
 SOLVER_FLOOR_MSE = 1e-9  # Far below the solver's own error.
+# A step must promise this share of the cost. Inside all limits the cost falls exponentially with
+# the margin, so that even the larger share is a gain of only 6e-4 in it.
+STEP_GAIN, STEP_GAIN_INSIDE = 2e-3, 0.1
 WORTHWHILE_MSE_RATIO, WORTHWHILE_MARGIN = 0.97, 3e-3
 WORST_POINT_TOLERANCES = 5
 CENTRE_WIDTHS = 0.1  # How near to its place a resonance must be.
+ABSENT = 100.0  # The distance of a resonance that a design does not have, in `scale`s.
 FEWEST_BAND_POINTS = 3
 MEDIAN_SQUARE = 0.455  # Of a standard normal variable.
 
@@ -104,9 +108,9 @@ class Pole:
     def miss(self, deviations: Floats) -> Floats:
         """Return how many times further off it is than it may be."""
         allowed = CENTRE_WIDTHS * self.width * np.exp(deviations[..., 1]) / self.scale
-        return np.maximum(
-            np.abs(deviations[..., 0]) / allowed, np.abs(deviations[..., 1]) / self.log_reach
-        )
+        distance = np.abs(deviations[..., 0])
+        miss = np.maximum(distance / allowed, np.abs(deviations[..., 1]) / self.log_reach)
+        return np.where(distance >= ABSENT, ABSENT / np.finfo(float).eps, miss)
 
 
 @dataclass(frozen=True)
@@ -116,6 +120,7 @@ class Goal:
     curve: Curve | None = None
     limits: tuple[Limit, ...] = ()
     poles: tuple[Pole, ...] = ()
+    floor_mse: float = SOLVER_FLOOR_MSE  # A smaller error is not worth a solve.
 
     @cached_property
     def axis(self) -> Floats:
@@ -185,10 +190,18 @@ class Goal:
             score = score + np.where((miss := pole.miss(own)) > 1, 1 + np.log1p(miss), 0)
         return np.where(np.isnan(deviations.sum(-1)), np.inf, score)
 
+    def is_worth_a_step(self, cost: Floats, gain: Floats) -> Flags:
+        """Say where a descent should go on, by its squared residuals and the promised gain."""
+        if self.curve or self.poles:
+            terms = len(self.curve.term_weights) if self.curve else 1
+            return (gain > STEP_GAIN * cost) & (cost > SOLVER_FLOOR_MSE / 100 * terms)
+        is_inside = cost < (SOFTNESS_ALONE * math.log(2)) ** 2
+        return gain > np.where(is_inside, STEP_GAIN_INSIDE, STEP_GAIN) * cost
+
     def is_worth_solving(self, score: Floats, promised: Floats) -> Flags:
         """Say where a promised score is enough of a gain to pay for another solve."""
         if self.curve:
-            return (promised < WORTHWHILE_MSE_RATIO * score) & (score > SOLVER_FLOOR_MSE)
+            return (promised < WORTHWHILE_MSE_RATIO * score) & (score > self.floor_mse)
         return (promised < score - WORTHWHILE_MARGIN) | ((promised < 0) & (score > 0))
 
     def is_met(self, deviations: Floats, doubts: Floats) -> Flags:

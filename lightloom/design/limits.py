@@ -51,6 +51,9 @@ class Limit:
         is_inside = (trace.axis >= self.axis[0]) & (trace.axis <= self.axis[-1])
         values, errors = trace.values[self.row, is_inside], trace.error[self.row, is_inside]
         axis, room = trace.axis[is_inside], self.room(values)
+        if self.response.is_phase:  # Between two points it may pass the far side of the circle.
+            passes_over = np.abs(np.diff(self.response.residual(values, self.level))) > 180
+            room[:-1][passes_over] = (self.half_arc - 180) / self.span
         sure = np.where(errors <= accuracy * self.span, room - self.doubt(values, errors), -np.inf)
         nearest = ((self.axis[1:] + self.axis[:-1]) / 2).searchsorted(axis)
         least, least_sure = np.interp(self.axis, axis, room), np.full(len(self.axis), np.inf)

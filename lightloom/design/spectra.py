@@ -14,8 +14,9 @@ from lightloom.design.axes import (
     range_text,
     unconverged_warnings,
 )
+from lightloom.design.contract.bands import BandResult
 from lightloom.design.contract.spectra import SpectrumAnswer, SpectrumRequest
-from lightloom.design.evaluators import Estimate, Evaluators, Lookup, Solver
+from lightloom.design.evaluators import Estimate, Evaluators, Lookup, Solver, trace_seconds
 from lightloom.design.goal import Goal
 from lightloom.design.limits import Limit, describe_bands, read_bands
 from lightloom.design.search.objectives import along_curves, by_model
@@ -26,7 +27,6 @@ from lightloom.problems.units import convert_axis
 from lightloom.problems.values import Floats
 
 BATCH_SECONDS, MOST_AT_ONCE = 0.5, 512
-TRACE_COST = 3  # Against a spectrum.
 NOT_COVERED = "No run of the sweep lies near this design, so the spectrum may be far off."
 
 
@@ -67,18 +67,15 @@ def plan_spectrum(lookup: Lookup, request: SpectrumRequest) -> Plan[SpectrumAnsw
     limits = read_bands(problem, evaluators.spans, request.bands, request.axis_unit)
 
     traces = bool(limits) + request.resonances + bool(request.fields)
-    seconds = evaluators.best.seconds(design, axis) * (1 + TRACE_COST * traces)
+    seconds = evaluators.best.seconds(design, axis)
+    if evaluators.solver and traces:
+        seconds += traces * trace_seconds(evaluators.solver, design, axis)
+    source = request.model, found.problem.id, evaluators.solver is None
     return Plan(
         _answer_all,
         seconds,
         _Item(request, evaluators, design, axis, limits),
-        group=(
-            id(found.model or found.solver),
-            request.engine,
-            request.accuracy,
-            axis.tobytes(),
-            problem.axis_unit,
-        ),
+        group=(*source, request.accuracy, axis.tobytes(), problem.axis_unit),
         most_at_once=int(np.clip(BATCH_SECONDS / seconds, 1, MOST_AT_ONCE)),
         numbers=3 * len(axis) * len(problem.observed),
         memory_bytes=memory_bytes,
@@ -186,11 +183,15 @@ def _by_solver(solver: Solver, item: _Item, spectrum: Estimate) -> dict[str, Any
         details["resonances"] = sorted(found, key=lambda each: each.centre)
     if request.fields:
         with located("fields"):
-            details["fields"] = solver.fields(item.design, request.fields)
+            at = convert_axis(
+                np.array(request.fields.at), unit or problem.axis_unit, problem.axis_unit
+            )
+            fields = solver.fields(item.design, request.fields.changed(at=at.item()))
+        details["fields"] = fields
     return details
 
 
-def _bands(item: _Item, rooms: Floats, doubts: Floats) -> Any:
+def _bands(item: _Item, rooms: Floats, doubts: Floats) -> list[BandResult]:
     goal = Goal(limits=item.limits)
     margins = goal.margins(rooms), goal.margins(rooms - doubts)
     return describe_bands(item.request.bands, item.limits, *margins)

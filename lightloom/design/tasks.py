@@ -14,6 +14,7 @@ from lightloom.design.goal import Curve, Goal, Pole
 from lightloom.design.limits import read_bands
 from lightloom.design.narrowing import narrow
 from lightloom.design.region import Region
+from lightloom.design.sampling import typical_design
 from lightloom.problems.errors import InvalidInputError, located
 from lightloom.problems.problems import SpectralProblem
 from lightloom.problems.responses import Response
@@ -23,6 +24,8 @@ from lightloom.problems.values import Floats
 WIDEST_GAP_SHARE = 0.06
 DEFAULT_TOLERANCE = 0.02
 FINEST_ACCURACY = 1e-5
+# Where a solve takes this long, it is not spent on an error within this share of its accuracy.
+COSTLY_SECONDS, COSTLY_ERROR_SHARE = 0.15, 0.25
 POLE_SCALE_SHARE = 0.1  # Of the axis.
 
 Refinement = Literal["none", "surrogate", "solver"]
@@ -40,11 +43,18 @@ class DesignTask:
     starts: Floats  # The user's own, as scaled points.
     is_whole: bool  # Whether the curve gives every response over the whole axis.
     span: float  # The unit of the answer's errors: that of the curve's responses.
+    solve_seconds: float  # Of one converged spectrum, or 0 with no solver.
+    memory_bytes: int
     warnings: list[str]
 
     @property
     def problem(self) -> SpectralProblem:
         return self.evaluators.problem
+
+    @property
+    def is_costly(self) -> bool:
+        """If so, only the best design is worth correcting."""
+        return self.solve_seconds > COSTLY_SECONDS
 
     @property
     def tolerance(self) -> float:
@@ -55,6 +65,8 @@ def read_task(evaluators: Evaluators, request: DesignRequest) -> DesignTask:
     problem, model, warnings = evaluators.problem, evaluators.model, list[str]()
     refine = _choose_refinement(evaluators, request)
     _check_polarization(problem, request)
+    if request.measurement and not problem.parameters:
+        raise InvalidInputError("The problem has no `parameters` to fit. Add some.", "measurement")
     with located("errors"):
         problem.check_names(request.errors or {})
 
@@ -72,10 +84,34 @@ def read_task(evaluators: Evaluators, request: DesignRequest) -> DesignTask:
         accuracy = max(curve.tolerance / 2, FINEST_ACCURACY)
         evaluators = replace(evaluators, solver=solver.with_accuracy(accuracy))
     region = evaluators.region
-    if request.bounds or request.grid:
+    if request.bounds or (request.grid and problem.parameters):
         region = narrow(problem, region, request)
+    solve_seconds, memory_bytes = 0.0, 0
+    if solver := evaluators.solver:
+        design = typical_design(region)
+        with located("bounds" if request.bounds else "problem"):
+            solver.check(design)
+            if not region.allows(region.scale(design)):
+                rules = " and ".join(map(str, problem.constraints))
+                raise InvalidInputError(f"No design that can exist was found with {rules}.")
+        solve_seconds = solver.seconds(design, np.array(problem.axis))
+        memory_bytes = solver.memory_bytes(design)
+        if solve_seconds > COSTLY_SECONDS:
+            goal = replace(goal, floor_mse=(COSTLY_ERROR_SHARE * solver.accuracy) ** 2)
     starts = _read_starts(problem, region, request)
-    return DesignTask(request, evaluators, refine, region, goal, starts, is_whole, span, warnings)
+    return DesignTask(
+        request,
+        evaluators,
+        refine,
+        region,
+        goal,
+        starts,
+        is_whole,
+        span,
+        solve_seconds,
+        memory_bytes,
+        warnings,
+    )
 
 
 def together(tasks: Sequence[DesignTask]) -> DesignTask:
@@ -182,7 +218,7 @@ def _read_poles(problem: SpectralProblem, request: DesignRequest) -> tuple[Pole,
                 "resonances",
                 index,
             )
-        least, most = wanted.width or (1.0, 1.0)
+        least, most = wanted.width or (abs(wanted.centre) or 1.0,) * 2
         middle = Resonance(wanted.centre, math.sqrt(least * most))
         centre, width = converted(middle, unit, problem.axis_unit)
         scale = POLE_SCALE_SHARE * (max(problem.axis) - min(problem.axis))

@@ -214,6 +214,10 @@ def test_a_job_shows_its_best_design_so_far_and_runs_a_yield(client):
         ({"resonances": [{"centre": 85}]}, "resonances[0]: It is at 85"),
         ({"resonances": [{"centre": 600, "width": [2, 1]}]}, "[least, most]"),
         ({"seconds": 1000}, "job"),
+        (
+            {"problem": COATING | {"constraints": [{"weights": {"t": 1}, "minimum": 500}]}},
+            "problem: No design that can exist was found with t ≥ 500",
+        ),
         ({"model": "absorber"}, "not both"),
         ({"axis_unit": "deg"}, "cannot be given in nm"),
         ({"problem": COATING | {"parameters": []}}, "problem.simulator.layers[0].material.n: 'n'"),
@@ -222,3 +226,66 @@ def test_a_job_shows_its_best_design_so_far_and_runs_a_yield(client):
 def test_bad_input_names_the_field(client, request_, expected):
     request = {"problem": COATING, "bands": [band(550, 650, max=0.01)]} | request_
     assert expected in refusal(client, "/v1/designs", **request)
+
+
+def test_a_resonance_that_is_not_there_is_never_met(client):
+    thin = COATING | {
+        "axis": [0.596, 0.604],
+        "axis_unit": "um",
+        "parameters": between(n=(1.4, 1.5), t=(10, 20)),
+    }
+    found = designs(client, thin, resonances=[{"centre": 0.6}], top_k=1, seconds=0.1)
+    assert [(each["met"], each["resonances"]) for each in found["candidates"]] == [(False, [None])]
+
+
+def test_a_phase_cannot_turn_through_a_gap_between_two_points(client):
+    simulator = {"layers": [film({"n": 1.5}, 5000)], "substrate": {"n": 1.5}}
+    problem = {"axis": [500, 600], "quantity": "transmission_phase", "simulator": simulator}
+    bands = [band(500, 600, min=-179.9, max=179.9)]
+    (verdict,) = answer(client, "/v1/spectra", problem=problem, bands=bands)["bands"]
+    assert (verdict["met"], verdict["margin"]) == (False, pytest.approx(-0.1))
+
+
+def test_a_yield_sees_a_line_that_only_the_errors_bring_into_the_axis(client):
+    """The cavity's line is at 550 nm, and moves up as the spacer thickens."""
+    mirror = [film({"n": 2.3}, 550 / 4 / 2.3), film({"n": 1.45}, 550 / 4 / 1.45)]
+    layers = [
+        {"repeat": 8, "layers": mirror},
+        film({"n": 2.3}, "550 / 2 / 2.3 + t"),
+        {"repeat": 8, "layers": mirror[::-1]},
+    ]
+    problem = {
+        "parameters": between(t=(-9, 9)),
+        "axis": [551, 565, 580],
+        "quantity": "transmittance",
+        "simulator": {"layers": layers, "substrate": {"n": 1.45}},
+    }
+    bands, errors = [band(551, 580, max=0.3)], {"t": {"absolute": 1.5}}
+    request = {"problem": problem, "design": {"t": 0}, "bands": bands, "errors": errors}
+    share = answer(client, "/v1/yield", **request, draws=100)["share"]
+    wide = {"start": 545, "stop": 556, "points": 3}
+    (line,) = answer(
+        client, "/v1/spectra", problem=problem, design={"t": 1}, axis=wide, resonances=True
+    )["resonances"]
+    thickest_nm = (1 - line["width"]) / (line["centre"] - 550)
+    draws = 1.5 * np.random.default_rng(0).standard_normal(100)
+    assert share == pytest.approx((draws < thickest_nm).mean(), abs=0.02)
+
+
+def test_a_batch_of_many_problems_gives_each_its_own_spectrum(client):
+    indices = np.linspace(1.1, 4, 150)
+    bare = {"axis": [500], "quantity": "reflectance"}
+    requests = [
+        {"problem": bare | {"simulator": {"substrate": {"n": n}}}, "axis": [550]} for n in indices
+    ]
+    results = answer(client, "/v1/spectra/batch", requests=requests)["results"]
+    np.testing.assert_allclose(
+        [each["spectrum"][0] for each in results], ((indices - 1) / (indices + 1)) ** 2
+    )
+
+
+def test_fields_are_at_a_place_in_the_unit_of_the_request(client):
+    request = {"problem": COATING, "design": {"n": 1.5, "t": 100}}
+    in_nm = answer(client, "/v1/spectra", **request, fields={"at": 550})["fields"]
+    in_um = answer(client, "/v1/spectra", **request, fields={"at": 0.55}, axis_unit="um")["fields"]
+    np.testing.assert_allclose(in_um["electric"], in_nm["electric"])

@@ -1,19 +1,20 @@
 """The solver for many designs close to one, with only the care that this one shows to be needed."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from lightloom.design.axes import fine_axis
-from lightloom.design.evaluators import Forward, Solver, Trace
+from lightloom.design.evaluators import Forward, Solver, Trace, trace_seconds
 from lightloom.design.goal import Goal
 from lightloom.design.limits import spans_of
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.values import Floats
 
 FINEST_LEVEL = 2
-# A line moves by no larger a share than the sizes do, as Maxwell's equations have no scale.
-LINE_REACH_SIGMAS = 4
+LINE_REACH = 0.02  # A line this near to a band counts too, as a share of its place.
 NARROW_STEPS = 2
-TRACE_COST, LEAST_TRACE_SECONDS = 3, 5e-3  # The first is against the values at the points.
+ORDINARY_SCOUTS, MOST_SCOUTED_ERRORS = 3, 8
 
 
 class UnknownYieldError(InvalidInputError):
@@ -39,35 +40,51 @@ class Nearby(Forward):
 class NearbyRooms:
     """Maps designs that exist to their rooms, on continuous curves if points would miss something.
 
-    `has_lines` says that a narrow resonance is in a band, or within reach of one.
+    That is told from the curves of a few draws. The nominal design alone would not do, since an
+    error can move a line into a band, or break the symmetry that kept it dark. `has_lines` says
+    that one of them has a narrow resonance in or beside a band.
     """
 
-    def __init__(self, solver: Solver, goal: Goal, design: Floats, sigmas: Floats) -> None:
+    def __init__(self, solver: Solver, goal: Goal, design: Floats, draws: Floats) -> None:
         self._solver, self._goal, self._spans = solver, goal, spans_of(goal.limits)
-        relative = np.divide(sigmas, np.abs(design), where=design != 0, out=np.zeros_like(sigmas))
-        reach, own = LINE_REACH_SIGMAS * np.linalg.norm(relative), solver.problem.axis
-        wider = (self._spans + reach * np.abs(self._spans) * [-1, 1]).clip(min(own), max(own))
-        trace = solver.trace(design, [*self._spans, *map(tuple, wider)])
-        rooms, doubts = np.hstack([limit.along(trace, solver.accuracy) for limit in goal.limits])
-        if np.isinf(doubts).any():
+        self.values = Nearby(solver, design, goal.axis)
+        own, ends = solver.problem.axis, np.array(self._spans)
+        wider = (ends + LINE_REACH * np.abs(ends) * [-1, 1]).clip(min(own), max(own))
+        spans = [*self._spans, *map(tuple, wider)]
+        traces = [solver.trace(design, spans)]
+        if any(np.isinf(x.along(traces[0], solver.accuracy)[1]).any() for x in goal.limits):
             raise UnknownYieldError(
                 "The solver does not converge throughout these, so no yield can be known. "
                 "/v1/spectra names the points; leave them out.",
                 "bands",
             )
-        self.values = Nearby(solver, design, goal.axis)
-        self.has_lines = _has_lines(solver, trace)
-        is_missed = goal.rooms(self.values.exact).min() - rooms.min() > solver.accuracy
-        self._is_traced, self.seconds = self.has_lines or is_missed, self.values.seconds
+        # A proven problem is known throughout its bounds, and has no narrow lines there.
+        scouts = draws[:0] if solver.is_proven else _telling(design, draws)
+        traces += [solver.trace(each, spans, self.values.level) for each in scouts]
+        self.has_lines = any(_has_lines(solver, trace) for trace in traces)
+        at_points = goal.rooms(self.values(np.vstack([design, scouts]))).min(-1)
+        is_missed = at_points - self._along(traces).min(-1) > solver.accuracy
+        self._is_traced, self.seconds = self.has_lines or is_missed.any(), self.values.seconds
         if self._is_traced:
-            self.seconds = max(TRACE_COST * self.seconds, LEAST_TRACE_SECONDS)
+            self.seconds = trace_seconds(solver, design, goal.axis, self.values.level)
 
     def __call__(self, designs: Floats) -> Floats:
         if not (self._is_traced and len(designs)):
             return self._goal.rooms(self.values(designs))
-        traces = (self._solver.trace(x, self._spans, self.values.level) for x in designs)
+        return self._along(self._solver.trace(x, self._spans, self.values.level) for x in designs)
+
+    def _along(self, traces: Iterable[Trace]) -> Floats:
         limits = self._goal.limits
         return np.array([np.hstack([x.along(each, np.inf)[0] for x in limits]) for each in traces])
+
+
+def _telling(design: Floats, draws: Floats) -> Floats:
+    """Return a few ordinary draws, and those that go furthest each way in each error or in all."""
+    errors = (draws - design)[:, (draws != design).any(0)]
+    errors = errors / errors.std(0).clip(min=np.finfo(float).tiny)
+    directions = np.column_stack([errors.sum(1), errors[:, :MOST_SCOUTED_ERRORS]])
+    ordinary = np.arange(min(ORDINARY_SCOUTS, len(draws)))
+    return draws[np.unique([*ordinary, *directions.argmin(0), *directions.argmax(0)])]
 
 
 def _has_lines(solver: Solver, trace: Trace) -> bool:

@@ -71,8 +71,8 @@ class Production:
             draws,
             on_solved,
         )
-        solver = evaluators.solver
-        self._solver = NearbyRooms(solver, goal, draws.nominal, draws.sigmas) if solver else None
+        solver, existing = evaluators.solver, draws.designs[draws.exists]
+        self._solver = NearbyRooms(solver, goal, draws.nominal, existing) if solver else None
         self.solved = 0
 
     def estimate(self) -> Share:

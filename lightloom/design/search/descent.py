@@ -28,6 +28,10 @@ class Descent(NamedTuple):
     curvature: Floats
 
 
+def _is_worthwhile(cost: Floats, gain: Floats) -> Flags:
+    return gain > SETTLED_GAIN * cost
+
+
 def descend(
     residuals: Residuals,
     starts: Floats,
@@ -36,13 +40,13 @@ def descend(
     steps: int,
     rivals: int = 1,
     damping: float = 1e-3,
-    good_enough: float = 0.0,
+    is_worthwhile: Callable[[Floats, Floats], Flags] = _is_worthwhile,
     is_out_of_time: Callable[[], bool] = lambda: False,
 ) -> Descent:
     """Descend from starts of shape (starts, parameters).
 
     Each run of `rivals` starts has the same residuals, so one that meets an earlier one stops.
-    So does a start whose cost r·r is `good_enough`.
+    So does one whose next step is not worthwhile, by its cost r·r and the gain that it promises.
     """
     points, walls = region.project(starts), region.walls()
     moving, is_merged = np.arange(len(points)), np.zeros(len(points), dtype=bool)
@@ -52,7 +56,7 @@ def descend(
         step = _step(points[moving], gradient[moving], curvature[moving], dampings[moving], walls)
         slope = 2 * gradient[moving] + (curvature[moving] @ step[..., None])[..., 0]
         gain = -(step * slope).sum(-1)
-        is_moving = (gain > SETTLED_GAIN * cost[moving]) & (cost[moving] > good_enough)
+        is_moving = is_worthwhile(cost[moving], gain)
         if rivals > 1:
             is_merged |= _meets_earlier(points, is_merged, rivals)
             is_behind = (

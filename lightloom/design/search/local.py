@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lightloom.design.goal import SOLVER_FLOOR_MSE
 from lightloom.design.grid import best_grid_points
 from lightloom.design.region import Region
 from lightloom.design.search.descent import PROBE_STEP, descend
@@ -115,13 +114,12 @@ class LocalSearch:
             deviations = self.guide.near(starts, moves, targets[index])
             return goal.residuals(deviations + bias[index, None] if is_biased else deviations)
 
-        terms = len(goal.curve.term_weights) if goal.curve else 0
         return descend(
             residuals,
             points,
             region,
             steps=steps,
             rivals=rivals,
-            good_enough=SOLVER_FLOOR_MSE / 100 * max(terms, 1) * bool(goal.curve or goal.poles),
+            is_worthwhile=goal.is_worth_a_step,
             is_out_of_time=self.is_out_of_time,
         )[:2]

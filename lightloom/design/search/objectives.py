@@ -9,7 +9,7 @@ import numpy as np
 
 from lightloom.design.axes import on_fewest_points
 from lightloom.design.evaluators import Evaluator, Evaluators, Forward, Model, Resonance, Solver
-from lightloom.design.goal import Goal, Pole
+from lightloom.design.goal import ABSENT, Goal, Pole
 from lightloom.design.limits import Limit, spans_of
 from lightloom.design.region import Region
 from lightloom.design.search.trials import Budget, Checked, Trials
@@ -81,9 +81,6 @@ class _PoleFinder(Forward):
             trace = self._solver.trace(designs[row], [self._span], self._level)
             deviations[row] = _nearest_poles(self._poles, trace.resonances)
         return deviations
-
-
-ABSENT = 100.0  # The deviation of the centre of a resonance that a design does not have.
 
 
 def _nearest_poles(poles: Sequence[Pole], resonances: Sequence[Resonance]) -> Floats:

@@ -48,9 +48,10 @@ def search_with_model(
     if not (solver or model.has_ensemble):
         return judge(take(trials, best_distinct(task, trials, score, most)))
 
-    trials = take(trials, best_distinct(task, trials, score, max(most, FEWEST_CHECKED)))
-    if solver and (goal.limits or not solver.is_proven):
-        # The coarsest mesh removes nearly all of the surrogate's error, for a part of the cost.
+    checks = most if task.is_costly else max(most, FEWEST_CHECKED)
+    trials = take(trials, best_distinct(task, trials, score, checks))
+    if solver and goal.limits:
+        # Points on the coarsest mesh remove most of the model's error, for less than curves cost.
         coarse = Guide.by_solver(solver, goal, region, budget).check
         corrected = _with_corrections(task, search, coarse, trials)
         rows = best_distinct(task, corrected, goal.score(corrected.deviations), most)
@@ -103,5 +104,8 @@ def _with_corrections(
 ) -> Checked:
     """Corrections can run together, so for a loose goal the designs before them stay in play."""
     first = check(trials)
+    if task.is_costly:
+        best = take(first, best_distinct(task, first, task.goal.score(first.deviations), 1))
+        return join(search.correct(check, best), first)
     corrected = search.correct(check, first)
     return corrected if task.is_whole and not task.goal.limits else join(corrected, first)

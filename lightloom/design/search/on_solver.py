@@ -10,7 +10,7 @@ from itertools import count
 
 import numpy as np
 
-from lightloom.design.evaluators import Solver
+from lightloom.design.evaluators import Solver, trace_seconds
 from lightloom.design.goal import Goal
 from lightloom.design.sampling import covering_points, reaching_bounds, typical_design, variants
 from lightloom.design.search.local import LocalSearch
@@ -30,7 +30,6 @@ SCREEN_SECONDS, SCREENED = 0.15, (24, 1024)  # Designs that the first round scre
 DESCENT_SECONDS, STARTS = 0.4, (4, 128)  # Those that it descends from
 MOST_GROWTH = 4  # Of later rounds.
 USUAL_STEPS, MOST_SOLVES_IN_A_STEP = 5, 7
-POLE_POINTS = 50  # Finding a design's resonances costs about as much as so many points.
 
 TRIAL_STEPS, HUNTING_STEPS, REFINING_STEPS, RUNNER_UP_STEPS = 2, 40, 12, 3
 SURVIVOR_RATIO, PARENTS, JUDGED_IN_A_ROUND = 3, 4, 6
@@ -186,7 +185,8 @@ class SolverSearch:
         )
         self._tried = np.concatenate([self._tried, trial.points, refined.points])
         checked = self._judge(self._fine.onto_grid(refined if score < np.inf else trial))
-        if goal.score(checked.deviations) < best or (not goal.curve and score <= 0):
+        may_be_met = not goal.curve and score <= 0 and not (self._task.is_costly and best <= 0)
+        if goal.score(checked.deviations) < best or may_be_met:
             checked = self._exact.correct(self._judge, checked)
         self._judged.append(checked)
         if self._best_score() < best:
@@ -213,6 +213,7 @@ class SolverSearch:
         return self._task.goal.thinned(min(max(points, counts[0]), counts[1]))
 
     def _seconds(self, goal: Goal) -> float:
-        own = self._task.problem.axis
-        for_poles = np.linspace(min(own), max(own), POLE_POINTS * bool(goal.poles))
-        return self._solver.seconds(self._typical, np.append(goal.axis, for_poles), level=0)
+        """Return the rough cost of one design on the coarsest mesh."""
+        seconds = self._solver.seconds(self._typical, goal.axis, level=0) if len(goal.axis) else 0
+        own = np.array(self._task.problem.axis)
+        return seconds + (trace_seconds(self._solver, self._typical, own, 0) if goal.poles else 0)
