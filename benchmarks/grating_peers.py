@@ -55,19 +55,20 @@ def with_meent(ridge: Ridge, harmonics: int) -> Reflectance:
 
 
 def with_fmmax(ridge: Ridge, harmonics: int) -> Reflectance:
-    """It is compiled in single precision, and has the vector field that suits a ridge."""
+    """It is compiled in single precision, and is told that the walls run along y."""
     orders = sorted(range(-(harmonics // 2), harmonics // 2 + 1), key=abs)
     expansion = fmmax.Expansion(np.array([(m, 0) for m in orders]))
     lattice = fmmax.LatticeVectors(u=fmmax.X, v=fmmax.Y)  # Lengths are in periods.
-    inside = (np.arange(2000) < 100 * ridge.twentieths)[:, None]
+    pixels = max(harmonics // 3, 10)  # In each twentieth
+    inside = (np.arange(20 * pixels) < pixels * ridge.twentieths)[:, None]
     theta, phi = np.radians([ridge.angle_deg, ridge.phi_deg])
     incident = np.zeros((2, len(orders)), dtype=complex)
     incident[:, 0] = -np.sin(phi), np.cos(phi)  # Amplitudes are of H.
 
     @jax.jit
-    def solve(wavelength: jax.Array, eps: jax.Array) -> jax.Array:
+    def solve(wavelength: jax.Array, raster: jax.Array) -> jax.Array:
         along = 2 * np.pi / wavelength * np.sin(theta) * np.array([np.cos(phi), np.sin(phi)])
-        rasters = (1, jnp.where(inside, eps, 1), ridge.substrate_index**2)
+        rasters = (1, raster, ridge.substrate_index**2)
         layers = [
             fmmax.eigensolve_isotropic_media(
                 wavelength,
@@ -75,7 +76,7 @@ def with_fmmax(ridge: Ridge, harmonics: int) -> Reflectance:
                 lattice,
                 jnp.atleast_2d(each) + 0j,
                 expansion,
-                formulation=fmmax.Formulation.NORMAL_FOURIER,
+                formulation=lambda own, *_: (jnp.zeros_like(own), jnp.ones_like(own)),
             )
             for each in rasters
         ]
@@ -86,8 +87,8 @@ def with_fmmax(ridge: Ridge, harmonics: int) -> Reflectance:
         return -going.sum() / coming.sum()
 
     def spectrum(wavelength_nm: Floats) -> Floats:
-        eps = permittivity(ridge.material, wavelength_nm)
-        pairs = zip((wavelength_nm / ridge.period_nm).tolist(), eps.tolist(), strict=True)
+        rasters = np.where(inside, permittivity(ridge.material, wavelength_nm)[:, None, None], 1)
+        pairs = zip((wavelength_nm / ridge.period_nm).tolist(), rasters, strict=True)
         return np.array([float(solve(*pair)) for pair in pairs])
 
     return spectrum

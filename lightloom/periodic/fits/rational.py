@@ -196,13 +196,16 @@ class RationalFit:
         return both, np.array([piece.is_settled for piece in self.pieces])[rows]
 
     def poles(self, *, are_confirmed: bool) -> Complexes:
-        """Return the poles. The last two fits agree on a confirmed one to a tenth of its width."""
+        """Return the poles. The last two fits agree on those that are confirmed."""
         found = [np.empty(0, complex)]
         for piece in self.pieces:
             poles, earlier = piece.poles(), piece.fits[1].poles
             earlier = piece.interval.point(earlier[np.abs(earlier.imag) < 10])
             shift = np.abs(poles[:, None] - earlier).min(1, initial=np.inf)
-            found.append(poles[shift < 0.2 * np.abs(poles.imag)] if are_confirmed else poles)
+            # A broad pole lies far from every solve, and has to agree better to be believed.
+            half_widths, length = np.abs(poles.imag), piece.interval.high - piece.interval.low
+            allowed = 0.2 * half_widths / (1 + (20 * half_widths / (length or 1)) ** 2)
+            found.append(poles[shift < allowed] if are_confirmed else poles)
         return np.concatenate(found)
 
 

@@ -120,9 +120,12 @@ class Mesher:
         is_carried = travels.reshape(len(orders), -1).any(1) | ~orders.any(1)
         return orders[np.argsort(~is_carried, kind="stable")], int(is_carried.sum())
 
-    def cost(self, section: Section) -> Cost:
-        """Count the film waves under tilted light, each pattern's modes, and the recursion."""
-        walls = self._sectors(section.mirrors)
+    def cost(self, section: Section, carried: int = 1) -> Cost:
+        """Count the film waves under tilted light, each pattern's modes, and the recursion.
+
+        A cell has no mirrors for light that an incoherent layer has `carried` in several orders.
+        """
+        walls = self._sectors((False, False) if self.is_cell and carried > 1 else section.mirrors)
         modes = float(len({x.pattern for x in section.slabs if x.pattern.inclusions}))
         modes = modes * (1 if self._is_lossy else 0.4) + 0.3 * self._is_tilted
         if isinstance(section, Grating):
@@ -132,6 +135,10 @@ class Mesher:
             n**2 * (modes * (3e-9 * n + 4e-7) + slabs * (4e-10 * n + 3e-8)) for n in sizes
         )
         return Cost(seconds, max(sizes))
+
+    def cost_of(self, design: Floats, axis: Floats, section: Section) -> Cost:
+        is_coherent = not self._simulation.beam.incoherent
+        return self.cost(section, 1 if is_coherent else self.orders(design, axis)[1])
 
     def _outline_of(self, design: Floats, axis: Floats) -> _Outline:
         low, high = min(axis.min(), self._points[0]), max(axis.max(), self._points[-1])

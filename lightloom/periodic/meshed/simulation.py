@@ -35,7 +35,9 @@ GRATING_SECONDS, CELL_SECONDS, MOST_WAVES = 0.05, 1.5, 3000
 class MeshSimulation(Simulation):
     def values(self, designs: Floats, axis: Floats, level: int, accuracy: float) -> Floats:
         first = self._mesher.section(designs[0], axis, level)
-        saved_seconds = (len(axis) - 1.5 * TYPICAL_SOLVES) * self._mesher.cost(first).seconds
+        saved_seconds = (len(axis) - 1.5 * TYPICAL_SOLVES) * self._mesher.cost_of(
+            designs[0], axis, first
+        ).seconds
         if saved_seconds > 10 * ROUND_SECONDS:
             solve = partial(self._refine, axis=axis, levels=[level], accuracy=accuracy / 2)
             return np.array([values for values, _ in map_on_cores(solve, list(designs))])
@@ -99,14 +101,15 @@ class MeshSimulation(Simulation):
         return range(self._mesher.first_level(accuracy), self._mesher.max_level + 1)
 
     def affords(self, design: Floats, axis: Floats, level: int, accuracy: float) -> bool:
-        seconds, waves = self._mesher.cost(self._mesher.whole(design, axis, level))
+        seconds, waves = self._mesher.cost_of(design, axis, self._mesher.whole(design, axis, level))
         most_seconds = CELL_SECONDS if self._mesher.is_cell else GRATING_SECONDS
         return waves <= MOST_WAVES and seconds <= most_seconds / math.sqrt(accuracy)
 
     def seconds(self, design: Floats, axis: Floats, level: int) -> float:
         mesher = self._mesher
         whole, each = (
-            mesher.cost(x(design, axis, level)).seconds for x in (mesher.whole, mesher.section)
+            mesher.cost_of(design, axis, x(design, axis, level)).seconds
+            for x in (mesher.whole, mesher.section)
         )
         solving = len(axis) * each
         if solving > 10 * ROUND_SECONDS:
@@ -119,8 +122,9 @@ class MeshSimulation(Simulation):
         _, level, *finer = self.levels(accuracy)
         tried = itertools.takewhile(partial(self.affords, design, axis, accuracy=accuracy), finer)
         section = self._mesher.whole(design, axis, max([level, *tried]))
-        entries = max(self._mesher.cost(section).waves ** 2, TASK_ENTRIES)
-        return 16 * (len(section.slabs) + 16) * entries
+        entries = max(self._mesher.cost_of(design, axis, section).waves ** 2, TASK_ENTRIES)
+        # A cell's probe keeps each pattern's modes and masses, beside the slab's transfer.
+        return 16 * (len(section.slabs) * (4 if self._mesher.is_cell else 1) + 16) * entries
 
     @cached_property
     def _mesher(self) -> Mesher:
@@ -162,9 +166,11 @@ class MeshSimulation(Simulation):
             groups[len(own), section.topology if isinstance(section, Grating) else row].append(row)
         mesher, tasks = self._mesher, []
         for rows in groups.values():
-            solves = max(task_solves(mesher.cost(sections[rows[0]])) // len(designs[rows[0]]), 1)
-            solves = min(solves, math.ceil(len(designs) * len(axis) / core_count()))
             orders = mesher.orders(np.array([designs[row][0] for row in rows]), axis)
+            solves = max(
+                task_solves(mesher.cost(sections[rows[0]], orders[1])) // len(designs[rows[0]]), 1
+            )
+            solves = min(solves, math.ceil(len(designs) * len(axis) / core_count()))
             for part in parts(len(rows), max(solves // len(axis), 1)):
                 batch = np.array([designs[row] for row in rows[part]])
                 meshed = mesher.batch(batch, [sections[row] for row in rows[part]], orders)

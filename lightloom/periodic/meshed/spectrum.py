@@ -59,7 +59,7 @@ class Spectrum:
             incidence = self._simulation.incidence(self._design[None, None], points[part])
             return meshed.scatter(incidence, self._simulation.beam.passages)
 
-        cost = self._mesher.cost(meshed.section)
+        cost = self._mesher.cost(meshed.section, meshed.carried)
         solves = task_solves(cost)
         if len(points) * cost.seconds > ROUND_SECONDS:
             solves = min(solves, math.ceil(len(points) / core_count()))
@@ -96,7 +96,7 @@ class Spectrum:
         columns. That is small except near the poles, so it takes fewer solves still.
         """
         meshed, observer = self.meshed(level), self.observer(points)
-        seconds = self._mesher.cost(meshed.section).seconds
+        seconds = self._mesher.cost(meshed.section, meshed.carried).seconds
         known = np.zeros((len(points), 1)) if coarser is None else coarser
         if (len(points) - 8) * seconds <= (2 if first is None else 0.5) * ROUND_SECONDS:
             passes = self.solve(meshed, points)
@@ -123,7 +123,7 @@ class Spectrum:
             change,
             intervals,
             np.concatenate(starts),
-            FIT_SHARE * accuracy,
+            _tolerance(accuracy),
             wanted=points,
             is_cheap=seconds < ROUND_SECONDS,
         )
@@ -149,7 +149,7 @@ class Spectrum:
     ) -> Curves:
         """Return it everywhere in some spans."""
         meshed = self.meshed(level)
-        seconds = self._mesher.cost(meshed.section).seconds
+        seconds = self._mesher.cost(meshed.section, meshed.carried).seconds
         intervals = self.intervals(spans)
         if starts is None:
             starts = np.concatenate([each.spread(_first_solves(seconds)) for each in intervals])
@@ -157,7 +157,7 @@ class Spectrum:
             lambda points: as_columns(self.solve(meshed, points)),
             intervals,
             starts,
-            min(FIT_SHARE * accuracy, LINE_TOLERANCE),
+            _tolerance(accuracy),
             is_cheap=seconds < ROUND_SECONDS,
             most_solves=most_solves,
         )
@@ -193,6 +193,10 @@ def parts(count: int, most: int) -> Iterator[slice]:
     """Cut a range into the fewest equal parts that have at most `most` each."""
     step = math.ceil(count / math.ceil(count / most))
     return (slice(start, start + step) for start in range(0, count, step))
+
+
+def _tolerance(accuracy: float) -> float:
+    return min(FIT_SHARE * accuracy, LINE_TOLERANCE)
 
 
 def _first_solves(seconds: float) -> int:
