@@ -68,7 +68,7 @@ class Piece:
     points: Floats
     columns: Complexes
     fits: list[Barycentric] = field(default_factory=list)
-    is_settled: bool = False
+    noise: float = math.inf  # How far the fit misses its own solves, once it has settled
 
     def add(self, points: Floats, columns: Complexes) -> None:
         self.points, first = np.unique(np.concatenate([self.points, points]), return_index=True)
@@ -93,6 +93,11 @@ class Piece:
         poles = self.interval.point(poles)
         return np.asarray(poles[np.abs(poles.imag) > NARROWEST * np.abs(poles.real)])
 
+    def misses(self) -> Floats:
+        """Return how far the fit is from each solve."""
+        fitted = self.fits[0](self.interval.variable(self.points))
+        return np.asarray(np.abs(fitted - self.columns).max(1) / size_of(self.columns))
+
     def doubtful(self, wanted: Floats | None, tolerance: float) -> tuple[Floats, Floats]:
         """Return where the last two fits differ, worst first: one point of each gap, and all."""
         places = self.interval.variable(self.points)
@@ -103,7 +108,7 @@ class Piece:
         wanted = np.setdiff1d(self.interval.within(wanted), self.points)
         latest, earlier = self(wanted)
         gap = np.searchsorted(self.points, wanted)
-        misses = np.abs(self.fits[0](places) - self.columns).max(1) / size_of(self.columns)
+        misses = self.misses()
         beside = np.maximum(misses[gap.clip(max=len(misses) - 1)], misses[(gap - 1).clip(min=0)])
         doubt = np.maximum(np.abs(latest - earlier).max(1) / size_of(latest), beside / 2)
         order = np.argsort(-doubt)[: (doubt > tolerance).sum()]
@@ -159,7 +164,7 @@ class RationalFit:
             for piece, points, is_last in pending:
                 stop_if_cancelled()
                 if is_last:
-                    piece.is_settled = True
+                    piece.noise = min(piece.misses().max(), tolerance)
                     self.pieces.append(piece)
                 else:
                     piece.add(points, np.array([self.solved[x] for x in points.tolist()]))
@@ -169,7 +174,7 @@ class RationalFit:
                 worst, points = piece.doubtful(wanted, tolerance)
                 most = max(2, len(piece.points) // (2 if is_cheap else 5))
                 if not len(points) or len(self.solved) >= most_solves:
-                    piece.is_settled = not len(points)
+                    piece.noise = math.inf if len(points) else min(piece.misses().max(), tolerance)
                     self.pieces.append(piece)
                 elif wanted is not None and len(points) <= 1.5 * most:
                     pending.append(
@@ -186,14 +191,14 @@ class RationalFit:
         """Where it solved."""
         return np.array(sorted(self.solved))
 
-    def __call__(self, points: Floats) -> tuple[Complexes, NDArray[np.bool_]]:
-        """Return the last two fits, (2, points, columns), and where they were seen to agree."""
+    def __call__(self, points: Floats) -> tuple[Complexes, Floats]:
+        """Return the last two fits, (2, points, columns), and their `Piece.noise`."""
         lows = np.array([piece.interval.low for piece in self.pieces])
         rows = (np.searchsorted(lows, points, "right") - 1).clip(min=0)
         both = np.empty((2, len(points), self.pieces[0].columns.shape[1]), dtype=complex)
         for row in np.unique(rows):
             both[:, rows == row] = self.pieces[row](points[rows == row])
-        return both, np.array([piece.is_settled for piece in self.pieces])[rows]
+        return both, np.array([piece.noise for piece in self.pieces])[rows]
 
     def poles(self, *, are_confirmed: bool) -> Complexes:
         """Return the poles. The last two fits agree on those that are confirmed."""

@@ -72,7 +72,7 @@ def span_pieces(
     """Mesh a span, given the length to resolve at each end."""
     radians = oscillation_per_nm * span_nm
     if radians < 1 and min(finest_nm) > span_nm / 4:
-        return Pieces((span_nm,), (2 + (radians > 0.3),))
+        return Pieces((span_nm,), (1 if radians < 0.2 else 2 if radians < 0.5 else 3,))
     bulk = math.ceil(UNKNOWNS_PER_RADIAN * radians + (1 + level) * radians**0.33) + 2
     ladders = []
     for cut_nm in finest_nm:

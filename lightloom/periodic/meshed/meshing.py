@@ -134,7 +134,7 @@ class Mesher:
         seconds = sum(
             n**2 * (modes * (3e-9 * n + 4e-7) + slabs * (4e-10 * n + 3e-8)) for n in sizes
         )
-        return Cost(seconds, max(sizes))
+        return Cost(float(seconds), int(max(sizes)))
 
     def cost_of(self, design: Floats, axis: Floats, section: Section) -> Cost:
         is_coherent = not self._simulation.beam.incoherent

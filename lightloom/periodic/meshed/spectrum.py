@@ -127,13 +127,14 @@ class Spectrum:
             wanted=points,
             is_cheap=seconds < ROUND_SECONDS,
         )
-        both, is_settled = fit(points)
-        both[:, np.searchsorted(points, list(fit.solved))] = list(fit.solved.values())
+        both, noise = fit(points)
+        solved = np.searchsorted(points, list(fit.solved))
+        both[:, solved], noise[solved] = list(fit.solved.values()), 0
         columns = both[0] + known
         values, earlier = (self._values(observer, each) for each in (columns, both[1] + known))
-        doubt = self._simulation.distance(values, earlier)
+        doubt = self._doubt(values, earlier, noise)
         # A phase near a zero of its amplitude, or a wave that grazes, asks for more than the fit.
-        again = ~is_settled | (doubt > 0.7 * accuracy * self._simulation.spans).any(0)
+        again = ~(doubt <= 0.7 * accuracy * self._simulation.spans).all(0)
         if again.any():
             columns[again], doubt[:, again] = as_columns(self.solve(meshed, points[again])), 0
             values = self._values(observer, columns)
@@ -163,9 +164,9 @@ class Spectrum:
         )
 
         def at(points: Floats) -> tuple[Floats, Floats]:
-            (both, is_settled), observer = fit(points), self.observer(points)
+            (both, noise), observer = fit(points), self.observer(points)
             values, earlier = (self._values(observer, each) for each in both)
-            return values, np.where(is_settled, self._simulation.distance(values, earlier), np.inf)
+            return values, self._doubt(values, earlier, noise)
 
         def leaving(points: Floats) -> Complexes:
             passes = from_columns(fit(points)[0][0], self._latest)
@@ -179,6 +180,14 @@ class Spectrum:
             )
 
         return Curves(at, fit.points, visible(fit.poles(are_confirmed=True), leaving, spans))
+
+    def _doubt(self, values: Floats, earlier: Floats, noise: Floats) -> Floats:
+        """Two fits can agree across a table's kink, which then shows only in their noise."""
+        floor = noise * self._simulation.spans
+        for row, response in enumerate(self._simulation.beam.responses):
+            if response.quantity in ("reflectance", "transmittance"):  # The square of an amplitude
+                floor[row] *= np.minimum(2 * np.sqrt(values[row]) + noise, 1.5)
+        return np.asarray(np.maximum(self._simulation.distance(values, earlier), floor))
 
     def _values(self, observer: Observer, columns: Complexes) -> Floats:
         return observer.values(from_columns(columns, self._latest))
