@@ -43,9 +43,9 @@ def on_diffraction(simulation: Simulation, design: Floats, axis: Floats) -> Iter
         not simulation.setup.is_two_dimensional,
     )
     orders = incidence.orders(simulation.cell_nm(design), is_grating=is_grating)
-    diffracts = simulation.observer(design, incidence, orders).travels[:, 1:].any(1)
+    travels = simulation.observer(design, incidence, orders).travels[:, 1:]
     for response in summed:
-        if len(points := axis[diffracts[_SIDES.index(response.quantity)]]):
+        if len(points := axis[travels[_SIDES.index(response.quantity)].any(0)]):
             low, high = points.min(), points.max()
             where = f"From {low:g} to {high:g}" if low < high else f"At {low:g}"
             name = repr(response.name) if response.name else f"the {response.quantity}"

@@ -73,19 +73,20 @@ def visible(
     inside = (low <= poles.real[:, None]) & (poles.real[:, None] <= high)
     poles, span = poles[inside.any(1)], inside[inside.any(1)].argmax(1)
     if not len(poles):
-        return poles
+        return np.asarray(poles)
     # Near a line an amplitude is swing / (x − i) on a smooth background, with x in half widths.
     half_widths = np.abs(poles.imag)[:, None]
     first = (poles.real[:, None] - 1.5 * half_widths).clip(min=low[span, None])
     last = (poles.real[:, None] + 1.5 * half_widths).clip(max=high[span, None])
-    points = first + (last - first) * np.linspace(0, 1, 7)
+    points = first + (last - first) * np.linspace(0, 1, 9)
     x = (points - poles.real[:, None]) / half_widths
-    terms = np.stack([half_widths / (points - poles[:, None]), *(x**n for n in range(4))], -1)
+    lines = [half_widths / (points - each[:, None]) for each in (poles, poles.conj())]
+    solver = np.linalg.pinv(np.stack([*lines, *(x**n for n in range(4))], -1))
     amplitudes = leaving(points.ravel()).reshape(-1, *points.shape)
-    swings = np.abs((np.linalg.pinv(terms)[:, 0] * amplitudes).sum(-1)).max(0)
-    # The kinks of a table of n and k are fitted by broad poles with little swing.
+    swing, mirrored = (np.abs((solver[:, row] * amplitudes).sum(-1)).max(0) for row in (0, 1))
+    # A table's kink is fitted by poles, which swing little, and alike on both sides of the axis.
     least = VISIBLE + 3 * half_widths[:, 0] / np.maximum(np.abs(poles.real), (high - low)[span])
-    return np.asarray(poles[swings > least])
+    return np.asarray(poles[(swing > least) & (swing > 2 * mirrored)])
 
 
 def narrower_than(axis: Floats, poles: Complexes) -> Complexes:

@@ -69,6 +69,22 @@ def test_a_thick_film_has_all_its_fringes():
     assert_follows(solver, trace, np.random.default_rng(0).uniform(550, 600, 100))
 
 
+def test_the_kinks_of_a_table_neither_hide_nor_add_a_broad_line():
+    def lines(ripple):
+        wavelength_nm = np.linspace(700, 1000, 31)
+        k = wavelength_nm / 150 + ripple * (-1) ** np.arange(31)
+        metal = {"wavelength_nm": wavelength_nm.tolist(), "n": [0.2] * 31, "k": k.tolist()}
+        layers = [ridge(metal, 30, 90), film({"n": 1.5}, 15)]
+        solver = solver_of(
+            [700, 1000], layers=layers, period_nm=300, substrate=metal, polarization="TM"
+        )
+        return solver.trace(NO_DESIGN, [(700, 1000)], level=0).resonances
+
+    ((centre, width),), (kinked,) = lines(0), lines(0.008)
+    assert kinked == (pytest.approx(centre, abs=width / 10), pytest.approx(width, rel=0.25))
+    assert all(line.width > width / 2 for line in lines(0.03))
+
+
 def test_a_surface_plasmon_is_a_resonance_in_angle():
     stated = {"superstrate": {"n": 1.515}, "substrate": {"n": 1.333}, "wavelength_nm": 700}
     solver = solver_of([50, 85], layers=[film(GOLD, 50)], unit="deg", polarization="TM", **stated)

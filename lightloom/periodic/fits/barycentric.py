@@ -4,20 +4,21 @@ from functools import cached_property
 
 import numpy as np
 
-from lightloom.problems.values import Complexes, Floats
+from lightloom.problems.values import Complexes, Flags, Floats
 
 
 class Barycentric:
     """f(x) = Σ w f_j / (x − x_j) over Σ w / (x − x_j), as in the AAA algorithm.
 
-    Two of every three samples are its nodes x_j, and the weights w bring it nearest to the rest.
+    Some samples are its nodes x_j, by default two of every three. The weights w bring it nearest to
+    the rest, which are free.
     """
 
-    def __init__(self, places: Floats, columns: Complexes) -> None:
-        count = len(places)
-        is_free = np.arange(count) % 3 == 1
-        if is_free[-1]:  # Both ends are nodes, so that neighbouring fits join.
-            is_free[-2:] = count > 2, False
+    def __init__(self, places: Floats, columns: Complexes, is_free: Flags | None = None) -> None:
+        if is_free is None:
+            is_free = np.arange(len(places)) % 3 == 1
+            if is_free[-1]:  # Both ends are nodes, so that neighbouring fits join.
+                is_free[-2:] = len(places) > 2, False
         self.nodes, self.values = places[~is_free], columns[~is_free]
         self.weights = (-1 + 0j) ** np.arange(len(self.nodes))
         if is_free.any():

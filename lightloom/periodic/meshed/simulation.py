@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property, partial
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from lightloom.compute.cores import core_count, map_on_cores
 from lightloom.periodic.gratings.section import Grating
@@ -27,6 +28,7 @@ from lightloom.periodic.tracing import FEWEST_TO_SHOW_LINES, narrower_than
 from lightloom.problems.values import Complexes, Flags, Floats
 
 TYPICAL_SOLVES = 20  # Of a rational fit
+CROSSING_SHARE = 0.3
 MOST_FOR_A_NOTE = 150  # Solves
 # No finer mesh is tried if one solve would take longer than this over the root of the accuracy.
 GRATING_SECONDS, CELL_SECONDS, MOST_WAVES = 0.05, 1.5, 3000
@@ -152,7 +154,9 @@ class MeshSimulation(Simulation):
             # A fit of the change carries the coarser fit's doubt with it.
             doubts[:, rows] = np.maximum(finer.doubt, doubts[:, rows] * (finer.fit is not None))
             change = self.distance(finer.values, values[:, rows])
-            errors[:, rows] = np.maximum(change, doubts[:, rows])
+            # Two meshes also agree wherever their curves cross, but not at the points around.
+            around = maximum_filter1d(change, 2 * (len(rows) // 16) + 1) * CROSSING_SHARE
+            errors[:, rows] = np.maximum.reduce([change, around, doubts[:, rows]])
             columns[rows], values[:, rows] = finer.columns, finer.values
             rows = np.flatnonzero(~(errors <= accuracy * self.spans).all(0))
         return values[:, places], np.where(np.isnan(errors), np.inf, errors)[:, places]

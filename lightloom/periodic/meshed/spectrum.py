@@ -9,6 +9,7 @@ import numpy as np
 
 from lightloom.compute.cores import core_count, map_on_cores
 from lightloom.periodic.fits.anomalies import anomalies
+from lightloom.periodic.fits.broad_lines import broad_poles
 from lightloom.periodic.fits.rational import MOST_SOLVES, Interval, RationalFit, cut
 from lightloom.periodic.meshed.meshing import Cost, Mesher
 from lightloom.periodic.observing import Observer
@@ -21,6 +22,7 @@ from lightloom.problems.values import Complexes, Floats
 TASK_ENTRIES, TASK_SECONDS = 2**16, 0.25  # So many matrix entries fit a core's cache.
 ROUND_SECONDS = 2e-3  # What a round of a fit costs beside its solves
 FIT_SHARE = 0.4  # Of the accuracy, for the amplitudes of a fit
+KINKED = 3e-5  # A fit with more noise than this has met the kinks of a table.
 LINE_TOLERANCE = 1e-3  # A line with a Q of 10⁶ leaves a larger trace in the field inside.
 
 
@@ -179,7 +181,16 @@ class Spectrum:
                 [(x * travels[:, None]).reshape(-1, len(points)) for x, travels in sides]
             )
 
-        return Curves(at, fit.points, visible(fit.poles(are_confirmed=True), leaving, spans))
+        poles = visible(fit.poles(are_confirmed=True), leaving, spans)
+        if len(fit.pieces) > len(intervals) or max(each.noise for each in fit.pieces) > KINKED:
+            broad = np.concatenate(
+                [poles[:0], *(broad_poles(leaving, x) for x in intervals if x.low < x.high)]
+            )
+            distance = np.abs(broad.real[:, None] - poles.real).min(1, initial=np.inf)
+            poles = np.append(
+                poles, visible(broad[distance > np.abs(broad.imag) / 2], leaving, spans)
+            )
+        return Curves(at, fit.points, poles)
 
     def _doubt(self, values: Floats, earlier: Floats, noise: Floats) -> Floats:
         """Two fits can agree across a table's kink, which then shows only in their noise."""
