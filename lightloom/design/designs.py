@@ -9,11 +9,12 @@ from lightloom.compute.cores import core_count, map_on_cores
 from lightloom.compute.plans import Plan, Progress
 from lightloom.design.candidates import Outcome, describe
 from lightloom.design.contract.designs import ROUTE_SECONDS, DesignRequest, Proposal
-from lightloom.design.evaluators import Lookup, Model
+from lightloom.design.evaluators import Lookup, Solver
 from lightloom.design.fit import fit_measurement
+from lightloom.design.search.handover import further_starts
 from lightloom.design.search.objectives import Judge
 from lightloom.design.search.on_model import component_means, search_with_model
-from lightloom.design.search.on_solver import SolverSearch, is_satisfying
+from lightloom.design.search.on_solver import SolverSearch
 from lightloom.design.search.starts import Mixture
 from lightloom.design.search.trials import Budget, Checked, Trials, join, take
 from lightloom.design.tasks import DesignTask, read_task, together
@@ -24,8 +25,6 @@ _PACE = {"none": (1024, 1e-4), "surrogate": (256, 2e-3), "solver": (8, 0.01)}
 SOLVES_TO_CONFIRM, SOLVES_TO_FIT = 3, 120  # For each candidate.
 # Rounds of new starts that may bring nothing, alone and after a model's thousands of designs.
 PATIENCE, PATIENCE_AFTER_MODEL = 5, 2
-# The RMS error of `absorber` reaches 0.18 in one corner, and any model's ten times its usual one.
-WORST_MODEL_ERROR, WORST_MODEL_SIGMAS = 0.2, 10
 
 Show = Callable[[Proposal], None]
 
@@ -99,7 +98,7 @@ def _propose(
     most = max(most, FEWEST_FITTED) if request.measurement else most
 
     outcome = Outcome(task, mixture, budget, len(tasks))
-    found, is_final = None, task.refine != "solver" or not task.region.is_free.any()
+    found, solver = None, task.evaluators.solver
     if mixture and task.refine == "none":
         found, outcome.filtered = component_means(task, mixture, most)
     elif not task.region.is_free.any():
@@ -107,8 +106,10 @@ def _propose(
         found = Judge(task.evaluators, task.goal, task.region, budget)(only)
     elif model and not task.goal.poles:
         found = search_with_model(task, model, mixture, most, budget)
-    if found is None or not is_final:
-        found = _go_on_with_solver(outcome, found, most, show)
+    if solver and task.region.is_free.any():
+        found = _go_on_with_solver(outcome, solver, found, most, show)
+    if found is None:
+        raise TypeError("There is neither a model nor a solver")
     if request.measurement:
         found, outcome.fits, outcome.warnings = fit_measurement(
             task, request.measurement, found, budget
@@ -117,43 +118,26 @@ def _propose(
 
 
 def _go_on_with_solver(
-    outcome: Outcome, found: Checked | None, most: int, show: Show | None
+    outcome: Outcome, solver: Solver, found: Checked | None, most: int, show: Show | None
 ) -> Checked:
     """Search on the solver for each target that has no designs yet, or whose designs fall short."""
-    task, results = outcome.task, []
-    solver, model = task.evaluators.solver, task.evaluators.model
+    task, model, results = outcome.task, outcome.task.evaluators.model, []
     for target in range(outcome.targets):
         own = None if found is None else take(found, found.target == target)
-        if solver and (own is None or (model and _solver_may_do_better(task, model, own))):
-            search = SolverSearch(
-                task, solver, outcome.budget, target, own, partial(_show, outcome, show)
-            )
-            patience = PATIENCE if own is None else PATIENCE_AFTER_MODEL
-            own, outcome.out_of_time[target] = search.run(most, patience)
-        if own is not None:
-            results.append(own)
+        starts, patience = task.starts, PATIENCE
+        if model and own is not None:
+            if (further := further_starts(task, solver, model, own)) is None:
+                results.append(own)
+                continue
+            starts, patience = np.vstack([starts, further]), PATIENCE_AFTER_MODEL
+        # Each target of a batch has its own time.
+        whole = outcome.budget
+        budget = whole if outcome.targets == 1 else Budget(whole.seconds / outcome.targets)
+        search = SolverSearch(task, solver, budget, target, own, partial(_show, outcome, show))
+        best, outcome.out_of_time[target] = search.run(starts, most, patience)
+        whole.solves += budget.solves * (budget is not whole)
+        results.append(best)
     return join(*results)
-
-
-def _solver_may_do_better(task: DesignTask, model: Model, found: Checked) -> bool:
-    """A surrogate can have missed a design only by about its own error."""
-    if not len(found.points):
-        return True
-    if is_satisfying(task, found):
-        return False
-    errors, rooms, _ = task.goal.parts(found.deviations[0])
-    if task.goal.score(found.deviations[:1]) <= 0:
-        return False  # Only the solver's doubt stands in the way.
-    design = task.region.unscale(found.points[:1])
-    values, sigmas = model.estimate(design, task.goal.axis)
-    disagreement = task.goal.deviations(values, found.target[:1])[0] - found.deviations[0]
-    usual = (sigmas[0] / model.spans[:, None]).mean()
-    reach = max(WORST_MODEL_SIGMAS * usual, np.abs(disagreement).max())
-    # Otherwise a near miss comes of the grid, or of the measurement's own errors.
-    if not (task.region.grid.any() or task.request.measurement):
-        reach = max(reach, WORST_MODEL_ERROR if task.is_whole else WORST_MODEL_ERROR / 4)
-    shortfall = np.sqrt(np.square(errors).mean()) if len(errors) else 0
-    return bool(max(shortfall, -rooms.min(initial=0)) <= reach)
 
 
 def _show(outcome: Outcome, show: Show | None, best: Checked) -> None:

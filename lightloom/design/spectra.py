@@ -187,7 +187,7 @@ def _by_solver(solver: Solver, item: _Item, spectrum: Estimate) -> dict[str, Any
                 np.array(request.fields.at), unit or problem.axis_unit, problem.axis_unit
             )
             fields = solver.fields(item.design, request.fields.changed(at=at.item()))
-        details["fields"] = fields
+        details["fields"] = fields.model_copy(update={"at": request.fields.at})
     return details
 
 

@@ -8,7 +8,7 @@ from lightloom.design.evaluators import Forward
 from lightloom.problems.problems import SpectralProblem
 from lightloom.problems.values import Floats
 
-MOST_COUPLED = 6  # With more errors than this, their products with each other are left out.
+MOST_COUPLED = 6
 SOLVES_PER_TERM, SPREAD_SIGMAS = 1.5, 1.3
 
 
@@ -36,10 +36,11 @@ class LocalFit(Forward):
     def _terms(self, designs: Floats) -> Floats:
         varies = self._sigmas > 0
         errors = ((designs - self._design)[:, varies] / self._sigmas[varies]).T
-        products = [errors[i] * errors[j] for i, j in _pairs(len(errors))]
+        pairs = combinations_with_replacement(range(len(errors)), 2)
+        products = [errors[i] * errors[j] for i, j in pairs if i == j or is_coupled(self._sigmas)]
         return np.stack([np.ones(len(designs)), *errors, *products], axis=1)
 
 
-def _pairs(count: int) -> list[tuple[int, int]]:
-    pairs = combinations_with_replacement(range(count), 2)
-    return [(i, j) for i, j in pairs if i == j or count <= MOST_COUPLED]
+def is_coupled(sigmas: Floats) -> bool:
+    """Say whether a fit can afford the products of different errors."""
+    return bool(np.count_nonzero(sigmas) <= MOST_COUPLED)

@@ -9,7 +9,7 @@ import numpy as np
 
 from lightloom.design.contract.yields import FabricationError
 from lightloom.design.evaluators import Evaluators, Forward
-from lightloom.design.fabrication.local_fit import LocalFit
+from lightloom.design.fabrication.local_fit import LocalFit, is_coupled
 from lightloom.design.fabrication.nearby import NearbyRooms
 from lightloom.design.fabrication.shares import (
     Share,
@@ -23,7 +23,7 @@ from lightloom.design.search.objectives import by_model
 from lightloom.problems.values import Flags, Floats, Indices
 
 ALL_SOLVED_SECONDS = 2  # If it is this quick, the solver takes every draw.
-SAMPLE_SECONDS, SAMPLE_SIZES = 8, (40, 500)
+SAMPLE_SECONDS, FEWEST_SAMPLED, FIRST_SAMPLE = 6, 40, 100
 IMPORTANCE_SECONDS, IMPORTANCE_DRAWS = 0.2, (24, 1000)
 FARTHEST_SCALED = 3  # Further outside its bounds, a network's answer could overflow.
 
@@ -82,11 +82,14 @@ class Production:
             return self._by_model_alone()
         if solver.seconds * len(draws.designs) <= ALL_SOLVED_SECONDS:
             return self.solve_all()
-        is_trusted = (draws.is_inside if self._evaluators.model else draws.exists) & (
-            not solver.has_lines
+        # A local fit is no more than a hint if it has to leave out the products of the errors.
+        is_trusted = draws.is_inside if self._evaluators.model else is_coupled(draws.sigmas)
+        is_trusted = draws.exists & is_trusted & (not solver.has_lines)
+        widest = max(int(SAMPLE_SECONDS / solver.seconds), FEWEST_SAMPLED)
+        first = min(max(int(ALL_SOLVED_SECONDS / 2 / solver.seconds), FIRST_SAMPLE), widest)
+        return estimate_share(
+            self._guessed, self._checked, draws.exists, is_trusted, (first, widest)
         )
-        widest = int(np.clip(SAMPLE_SECONDS / solver.seconds, *SAMPLE_SIZES))
-        return estimate_share(self._guessed, self._checked, draws.exists, is_trusted, widest)
 
     def solve_all(self) -> Share:
         rows, passes = np.flatnonzero(self._draws.exists), np.zeros_like(self._draws.exists)
@@ -120,7 +123,11 @@ class Production:
         """Nothing can check a model, so the interval allows for its error, and beyond its data."""
         draws, only = self._draws, np.zeros(1, dtype=np.intp)
         found = estimate_share(
-            self._guessed, self._checked, draws.exists, draws.exists, SAMPLE_SIZES[1]
+            self._guessed,
+            self._checked,
+            draws.exists,
+            draws.exists,
+            (FIRST_SAMPLE, 5 * FIRST_SAMPLE),
         )
         doubt = by_model(self._evaluators.best, self._goal, draws.nominal[None], only)[1][0]
         rows = np.arange(len(draws.designs))

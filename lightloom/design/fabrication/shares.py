@@ -14,7 +14,7 @@ import numpy as np
 from lightloom.problems.values import Flags, Floats, Indices
 
 SPOT_CHECKS, FEWEST_SAMPLED, MOST_SURPRISES = 16, 4, 3
-SAMPLE_STEP = 100  # The solver takes every doubtful draw among so many, and then so many more.
+SAMPLE_STEP = 100  # The solver takes every doubtful draw among the first, then among so many more.
 MOST_CLOSE_SHARE = 0.15  # With more draws within its error of a limit, a guess is too rough.
 NARROW_ENOUGH = 0.04  # What the sample may add to each side of the interval before it grows.
 DRAWS_AT_ONCE = 250
@@ -41,9 +41,9 @@ def margins_of(rooms: Rooms, draws: Indices, bias: Floats | float = 0.0) -> Floa
 
 
 def estimate_share(
-    guess: Rooms, solve: Rooms, exists: Flags, is_trusted: Flags, widest_sample: int
+    guess: Rooms, solve: Rooms, exists: Flags, is_trusted: Flags, sizes: tuple[int, int]
 ) -> Share:
-    """A draw that does not exist fails. The sample may grow to the first `widest_sample` draws."""
+    """A draw that does not exist fails. The sample is among the first `sizes[0]` to `sizes[1]`."""
     order, truths = np.arange(len(exists)), np.full(len(exists), np.nan)
     is_trusted = is_trusted & exists
     spots, bias = np.flatnonzero(is_trusted)[:SPOT_CHECKS], np.zeros(1)
@@ -52,6 +52,11 @@ def estimate_share(
         truths[spots], bias = rooms.min(-1), (rooms - guess(spots)).mean(0)
     guessed = np.full(len(exists), -np.inf)
     guessed[exists] = margins_of(guess, order[exists], bias)
+
+    # The guess matters most near a limit, which for a high yield no random draw comes close to.
+    unchecked = np.flatnonzero(is_trusted & np.isnan(truths))
+    if len(nearest := unchecked[np.abs(guessed[unchecked]).argsort()[:FEWEST_SAMPLED]]):
+        truths[nearest], spots = margins_of(solve, nearest), np.append(spots, nearest)
 
     # A trusted verdict can be wrong where its margin is within the guess's error.
     error = float(np.sqrt(np.square(truths[spots] - guessed[spots]).sum() / max(len(spots) - 1, 1)))
@@ -65,19 +70,20 @@ def estimate_share(
 
     passes, is_doubtful = guessed >= 0, exists & ~is_trusted
     groups = [group for group in (is_doubtful & passes, is_doubtful & ~passes) if group.any()]
-    for size in (*range(SAMPLE_STEP, widest_sample, SAMPLE_STEP), widest_sample):
+    for size in (*range(*sizes, SAMPLE_STEP), sizes[1]):
+        is_sampled = is_doubtful & (order < size)
         for group in groups:
-            sample = group & ((order < size) | (group.cumsum() <= FEWEST_SAMPLED))
-            if len(new := np.flatnonzero(sample & np.isnan(truths))):
-                truths[new] = margins_of(solve, new)
+            is_sampled |= group & (group.cumsum() <= FEWEST_SAMPLED)
+        if len(new := np.flatnonzero(is_sampled & np.isnan(truths))):
+            truths[new] = margins_of(solve, new)
         is_solved = ~np.isnan(truths)
         is_surprise = is_solved & ((truths >= 0) != passes)
-        if _variance(groups, is_solved, truths >= 0) * Z_95**2 < NARROW_ENOUGH**2:
+        if _variance(groups, is_sampled, truths >= 0) * Z_95**2 < NARROW_ENOUGH**2:
             break
 
     share = (passes & is_trusted).mean()
-    share += sum(group.mean() * (truths[group & is_solved] >= 0).mean() for group in groups)
-    variance += _variance(groups, is_solved, truths >= 0)
+    share += sum(group.mean() * (truths[group & is_sampled] >= 0).mean() for group in groups)
+    variance += _variance(groups, is_sampled, truths >= 0)
     share = min(float(share), 1.0)
     verdicts = np.where(is_solved, truths >= 0, passes)
     bounds = interval(share, len(exists), variance)

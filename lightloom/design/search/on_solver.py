@@ -77,13 +77,13 @@ class SolverSearch:
         self._ends, self._scores = Trials.of(task.starts[:0]), np.empty(0)
         self._tried = task.starts[:0]
 
-    def run(self, most: int, patience: int) -> tuple[Checked, bool]:
+    def run(self, starts: Floats, most: int, patience: int) -> tuple[Checked, bool]:
         """Return the best designs, and whether time ran out.
 
         The rounds end when a design is satisfying, or after `patience` of them have gained nothing.
         """
         goal, budget = self._task.goal, self._budget
-        given = join(Trials.of(self._task.starts, self._target), *(x.trials for x in self._judged))
+        given = join(Trials.of(starts, self._target), *(x.trials for x in self._judged))
         if len(given.points):
             # On more points, since a start that is nearly right may be wrong at only a few.
             self._add_ends(*self._fine.descend(given, len(given.points), REFINING_STEPS))
@@ -135,7 +135,9 @@ class SolverSearch:
     def _add_runners_up(self, most: int) -> None:
         for _ in range(2):  # Some run into others as they are refined.
             for row in self._next(most - len(self._best(most).points))[:, None]:
-                if not self._budget.is_spent():
+                # The answer still needs each candidate's spectrum.
+                spectra_seconds = (len(self._judged) + 1) * self._task.solve_seconds
+                if not self._budget.is_spent(1 - spectra_seconds / self._budget.seconds):
                     self._confirm(row)
 
     def _screen(self, seed: int) -> Trials:
