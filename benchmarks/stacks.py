@@ -128,13 +128,14 @@ def grating(name: str, each: Ridge, harmonics: tuple[int, ...] = HARMONICS) -> I
 
 
 def narrow_lines(count: int = 200) -> Iterator[Row]:
-    found, times_ms = [], []
+    found, times_ms, shown = [], [], 0
     for seed in range(1000, 1000 + count):
         solver, span = random_filter(seed)
         started = time.perf_counter()
         trace = solver.trace(NO_DESIGN, [span])
         times_ms.append(1000 * (time.perf_counter() - started))
-        if trace.values.max() > 0.99 and trace.resonances:
+        shown += trace.values.max() > 0.99
+        if trace.resonances:  # A line with a Q above 1e7 is not listed.
             centre, width = min(trace.resonances, key=lambda line: line.width)
             pole = solved_pole(solver, centre, width, level=3)
             found.append(
@@ -142,9 +143,9 @@ def narrow_lines(count: int = 200) -> Iterator[Row]:
             )
     quality, centres, widths = np.transpose(found)
     yield Row(
-        f"{count} random guided-mode lines in 60 nm, "
-        f"with Q from {quality.min():.0f} to {quality.max():.0e}",
-        f"{len(found)} found, in a median of {np.median(times_ms):.0f} ms; centres within "
+        f"{count} random guided-mode lines, each somewhere in 60 nm",
+        f"{shown} peaks shown, in a median of {np.median(times_ms):.0f} ms. {len(found)} listed, "
+        f"with Q from {quality.min():.0f} to {quality.max():.0e}: centres within "
         f"{centres.max():.0e}, and widths within {100 * widths.max():.1f} %",
     )
 
