@@ -92,7 +92,7 @@ class CellSection:
         above, below = (Slab(Pattern(medium), unit_nm, 0) for medium in media)
         slabs = (above, *self.slabs, below)[:: -1 if is_from_below else 1]
         # Neighbouring levels probe at different points, so their difference shows this error too.
-        lighting = Lighting.of(incidence, slabs, unit_nm, 0.65 if self.level % 2 else 0.45)
+        lighting = Lighting.of(incidence, slabs, unit_nm, 0.5 if self.level % 2 else 0.7)
         pays = np.broadcast(incidence.k_per_nm, incidence.sine).size > 2 * len(lighting.probes)
         return replace(self, has_one_beam=True, lighting=lighting if pays else None, _known={})
 
