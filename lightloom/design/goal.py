@@ -101,8 +101,8 @@ class Pole:
         return self.centre + self.scale * deviations[0], self.width * math.exp(deviations[1])
 
     def residuals(self, deviations: Floats) -> Floats:
-        """The width is free in the middle third of its range."""
-        free = np.array([0, self.log_reach / 3])
+        """The width is free in most of its range, so that the centre is not traded for it."""
+        free = np.array([0, 0.8 * self.log_reach])
         return np.asarray(deviations - deviations.clip(-free, free))
 
     def miss(self, deviations: Floats) -> Floats:

@@ -92,7 +92,7 @@ def _read_design(problem: SpectralProblem, request: SpectrumRequest) -> Floats:
 
 def _on_own_axis(lookup: Lookup, solver: Solver, request: SpectrumRequest) -> tuple[Solver, Floats]:
     """Return the solver of the same structure on a request's `axis`, which may be of angles."""
-    problem = solver.problem
+    problem, own_nm = solver.problem, solver.problem.wavelengths_nm()
     with located("axis"):
         problem = problem.changed(
             id="",
@@ -100,6 +100,9 @@ def _on_own_axis(lookup: Lookup, solver: Solver, request: SpectrumRequest) -> tu
             axis_unit=request.axis_unit or problem.axis_unit,
         )
     check_light(problem)
+    if setup := problem.simulator:  # A closer look must not make a film incoherent.
+        setup = setup.with_coherence(lambda x: x.is_coherent(own_nm), problem.wavelengths_nm())
+        problem = problem.changed(simulator=setup)
     return lookup.solver(problem), np.array(problem.axis)
 
 

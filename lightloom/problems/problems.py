@@ -247,12 +247,8 @@ def upgraded_problem(fields: Any) -> Any:
     problem = parse(SpectralProblem, fields)
     if setup := problem.simulator:
         # Every film was coherent then, and the problem has to agree with its own data.
-        wavelength_nm = problem.wavelengths_nm()
-        layers = [
-            layer if layer.is_coherent(wavelength_nm) else layer.changed(coherent=True)
-            for layer in setup.stack
-        ]
-        problem = problem.changed(simulator=setup.changed(layers=layers))
+        setup = setup.with_coherence(lambda layer: True, problem.wavelengths_nm())
+        problem = problem.changed(simulator=setup)
         # The mesh was a part of the id.
         if problem.id.startswith("problem-") and named_by_content(problem).id != problem.id:
             problem = problem.changed(same_as=named_by_content(problem).id)

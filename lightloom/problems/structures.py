@@ -1,6 +1,6 @@
 """The geometry and materials of a layered periodic structure, with no light and no mesh."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -166,6 +166,15 @@ class Structure(Value):
     def stack(self) -> tuple[Layer, ...]:
         """The layers, with their repeats written out."""
         return tuple(_written_out(self.layers))
+
+    def with_coherence(self, is_coherent: Callable[[Layer], bool], wavelength_nm: Floats) -> Self:
+        """Return it with `coherent` stated wherever the default at these wavelengths differs."""
+        stated = {
+            layer: layer.changed(coherent=is_coherent(layer))
+            for layer in set(self.stack)
+            if layer.is_coherent(wavelength_nm) != is_coherent(layer)
+        }
+        return self.changed(layers=[stated.get(x, x) for x in self.stack]) if stated else self
 
     @property
     def shapes(self) -> tuple[Shape, ...]:

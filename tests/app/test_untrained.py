@@ -289,3 +289,10 @@ def test_fields_are_at_a_place_in_the_unit_of_the_request(client):
     in_nm = answer(client, "/v1/spectra", **request, fields={"at": 550})["fields"]
     in_um = answer(client, "/v1/spectra", **request, fields={"at": 0.55}, axis_unit="um")["fields"]
     np.testing.assert_allclose(in_um["electric"], in_nm["electric"])
+
+
+def test_a_closer_look_keeps_a_film_s_fringes(client):
+    simulator = {"layers": [film({"n": 1.5}, 80_000)], "substrate": {"n": 1}}
+    problem = {"axis": [500, 700], "quantity": "reflectance", "simulator": simulator}
+    closer = answer(client, "/v1/spectra", problem=problem, axis=[500, 240_000 / 479.5])["spectrum"]
+    assert closer == pytest.approx([0, (1.25 / 3.25) ** 2], abs=1e-6)

@@ -9,7 +9,9 @@ from lightloom.problems.values import Number, Value
 class Measurement(Value):
     """Standard deviations of all that could make a measurement differ from the solver."""
 
-    noise: Number | None = Field(None, ge=1e-6, le=1, description="By default, from the residual.")
+    noise: Number | None = Field(
+        None, ge=1e-6, le=180, description="By default, from the residual."
+    )
     index: Number = Field(0.02, ge=0, le=0.2, description="Of each material's real index n.")
     loss: Number = Field(0.2, ge=0, le=1, description="Of each material's Im ε, as a fraction.")
     scale: Number = Field(0.02, ge=0, le=0.25, description="Of the intensity, as a fraction.")

@@ -16,6 +16,7 @@ from lightloom.design.search.trials import Budget, Checked, Trials
 from lightloom.problems.values import Floats, Indices
 
 MODEL_SIGMAS = 2  # The error of a model that a verdict allows for.
+SHARP_Q = 2e4
 MOST_TIGHTENING = 30  # How much finer than usual the solver may go to settle a close verdict.
 
 
@@ -170,6 +171,11 @@ def along_curves(
             rooms[is_close].min(), 2 * solver.accuracy / MOST_TIGHTENING, solver.accuracy
         )
         rooms, doubts, resonances = measured(solver.with_accuracy(accuracy / 2))
+    elif poles and any(abs(each.centre) > SHARP_Q * each.width for each in resonances):
+        # An accuracy in power does not place so sharp a line within a tenth of its width.
+        rooms, doubts, resonances = measured(
+            solver.with_accuracy(solver.accuracy / MOST_TIGHTENING)
+        )
     found = _nearest_poles(poles, resonances).ravel()
     return np.append(rooms, found), np.append(doubts, 0 * found)
 
