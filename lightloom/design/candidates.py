@@ -164,7 +164,8 @@ def _misses(task: DesignTask, candidates: list[Candidate], stopped: Stop) -> lis
         else "New starts found nothing better than these designs, though one may exist. "
         "Wider bounds or a `start` of your own may find it."
     )
-    warnings = [f"The target is not met. {reason}"]
+    is_searched = task.refine != "none" and task.region.is_free.any()
+    warnings = [f"The target is not met. {reason}" if is_searched else "The target is not met."]
     if any(band.margin >= 0 and not band.met for band in candidates[0].bands):
         warnings.append(
             f"A band has a positive margin, but the {candidates[0].checked_by} is not accurate "

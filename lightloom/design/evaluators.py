@@ -13,6 +13,7 @@ import numpy as np
 
 from lightloom.design.region import Region
 from lightloom.periodic.contract.fields import Fields, FieldsRequest
+from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.materials import Medium
 from lightloom.problems.permittivity import Shift
 from lightloom.problems.problems import SpectralProblem
@@ -126,6 +127,18 @@ class Solver(Evaluator, Protocol):
 
         With a `level` they are on that mesh alone, and their error leaves the mesh's out.
         """
+
+
+def check_design(solver: Solver, design: Floats, field: str) -> None:
+    """Refuse a design that cannot be solved, as the fault of a request's `field` or its problem."""
+    try:
+        solver.check(design)
+    except InvalidInputError as error:
+        error.location = (
+            "problem" if error.location[:1] == ("simulator",) else field,
+            *error.location,
+        )
+        raise
 
 
 def trace_seconds(solver: Solver, design: Floats, axis: Floats, level: int | None = None) -> float:

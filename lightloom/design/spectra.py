@@ -16,7 +16,14 @@ from lightloom.design.axes import (
 )
 from lightloom.design.contract.bands import BandResult
 from lightloom.design.contract.spectra import SpectrumAnswer, SpectrumRequest
-from lightloom.design.evaluators import Estimate, Evaluators, Lookup, Solver, trace_seconds
+from lightloom.design.evaluators import (
+    Estimate,
+    Evaluators,
+    Lookup,
+    Solver,
+    check_design,
+    trace_seconds,
+)
 from lightloom.design.goal import Goal
 from lightloom.design.limits import Limit, describe_bands, read_bands
 from lightloom.design.search.objectives import along_curves, by_model
@@ -53,8 +60,7 @@ def plan_spectrum(lookup: Lookup, request: SpectrumRequest) -> Plan[SpectrumAnsw
             solver, axis = _on_own_axis(lookup, solver, request)
         if request.accuracy:
             solver = solver.with_accuracy(request.accuracy)
-        with located("design"):
-            solver.check(design)
+        check_design(solver, design, "design")
         evaluators, memory_bytes = (
             Evaluators(solver.problem, solver, None),
             solver.memory_bytes(design),

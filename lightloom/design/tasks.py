@@ -9,7 +9,7 @@ import numpy as np
 
 from lightloom.design.axes import converted, locate, range_text
 from lightloom.design.contract.designs import NOISE_ALLOWANCE, DesignRequest
-from lightloom.design.evaluators import Evaluators, Resonance
+from lightloom.design.evaluators import Evaluators, Resonance, check_design
 from lightloom.design.goal import Curve, Goal, Pole
 from lightloom.design.limits import read_bands
 from lightloom.design.narrowing import narrow
@@ -89,11 +89,10 @@ def read_task(evaluators: Evaluators, request: DesignRequest) -> DesignTask:
     solve_seconds, memory_bytes = 0.0, 0
     if solver := evaluators.solver:
         design = typical_design(region)
-        with located("bounds" if request.bounds else "problem"):
-            solver.check(design)
-            if not region.allows(region.scale(design)):
-                rules = " and ".join(map(str, problem.constraints))
-                raise InvalidInputError(f"No design that can exist was found with {rules}.")
+        check_design(solver, design, field := "bounds" if request.bounds else "problem")
+        if not region.allows(region.scale(design)):
+            rules = " and ".join(map(str, problem.constraints))
+            raise InvalidInputError(f"No design that can exist was found with {rules}.", field)
         solve_seconds = solver.seconds(design, np.array(problem.axis))
         memory_bytes = solver.memory_bytes(design)
         if solve_seconds > COSTLY_SECONDS:

@@ -7,7 +7,7 @@ import numpy as np
 from lightloom.compute.plans import Plan, Progress, plan_alone
 from lightloom.design.axes import describe_axis
 from lightloom.design.contract.yields import Yield, YieldAnswer, YieldRequest
-from lightloom.design.evaluators import Evaluators, Lookup
+from lightloom.design.evaluators import Evaluators, Lookup, check_design
 from lightloom.design.fabrication.nearby import Nearby, UnknownYieldError
 from lightloom.design.fabrication.production import Draws, Production, within_reach
 from lightloom.design.fabrication.shares import interval
@@ -52,12 +52,12 @@ def plan_yield(lookup: Lookup, request: YieldRequest) -> Plan[YieldAnswer]:
     seconds, memory_bytes = 0.5, 0
     with located("design"):
         design = np.array(problem.ordered(request.design))
-        if solver:
-            solver.check(design)
-            seconds += solves * solver.seconds(design, np.array(problem.axis), level=0)
-            memory_bytes = solver.memory_bytes(design)
-        elif violations := problem.violations(request.design):
+        if not solver and (violations := problem.violations(request.design)):
             raise InvalidInputError(f"There is no solver, and {violations[0]}. Stay within bounds.")
+    if solver:
+        check_design(solver, design, "design")
+        seconds += solves * solver.seconds(design, np.array(problem.axis), level=0)
+        memory_bytes = solver.memory_bytes(design)
     answer = partial(_answer, evaluators, limits, design, request, solves)
     return plan_alone(answer, seconds, memory_bytes)
 

@@ -112,7 +112,7 @@ class PeriodicDefinition(_SentBack):
                         raise InvalidInputError(f"{name!r} is not a parameter. {remedy}.")
                     units.setdefault(name, set())
                 weights = (linear_form(expression, names) or Linear({}, 0)).weights
-                for name in (name for name, weight in weights.items() if abs(weight) == 1):
+                for name in (name for name, weight in weights.items() if _is_plain(weight)):
                     units[name].add(unit)
         parameters = []
         for index, parameter in enumerate(self.parameters):
@@ -143,6 +143,11 @@ class PeriodicDefinition(_SentBack):
             ):
                 rules.append(Constraint(weights=gap.weights, minimum=0 - gap.offset))
         return rules
+
+
+def _is_plain(weight: float) -> bool:
+    """Say whether a factor is a share or a multiple, as in `p / 2`, and no change of unit."""
+    return 0.1 <= abs(weight) <= 10
 
 
 def _with_unit(parameter: Parameter, units: set[str] | None) -> Parameter:

@@ -40,6 +40,8 @@ class Constraint(Value):
     @model_validator(mode="before")
     @classmethod
     def _turn_maximum(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and {"minimum", "maximum"} <= fields.keys():
+            raise ValueError("Give the `minimum` and the `maximum` as two constraints.")
         if not isinstance(fields, dict) or fields.keys() != {"weights", "maximum"}:
             return fields
         turned = cls(weights=fields["weights"], minimum=fields["maximum"])
