@@ -52,6 +52,10 @@ class Curves:
         kept = tuple(self.parameters[place] for place in places)
         return replace(self, parameters=kept, designs=self.designs[:, places])
 
+    def with_runs(self, runs: Flags | list[int]) -> Self:
+        masked = None if self.masked is None else self.masked[runs]
+        return replace(self, values=self.values[runs], designs=self.designs[runs], masked=masked)
+
     def with_parameters(self, more: dict[Named, float]) -> Self:
         """Add parameters that all the runs share. The curves' own come first."""
         own = {name for name, _ in self.parameters}

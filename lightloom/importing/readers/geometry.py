@@ -17,7 +17,7 @@ from lightloom.importing.readers.spelling.headings import is_index, split_headin
 from lightloom.importing.readers.spelling.numbers import known_unit, plain, read_number
 from lightloom.importing.readers.tables.blocks import Table
 from lightloom.importing.readers.tables.gaps import EMPTY_SITE, check_gaps
-from lightloom.importing.readers.tables.scanner import sheet_tables
+from lightloom.importing.readers.tables.scanner import all_tables, scan_tables
 from lightloom.problems.elements import MAX_ELEMENT_PARAMETERS
 from lightloom.problems.errors import InvalidInputError, located
 from lightloom.problems.units import unit_ratio
@@ -44,7 +44,8 @@ def read_geometry(file: IO[bytes], encoding: str | None = None) -> tuple[Floats,
             for title, chunks in texts(file, limits.MAX_ELEMENT_BYTES, findings)
         ]
         warnings = findings.warnings
-        grids = [_sizes_um(table, warnings) for table in sheet_tables(sheets)]
+        tables = all_tables(scan_tables(chunks, title) for title, chunks in sheets)
+        grids = [_sizes_um(table, warnings) for table in tables]
         if len({grid.shape for grid in grids}) > 1:
             raise InvalidInputError(f"It holds {len(grids)} tables of unlike shapes. Keep one.")
         sizes = _checked(np.stack(grids))

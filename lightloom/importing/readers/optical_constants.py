@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import PurePosixPath
 from typing import IO
 
@@ -36,11 +36,9 @@ _NAMES = {
     "k": rf"k|κ|kappa|extinction(.coeff\w*)?(\W+k)?|{_PART(_IMAGINARY, _INDEX)}",
     "n": rf"{_INDEX}|n ?\+ ?[ij]k|nk|{_PART(_REAL, _INDEX)}",
     "e2": rf"{_EPS}(_?[2i]|''|\")|{_PART(_IMAGINARY, _EPS)}",
-    "e1": rf"{_EPS}(_?1|')?|{_PART(_REAL, _EPS)}",
+    "e1": rf"{_EPS}(_?1|')?|e1e2|{_PART(_REAL, _EPS)}",
 }
-# What stands beside the axis, by the word of an answer, of Woollam's header or of a file's name.
-_HOLDS = {"nk": ("n", "k"), "permittivity": ("e1", "e2"), "e1e2": ("e1", "e2"), "eps": ("e1", "e2")}
-_HOLDS_ONE = {"n": "n", "k": "k", "e1": "e1", "e2": "e2", "eps1": "e1", "eps2": "e2"}
+_PAIRS = (("n", "k"), ("e1", "e2"))
 _Samples = tuple[Floats, Floats]
 
 
@@ -68,7 +66,7 @@ def read_optical_constants(
                 if name in found:
                     raise InvalidInputError(f"It gives {name} more than once. Send one material.")
                 found[name] = _sorted(name, axis * factor, unit, values)
-        if not (names := next((x for x in _HOLDS.values() if x[0] in found), None)):
+        if not (names := next((x for x in _PAIRS if x[0] in found), None)):
             raise InvalidInputError(
                 f"It has only {' and '.join(found)}. Send the file of the real part with it."
             )
@@ -93,28 +91,32 @@ def _tables(file: IO[bytes], path: str, findings: Findings) -> list[Table]:
     return read_tables(file, MAX_BYTES, findings)
 
 
+def _constant(heading: str) -> str | None:
+    """n and k have no unit or factor. An extinction in 1/cm is another quantity."""
+    bare, unit = split_heading(heading)
+    is_plain = not known_unit(unit) and not re.search(r"\d\d|\d$|squared|log", unit)
+    spellings = (folded(heading), folded(bare)) if is_plain else ()
+    return next((k for k, v in _NAMES.items() for s in spellings if re.fullmatch(v, s)), None)
+
+
 def _headings(table: Table, path: str, holds: str | None) -> tuple[str, ...]:
-    """With no header, the lines above or the file's name may say what the columns are."""
+    """With no header, the lines above, as Woollam's, or the file's name may say what it holds."""
     notes = [folded(note).strip(",;\t ") for note in table.notes]
-    if any(table.headings[1:]) and not {*notes[-1:]} & _HOLDS.keys():
+    if len(table.columns) > 3 or (any(table.headings[1:]) and notes[-1:] not in (["nk"], ["e1e2"])):
         return table.headings
-    axis = f"axis ({next((note for note in notes if find_unit(note)), '')})"
-    words = [holds, *notes, *reversed(re.split(r"[\W_]", stem(PurePosixPath(path).name.lower())))]
-    if len(table.columns) == 3 and holds not in _HOLDS_ONE:
-        return axis, *next((_HOLDS[word] for word in words if word in _HOLDS), _HOLDS["nk"])
-    is_complex = np.iscomplexobj(table.columns[-1])
-    known = {word: names[0] for word, names in _HOLDS.items()} | _HOLDS_ONE
-    if len(table.columns) == 2 and (
-        said := [known[x] for x in words if x in known] + ["n"] * is_complex
-    ):
-        return axis, said[0]
-    if len(table.columns) == 2:
+    words = re.split(r"[\W_]", stem(PurePosixPath(path).name))[::-1]
+    phrases = [holds or "", *notes, *(f"{a} {b}" for b, a in pairwise(words)), *words]
+    said = next(filter(None, (_constant(x) for x in phrases if x.lower() != "e")), None)
+    is_pair = len(table.columns) == 3 or np.iscomplexobj(table.columns[-1])
+    if not said and (not is_pair or re.search(r"permittiv|\beps|ε", " ".join(notes))):
         raise InvalidInputError(
             f"{limits.listed([path])} does not say what it holds. Is it `n` or a `permittivity`? "
             "To send n and k apart, end the files' names in `_n` and `_k`.",
             "holds",
         )
-    return table.headings
+    names = _PAIRS[said in _PAIRS[1]] if is_pair else (said or "",)
+    axis = f"axis ({next((note for note in notes if find_unit(note)), '')})"
+    return (axis, *names)[: len(table.columns)]
 
 
 def _yaml_tables(text: str) -> list[Table]:
@@ -142,10 +144,7 @@ def _columns(table: Table, headings: tuple[str, ...]) -> list[tuple[str, Floats,
     axes = [place for place, each in enumerate(headings) if axis_heading(each) is not None]
     constants, has_unknown = [], False
     for place, (heading, column) in enumerate(zip(headings, table.columns, strict=True)):
-        bare, unit = split_heading(heading)
-        # n and k have no unit. An extinction in 1/cm is another quantity.
-        spellings = () if known_unit(unit) or place in axes else (folded(heading), folded(bare))
-        name = next((k for k, v in _NAMES.items() for s in spellings if re.fullmatch(v, s)), None)
+        name = None if place in axes else _constant(heading)
         has_unknown |= not name and place not in axes and bool(np.isfinite(column).any())
         if name and axes:
             own = max((at for at in axes if at < place), default=axes[0])

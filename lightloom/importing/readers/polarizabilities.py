@@ -55,7 +55,8 @@ def read_element_table(file: IO[bytes], findings: Findings) -> ElementTable:
             for name in names:
                 alpha_um3[(..., *ENTRY_PLACES[name])] += part * um3_per_unit * column
             continue
-        name, unit = _size_heading(heading)
+        name, unit = split_heading(re.sub(r"_m$", " (m)", heading))
+        unit = unit or "um"  # As every length of an array is.
         um_per_unit = unit_ratio(unit, "um")
         values = column.real * (um_per_unit or 1)
         if find_unit(unit) and not um_per_unit and not unit_ratio(unit, "deg"):
@@ -74,14 +75,6 @@ def read_element_table(file: IO[bytes], findings: Findings) -> ElementTable:
     limits.check_count(len(sizes), MAX_ELEMENT_PARAMETERS, "columns of sizes")
     names, units = ([*each] for each in zip(*sizes, strict=True))
     return ElementTable(names, units, np.stack([*sizes.values()], 1), alpha_um3, wavelength_um)
-
-
-def _size_heading(heading: str) -> tuple[str, str]:
-    """A size with no unit is in µm, as every length of an array is."""
-    name, unit = split_heading(heading)
-    if not unit and (suffix := re.fullmatch(r"(.+)_([nucm]?m)", name)):
-        name, unit = suffix.groups()
-    return name, re.sub("[µμ]", "u", unit) or "um"
 
 
 def _entry(heading: str) -> tuple[list[str], complex, float] | None:

@@ -12,20 +12,20 @@ import numpy as np
 
 from lightloom.importing.contract.files import Answers, Prompt, Wanted
 from lightloom.importing.readers import limits
-from lightloom.importing.readers.containers.array_files import read_arrays
+from lightloom.importing.readers.containers.array_files import Arrays, read_arrays
 from lightloom.importing.readers.containers.touchstone import is_touchstone, read_network
 from lightloom.importing.readers.containers.zips import Members, packing, unpacked
 from lightloom.importing.readers.curves import Curves, Findings, Upload
 from lightloom.importing.readers.layouts.arrays import array_curves
 from lightloom.importing.readers.layouts.conditions import by_condition
-from lightloom.importing.readers.layouts.networks import network_curves
 from lightloom.importing.readers.layouts.parts import MAX_PARTS, read_parts
 from lightloom.importing.readers.layouts.patterns import read_patterns, table_arrays
 from lightloom.importing.readers.layouts.run_folders import folder_curves, listed_runs
 from lightloom.importing.readers.layouts.tables import table_curves
 from lightloom.importing.readers.spelling.headings import stem
 from lightloom.importing.readers.sweeps.building import build_sweep
-from lightloom.importing.readers.tables.scanner import read_tables
+from lightloom.importing.readers.tables.blocks import Table
+from lightloom.importing.readers.tables.scanner import all_tables, read_sheets, read_tables
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.sweeps import Patterns, Sweep
 
@@ -96,7 +96,13 @@ def _read_all(members: Members, findings: Findings) -> list[Curves] | Patterns:
     if len(members) == 1:
         ((path, member),) = members.items()
         return _read(member, path, findings)
-    if not (runs := listed_runs(members, findings)) and (arrays := read_parts(members, findings)):
+
+    def read_part(path: str) -> Arrays | list[Table]:
+        file = members[path]
+        return read_arrays(file, "") or read_tables(file, limits.MAX_BYTES, findings)
+
+    runs = listed_runs(members, findings)
+    if not runs and (arrays := read_parts(members, read_part, findings)):
         return read_patterns(arrays, findings) or array_curves(arrays, findings)
     if sum(path.lower().endswith(".mat") for path in members) > MAX_PARTS:
         raise InvalidInputError(f"It has over {MAX_PARTS} MAT files. Save all the runs in one.")
@@ -119,8 +125,10 @@ def _read(file: IO[bytes], path: str, findings: Findings) -> list[Curves] | Patt
         raise InvalidInputError("This is a zip inside a zip, or beside other files. Unpack it.")
     if (arrays := read_arrays(file, stem(PurePosixPath(path).name))) is None:
         if not kind and is_touchstone(file, path):
-            return network_curves(read_network(file, path, findings))
-        tables = read_tables(file, limits.MAX_BYTES, findings)
-        if not (arrays := table_arrays(tables[0])):
+            return read_network(file, path, findings).curves()
+        sheets = read_sheets(file, limits.MAX_BYTES, findings)
+        tables = all_tables(sheets.values())
+        arrays = table_arrays(tables[0]) or read_parts(sheets, sheets.__getitem__, findings)
+        if not arrays:
             return table_curves(tables, findings)
     return read_patterns(arrays, findings) or array_curves(arrays, findings)

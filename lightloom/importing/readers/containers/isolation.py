@@ -34,11 +34,7 @@ def converted(
         file.seek(0)
         with (source := Path(folder, "upload")).open("wb") as copy:
             shutil.copyfileobj(file, copy)
-        status, errors = _run(program, json.dumps([str(source), most]))
-        if status is None:
-            raise InvalidInputError(
-                f"This {kind} takes over {MAX_SECONDS} s to read. Save it as CSV or NPZ."
-            )
+        status, errors = _run(program, json.dumps([str(source), most]), kind)
         if status and _TOO_LARGE.search(errors):
             raise InvalidInputError(too_large)
         if status:
@@ -47,8 +43,8 @@ def converted(
         yield source.parent
 
 
-def _run(program: str, request: str) -> tuple[int | None, str]:
-    """Return the exit status, or None if it ran out of time, and what it wrote to stderr."""
+def _run(program: str, request: str, kind: str) -> tuple[int, str]:
+    """Return the exit status, and what it wrote to stderr."""
     with subprocess.Popen(
         [sys.executable, "-P", Path(__file__).with_name(program)],
         stdin=subprocess.PIPE,
@@ -71,4 +67,4 @@ def _run(program: str, request: str) -> tuple[int | None, str]:
                 stop_if_cancelled()
         finally:
             process.kill()
-    return None, ""
+    raise InvalidInputError(f"This {kind} takes over {MAX_SECONDS} s to read. Save it as CSV.")

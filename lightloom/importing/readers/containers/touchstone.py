@@ -6,9 +6,12 @@ import warnings
 from collections.abc import Iterable
 from typing import IO, NamedTuple
 
+import numpy as np
+
 from lightloom.importing.readers import limits
 from lightloom.importing.readers.containers.text import text_chunks
-from lightloom.importing.readers.curves import Findings
+from lightloom.importing.readers.curves import Curves, Findings
+from lightloom.importing.readers.spelling.headings import noted_parameters
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.values import Complexes, Floats
 
@@ -42,6 +45,16 @@ class Network(NamedTuple):
     @property
     def frequency_hz(self) -> Floats:
         return self.frequencies * _HZ[self.unit]
+
+    def curves(self) -> list[Curves]:
+        """Return one for each S-parameter."""
+        shared = noted_parameters(self.comments)
+        run = tuple(shared), np.array([list(shared.values())])
+        return [
+            Curves(f"S({out},{lit})", self.frequencies, self.unit, self.s[None, :, row, at], *run)
+            for at, lit in enumerate(self.ports)
+            for row, out in enumerate(self.ports)
+        ]
 
 
 def is_touchstone(file: IO[bytes], filename: str) -> bool:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lightloom.importing.readers.containers.array_files import Arrays
 from lightloom.importing.readers.curves import Curves, Findings, Named, not_a_spectrum
 from lightloom.importing.readers.layouts.masks import bad_places, covers, is_mask, masked
-from lightloom.importing.readers.layouts.tables import table_curves, titled
+from lightloom.importing.readers.layouts.tables import table_curves
 from lightloom.importing.readers.limits import MAX_PARAMETERS, listed
 from lightloom.importing.readers.spelling.headings import (
     MAX_HEADING_CHARACTERS,
@@ -20,7 +20,7 @@ from lightloom.importing.readers.spelling.headings import (
     split_heading,
     unknown_name,
 )
-from lightloom.importing.readers.spelling.meanings import bare_label, read_meaning
+from lightloom.importing.readers.spelling.meanings import bare_label, read_meaning, titled
 from lightloom.importing.readers.tables.blocks import Table
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.values import Floats
@@ -80,7 +80,7 @@ def as_table(arrays: Arrays) -> tuple[Table, dict[Named, float]] | None:
     texts = {k: v for k, v in texts.items() if not re.fullmatch(f"{_NAMES}|{_UNITS}", k, re.I)}
     words = {at: each.astype(object) for at, each in enumerate(texts.values(), len(columns))}
     cells = [*columns.values(), *(np.full(rows, np.nan) for _ in texts)]
-    return Table((*columns, *texts), cells, words=words), shared
+    return Table((*columns, *texts), cells, words=words).with_columns(range(len(cells))), shared
 
 
 def array_curves(arrays: Arrays, findings: Findings) -> list[Curves]:
@@ -92,7 +92,8 @@ def array_curves(arrays: Arrays, findings: Findings) -> list[Curves]:
         curves = [each.with_parameters(found[1]) for each in table_curves([found[0]], findings)]
     else:
         curves = _matrix_curves(arrays, findings)
-    return [titled(each, "".join(_texts(arrays, "quantity")[:1])) for each in curves]
+    title = "".join(_texts(arrays, "quantity")[:1])
+    return [replace(each, label=titled(each.label, title)) for each in curves]
 
 
 def _matrix_curves(arrays: Arrays, findings: Findings) -> list[Curves]:
@@ -108,16 +109,12 @@ def _matrix_curves(arrays: Arrays, findings: Findings) -> list[Curves]:
         }
     points = axis.shape[-1] if axis is not None else None
     matrix = numbers.pop(name, None) if (name := find_array(numbers, _DESIGNS)) else None
-    responses = _responses(numbers, points, matrix, findings)
+    responses = _responses(numbers, points, matrix)
     if not responses:
         raise not_a_spectrum(
             f"no array has a row for each run along an axis. It has {shapes or 'none'}"
         )
-    vectors = {
-        name: each.real
-        for name, each in numbers.items()
-        if each.ndim == 1 and name not in responses
-    }
+    vectors = {k: v.real for k, v in numbers.items() if v.ndim == 1 and k not in responses}
 
     curves = []
     for label, written in responses.items():
@@ -148,10 +145,10 @@ def _take_axis(numbers: Arrays, findings: Findings) -> tuple[Floats | None, str]
     if not names:
         return None, ""
     axis = np.atleast_1d(numbers.pop(names[0]).real)
-    again = [name for name in names[1:] if name in numbers and numbers[name].shape == axis.shape]
-    findings.leave_out(again, "as the axis again")
-    for name in again:
-        del numbers[name]
+    for name in names[1:]:
+        if name in numbers and numbers[name].shape == axis.shape:
+            findings.leave_out([name], "as the axis again")
+            del numbers[name]
     if axis.ndim == 2 and (axis == axis[:, :1]).all():
         axis = axis.T
     if axis.ndim == 2 and (axis == axis[0]).all():
@@ -159,22 +156,13 @@ def _take_axis(numbers: Arrays, findings: Findings) -> tuple[Floats | None, str]
     return axis, axis_heading(names[0]) or split_heading(names[0])[1]
 
 
-def _responses(
-    numbers: Arrays, points: int | None, matrix: NDArray[Any] | None, findings: Findings
-) -> Arrays:
+def _responses(numbers: Arrays, points: int | None, matrix: NDArray[Any] | None) -> Arrays:
     """Return the arrays that run along the axis. A vector does so only in a file of one run."""
     fitting = {name: each for name, each in numbers.items() if not points or points in each.shape}
-    several = {
-        name: each
-        for name, each in fitting.items()
-        if each.ndim == 2 or (each.ndim > 2 and matrix is None)
-    }
+    may_nest = points and matrix is None
+    several = {k: v for k, v in fitting.items() if v.ndim == 2 or (v.ndim > 2 and may_nest)}
     if matrix is not None:
         several = {k: v for k, v in several.items() if set(v.shape) & set(matrix.shape)} or several
-    if points is None and several and not findings.answers.columns:
-        largest = max(each.size for each in several.values())
-        named = {k: v for k, v in several.items() if read_meaning(bare_label(k)).quantity}
-        return named or {name: each for name, each in several.items() if each.size == largest}
     return several or {name: each for name, each in fitting.items() if each.ndim == 1}
 
 
@@ -199,7 +187,7 @@ def _designs(
     else:
         is_by_columns = matrix is not None and matrix.shape[-1] == shape[1] != len(matrix)
         along = 0 if shape[1] in lengths and (shape[0] not in lengths or is_by_columns) else 1
-        if shape[0] == shape[1] and (matrix is None or matrix.ndim == 1):
+        if shape[0] == shape[1] and (matrix is None or len(set(matrix.shape)) == 1):
             along = int(findings.answers.runs_in != "columns")
             if not findings.answers.runs_in:
                 doubt = "It is square. Are the runs its `rows` or its `columns`?"
@@ -224,7 +212,7 @@ def _grid(
 ) -> tuple[tuple[Named, ...], Floats, int]:
     """A nested sweep has a dimension for each parameter, known by its length."""
     names = [[name for name in vectors if len(vectors[name]) == n] for n in shape if n != points]
-    if not points or len(set(shape)) < len(shape) or any(len(each) != 1 for each in names):
+    if len(set(shape)) < len(shape) or any(len(each) != 1 for each in names):
         raise InvalidInputError(
             f"The lengths of its vectors do not show what each dimension of {shape} is. "
             "Save `params` as (runs, parameters), and each response as (runs, points)."
@@ -262,10 +250,4 @@ def _on_own_axes(curves: Curves) -> list[Curves]:
             f"The axis has shape {curves.axis.shape}, and the spectra {curves.values.shape}. "
             "Give one axis, or a row for each run."
         )
-    flags = np.zeros(len(curves.axis), bool) if curves.masked is None else curves.masked
-    return [
-        replace(curves, axis=axis, values=values[None], designs=design[None], masked=flag[None])
-        for axis, values, design, flag in zip(
-            curves.axis, curves.values, curves.designs, flags, strict=True
-        )
-    ]
+    return [replace(curves.with_runs([run]), axis=axis) for run, axis in enumerate(curves.axis)]

@@ -20,7 +20,7 @@ def without_words(table: Table, findings: Findings) -> tuple[Table, dict[str, Fl
     """Return the columns of numbers, and the rows of each condition that the words give."""
     if table.skipped:
         findings.warn(f"Text between the rows is left out: {listed(table.skipped, 3)}.")
-    named = find_named(findings.answers.conditions, table.headings)
+    named = table.find(findings.answers.conditions)
     conditions: dict[str, Flags | slice] = {"": slice(None)}
     kept = []
     for place, (heading, column) in enumerate(zip(table.headings, table.columns, strict=True)):
@@ -41,13 +41,13 @@ def without_words(table: Table, findings: Findings) -> tuple[Table, dict[str, Fl
                 for name, rows in own.items()
             }
             conditions = {name: rows for name, rows in pairs.items() if rows.any()}
-        elif find_named(findings.answers.parameters, [heading]):
+        elif place in table.find(findings.answers.parameters):
             raise InvalidInputError(
                 f"{listed([heading])} has no numbers. Name it in `conditions`.", "parameters"
             )
         else:
             why = "as text that `conditions` does not name" if words else "as empty"
-            findings.leave_out([heading or f"column {place + 1}"], why)
+            findings.leave_out([table.name(place)], why)
     return table.with_columns(kept), conditions
 
 
@@ -79,19 +79,11 @@ def by_condition(curves: list[Curves], findings: Findings) -> list[Curves]:
         if not (places := find_named(findings.answers.conditions, own)):
             result.append(each)
             continue
-        kept = [place for place in range(len(own)) if place not in places]
+        varied = each.with_only([place for place in range(len(own)) if place not in places])
         numbers = number_alike(each.designs.T[places], len(each.designs))
         check_count(numbers.max() + 1, MAX_RESPONSES, "conditions")
         for number, first in enumerate(each.designs[first_rows(numbers)]):
             said = ["{0} {2:.9g} {1}".format(*each.parameters[at], first[at]) for at in places]
-            runs = numbers == number
-            result.append(
-                replace(
-                    each.with_only(kept),
-                    values=each.values[runs],
-                    designs=each.designs[runs][:, kept],
-                    condition=" ".join(" ".join([each.condition, *said]).split()),
-                    masked=None if each.masked is None else each.masked[runs],
-                )
-            )
+            condition = " ".join(" ".join([each.condition, *said]).split())
+            result.append(replace(varied.with_runs(numbers == number), condition=condition))
     return result

@@ -1,20 +1,21 @@
 """Tables with a row for each point: a spectrum, spectra side by side, or a whole sweep."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lightloom.importing.readers.curves import NOT_CHOSEN, NUMBERING, Curves, Findings
+from lightloom.importing.readers.curves import NOT_CHOSEN, NUMBERING, Curves, Findings, Named
 from lightloom.importing.readers.layouts.masks import bad_places, is_mask, masked
 from lightloom.importing.readers.limits import MAX_PARAMETERS, MAX_RESPONSES, check_count
 from lightloom.importing.readers.numerics import first_rows, is_monotonic, number_alike
 from lightloom.importing.readers.spelling.headings import (
     assignments,
     axis_heading,
-    find_named,
     is_numbering,
     split_heading,
     unique_labels,
@@ -31,19 +32,20 @@ _PARAMETER_FILL = 0.75
 _SHARED_FILL = 0.85
 # Above this share, rows that repeat a point are not a few reruns but an unseen parameter.
 _MOST_REPEATS = 0.1
+_Label = tuple[str, tuple[tuple[Named, float], ...]]
 
 
 def read_long(table: Table, axes: list[int], findings: Findings) -> list[Curves]:
     """`axes` are the columns that could be the axis."""
     width = len(table.columns)
-    repeats = [a for a in axes if table.headings[a] == table.headings[axes[0]]]
-    if len(repeats) > 1:  # A spectrometer gives each sample an axis of its own.
-        before = repeats[-1] == width - 1 and repeats[0] > 0
-        edges = [0, *(a + 1 for a in repeats)] if before else [*repeats, width]
+    if len(own := _own_axes(table, axes)) > 1:
+        is_after = own[-1] == width - 1 and own[0] > 0  # Each axis follows its values.
+        edges = [0, *(axis + 1 for axis in own)] if is_after else [*own, width]
         return [
             replace(curves, sample=" ".join(filter(None, table.groups[start:stop])))
-            for axis, start, stop in zip(repeats, edges, edges[1:], strict=False)
-            for curves in _read(table, axis, [c for c in range(start, stop) if c != axis], findings)
+            for axis, start, stop in zip(own, edges, edges[1:], strict=False)
+            for others in [sorted({*range(edges[0]), *range(start, stop)} - {axis})]
+            for curves in _read(table, axis, others, findings)
         ]
     if len(axes) > 1:  # Drop the columns that only say the axis again, as COMSOL's do.
         counts = {each: _count([table.columns[each]]) for each in axes}
@@ -53,10 +55,19 @@ def read_long(table: Table, axes: list[int], findings: Findings) -> list[Curves]
             for each in axes
             if _count([table.columns[each], table.columns[axis]]) < 1.5 * counts[each]
         ]
-    findings.leave_out(
-        (table.headings[each] for each in axes[1:] if each != axes[0]), "as the axis again"
-    )
+    findings.leave_out((table.name(at) for at in axes if at != axes[0]), "as the axis again")
     return _read(table, axes[0], sorted(set(range(width)) - set(axes)), findings)
+
+
+def _own_axes(table: Table, axes: list[int]) -> list[int]:
+    """Spectra side by side each have an axis: under the same heading, or between two responses."""
+    names = [re.sub(r"\.\d+$", "", each) for each in table.headings]  # As pandas numbers them.
+    optical = [read_meaning(bare_label(each)).is_optical for each in names if axes[1:]]
+    return axes[:1] + [
+        axis
+        for before, axis in pairwise(axes)
+        if names[axis] == names[axes[0]] or (any(optical[before:axis]) and any(optical[axis:]))
+    ]
 
 
 def _count(columns: list[NDArray[Any]]) -> int:
@@ -71,10 +82,10 @@ def _read(table: Table, axis_column: int, others: list[int], findings: Findings)
     others = sorted(set(others) - set(masks))
     points = np.arange(len(axis)) if is_one_run else number_alike([axis], len(axis))
     splitting, responses = _roles(table, others, axis, points, findings)
-    named = tuple(split_heading(headings[each] or f"column {each + 1}") for each in splitting)
+    named = tuple(split_heading(table.name(each)) for each in splitting)
 
     if is_one_run and not splitting:
-        parts: list[tuple[Floats, Indices | None, Indices]] = [(axis, None, np.zeros(1, np.intp))]
+        parts = [(axis, np.arange(len(axis))[None], np.zeros(1, np.intp))]
     else:
         keys = [columns[each].real for each in splitting]
         parts = list(_runs(axis, points, keys, [columns[each] for each in responses], findings))
@@ -92,15 +103,10 @@ def _read(table: Table, axis_column: int, others: list[int], findings: Findings)
     return curves
 
 
-def _gathered(column: NDArray[Any], rows: Indices | None) -> NDArray[Any]:
-    if rows is None:
-        return column[None]
+def _gathered(column: NDArray[Any], rows: Indices) -> NDArray[Any]:
     values = column[rows]
     values[rows < 0] = np.nan
     return values
-
-
-_Label = tuple[str, tuple[tuple[tuple[str, str], float], ...]]
 
 
 def _labels(table: Table, responses: list[int], findings: Findings) -> dict[_Label, int]:
@@ -129,8 +135,8 @@ def _roles(
     names = [each for each in others if "=" not in headings[each]]
     count = sum(not headings[each] or not read_number(headings[each]) for each in names)
     check_count(count, MAX_PARAMETERS + MAX_RESPONSES, "parameters and responses")
-    chosen = [each for each in find_named(answers.columns, headings) if each in others]
-    given = find_named(answers.parameters + answers.conditions, headings)
+    chosen = [each for each in table.find(answers.columns) if each in others]
+    given = table.find(answers.parameters + answers.conditions)
     splitting = [
         each
         for each in others
@@ -141,12 +147,10 @@ def _roles(
     responses = sorted(set(others) - set(splitting))
     if any(headings[each] for each in responses):
         counts = [at for at in responses if is_numbering(headings[at], table.columns[at])]
-        findings.leave_out((headings[each] or f"column {each + 1}" for each in counts), NUMBERING)
+        findings.leave_out(map(table.name, counts), NUMBERING)
         responses = [each for each in responses if each not in counts] or responses
-    unchosen = (
-        headings[at] or f"column {at + 1}" for at in responses if chosen and at not in chosen
-    )
-    findings.leave_out(unchosen, NOT_CHOSEN)
+    unchosen = [at for at in responses if chosen and at not in chosen]
+    findings.leave_out(map(table.name, unchosen), NOT_CHOSEN)
     check_count(len(splitting), MAX_PARAMETERS, "parameters")
     if not responses:
         return splitting[:-1], splitting[-1:]

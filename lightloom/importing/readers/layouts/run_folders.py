@@ -16,8 +16,8 @@ from lightloom.importing.readers.containers.workbooks import texts
 from lightloom.importing.readers.containers.zips import Members
 from lightloom.importing.readers.curves import Curves, Findings, Named
 from lightloom.importing.readers.layouts.conditions import without_words
-from lightloom.importing.readers.layouts.tables import titled
 from lightloom.importing.readers.spelling.headings import assignments, is_index, split_heading, stem
+from lightloom.importing.readers.spelling.meanings import titled, titled_quantity
 from lightloom.importing.readers.spelling.numbers import folded
 from lightloom.importing.readers.tables.blocks import Table
 from lightloom.importing.readers.tables.scanner import scan_tables
@@ -80,9 +80,10 @@ def folder_curves(
 
 
 def _placed(curves: Curves, path: str, run: Run) -> Curves:
-    """The table outranks the file. A name such as run1_TE or run1/R.txt adds to the label."""
-    word = re.split(r"[\W_]", stem(path))[-1]
-    curves = titled(curves, word) if len(word) > 1 or word in ("R", "T") else curves
+    """The table outranks the file. A path such as run1_TE, TE/run1 or run1/R adds to the label."""
+    for word in (re.split(r"[\W_]", stem(path))[-1], *PurePosixPath(path).parts[:-1]):
+        if title := titled_quantity(word.upper() if len(word) == 2 else word):
+            curves = replace(curves, label=titled(curves.label, title))
     given = {name for name, _ in run.parameters}
     kept = [place for place, (name, _) in enumerate(curves.parameters) if name not in given]
     curves = curves.with_only(kept).with_parameters(run.parameters)
@@ -162,15 +163,9 @@ def _runs(table: Table, files: _FileIndex, findings: Findings) -> list[Run]:
     said = np.full(rows, "", object)
     for condition, own in conditions.items():
         said[own] = condition
-    return [
-        Run(
-            list(dict.fromkeys(path for column in naming for path in listing[column][row])),
-            {
-                named: cells[row].real
-                for named, cells in columns.items()
-                if not np.isnan(cells[row])
-            },
-            said[row],
-        )
-        for row in range(rows)
-    ]
+    runs = []
+    for row in range(rows):
+        paths = dict.fromkeys(path for column in naming for path in listing[column][row])
+        given = {k: cells[row].real for k, cells in columns.items() if not np.isnan(cells[row])}
+        runs.append(Run(list(paths), given, said[row]))
+    return runs

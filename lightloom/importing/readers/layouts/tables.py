@@ -13,15 +13,13 @@ from lightloom.importing.readers.limits import listed
 from lightloom.importing.readers.numerics import is_monotonic
 from lightloom.importing.readers.spelling.headings import (
     axis_heading,
-    find_named,
     is_angle,
     is_axis,
     noted_parameters,
     split_heading,
     unknown_name,
 )
-from lightloom.importing.readers.spelling.meanings import read_meaning, titled_quantity
-from lightloom.importing.readers.spelling.numbers import folded
+from lightloom.importing.readers.spelling.meanings import read_meaning, titled
 from lightloom.importing.readers.tables.blocks import Table
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.units import find_unit, unit_name
@@ -29,28 +27,21 @@ from lightloom.problems.units import find_unit, unit_name
 
 def table_curves(tables: list[Table], findings: Findings) -> list[Curves]:
     curves: list[Curves] = []
-    previous = None
+    previous: tuple[str, ...] = ()
     for table in described(tables, findings):
-        if previous and not any(table.headings) and len(table.columns) == len(previous.columns):
-            table = replace(table, headings=previous.headings)
-        previous = table
-        noted = noted_parameters(table.notes)
-        title = next(filter(None, map(titled_quantity, reversed(table.notes))), "")
+        noted, title = noted_parameters(table.notes), table.title
+        # A table with no header goes on from the one before, unless its title names a quantity.
+        if not any(table.headings) and len(table.columns) == len(previous):
+            kept = 1 if read_meaning(title).quantity else len(previous)
+            table = replace(table, headings=previous[:kept] + table.headings[kept:])
+        previous = table.headings
         numbers, conditions = without_words(table, findings)
         for condition, rows in conditions.items():
             part = replace(numbers, columns=[column[rows] for column in numbers.columns])
-            curves += [
-                replace(titled(each, title), condition=condition).with_parameters(noted)
-                for each in _read(part, findings)
-            ]
+            for each in _read(part, findings):
+                each = replace(each, label=titled(each.label, title), condition=condition)
+                curves.append(each.with_parameters(noted))
     return curves
-
-
-def titled(curves: Curves, title: str) -> Curves:
-    """Add a title's quantity or polarization to a label that lacks one."""
-    own, said = read_meaning(curves.label), read_meaning(title)
-    is_new = (said.polarization and not own.polarization) or (said.quantity and not own.quantity)
-    return replace(curves, label=f"{title} {curves.label}".strip()) if is_new else curves
 
 
 def _read(table: Table, findings: Findings) -> list[Curves]:
@@ -63,10 +54,10 @@ def _read(table: Table, findings: Findings) -> list[Curves]:
         axis = findings.missing_axis(values.size)
         return [Curves(headings[0] * (len(headings) == 1), axis, "", values, (), np.empty((1, 0)))]
     if name := answers.axis_column:
-        if not (axes := find_named([name], headings)):
+        if not (axes := table.find([name])):
             raise unknown_name(name, headings, "axis_column")
         return read_long(table, axes, findings)
-    named = find_named(answers.parameters + answers.conditions, headings)
+    named = table.find(answers.parameters + answers.conditions)
     spectral = [at for at, heading in enumerate(headings) if axis_heading(heading) is not None]
     axes = [place for place in spectral if _varies(table, place)]
     points = find_points(table) if len(headings) > 2 or not axes else {}
@@ -85,16 +76,16 @@ def _read(table: Table, findings: Findings) -> list[Curves]:
     angles = [at for at, heading in enumerate(headings) if is_angle(heading) and at not in named]
     if angles := [place for place in angles if _varies(table, place)]:
         return read_long(table, angles[:1], findings)
-    name, unit = map(folded, split_heading(headings[0]))
-    if not name or (name == "x" and not unit and folded(headings[1]) in ("y", "r", "t", "a")):
-        if len(headings) == 2 or is_monotonic(table.columns[0].real):
-            return read_long(table, [0], findings)
-        if not any(headings):
-            raise InvalidInputError(
-                f"Its {len(headings)} columns have no header. Add one, or give the axis's column "
-                "number in `axis_column`."
-            )
-    is_pair = len(headings) == 2 and is_monotonic(table.columns[0].real)
+    name, unit = split_heading(headings[0])
+    is_ordered = is_monotonic(table.columns[0].real)
+    if not name and (is_ordered or len(headings) == 2):
+        return read_long(table, [0], findings)
+    if not any(headings):
+        raise InvalidInputError(
+            f"Its {len(headings)} columns have no header. Add one, or give the axis's column "
+            "number in `axis_column`."
+        )
+    is_pair = len(headings) == 2 and is_ordered
     if is_pair and not spectral and (not unit or (find_unit(unit) and answers.axis_unit)):
         if answers.axis_unit:
             findings.warn(f"{listed(headings)} is read as a header, and the first as the axis.")

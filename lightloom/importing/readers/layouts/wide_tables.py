@@ -14,7 +14,6 @@ from lightloom.importing.readers.spelling.headings import (
     MAX_HEADING_CHARACTERS,
     assignments,
     axis_heading,
-    find_named,
     split_heading,
     unique_labels,
 )
@@ -28,7 +27,6 @@ from lightloom.importing.readers.spelling.numbers import NUMBER, folded, plain, 
 from lightloom.importing.readers.tables.blocks import Table
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.units import find_unit, is_length, unit_name
-from lightloom.problems.values import Floats
 
 # 400, 400 nm, TE 400 nm, A_400, R(400 nm), 400nm TE and 400 (%).
 _POINT = re.compile(
@@ -57,7 +55,7 @@ def find_points(table: Table) -> dict[int, Point]:
     """Return the columns that are points. `h1 (nm)` and `h2 (nm)` only look like them."""
     by_label: dict[str, dict[int, Point]] = defaultdict(dict)
     for column, heading in enumerate(table.headings):
-        if point := _read_point(heading):
+        if point := _read_point(heading, table.decimal):
             by_label[folded(point.label)][column] = point
     series = [
         {column: point._replace(is_numbered=is_numbered) for column, point in points.items()}
@@ -102,7 +100,7 @@ def _is_numbered(points: list[Point]) -> bool:
     return places[0].is_integer() and (is_counting or (not is_response and places[-1] < 10))
 
 
-def _read_point(heading: str) -> Point | None:
+def _read_point(heading: str, decimal: str) -> Point | None:
     own_form = _OWN_POINT.fullmatch(heading[:MAX_HEADING_CHARACTERS])
     if own_form and is_stated(own_form[1]):
         return Point(own_form[1], float(own_form[2].replace(",", ".")), own_form[3])
@@ -122,8 +120,8 @@ def _read_point(heading: str) -> Point | None:
         before, sign = re.sub(r"( at)?[ _]?-$", "", before), -1
     if (own := axis_heading(before)) is not None:
         before, unit = "", unit or own
-    number = read_number(match["place"], ".") if "," not in match["place"] else None
-    place = number.value.real if number else float(match["place"].replace(",", "."))
+    number = read_number(match["place"], decimal if "," in match["place"] else ".")
+    place = number.value.real if number else np.nan
     label = bare_label(f"{before} {after.strip(' _')}")
     return Point(label, sign * place, unit) if before or not after or unit or "%" in after else None
 
@@ -144,7 +142,12 @@ def read_wide(table: Table, points: dict[int, Point], findings: Findings) -> lis
                 f"Column {column + 1} is headed {listed([heading])}, which names neither a "
                 "parameter nor a point like the others. Correct the heading, or remove the column."
             )
-    series = {}
+    masks = [each for each in others if is_mask(table.headings[each], table.columns[each])]
+    kept = [each for each in others if each not in masks]
+    parameters = tuple(split_heading(table.headings[column]) for column in kept)
+    designs = np.array([table.columns[each].real for each in kept]).T
+    designs = designs.reshape(len(table.columns[0]), len(kept))
+    curves = []
     for (label, unit, shared), columns in _series(table, points).items():
         axis = np.array([points[column].place for column in columns])
         if points[columns[0]].is_numbered:
@@ -154,63 +157,6 @@ def read_wide(table: Table, points: dict[int, Point], findings: Findings) -> lis
                 "Several columns stand for the same point. "
                 "Name each response in its headings, as in `TE 400 nm` and `TM 400 nm`."
             )
-        series[label, unit, shared] = axis, columns
-    return _curves(table, others, series, findings)
-
-
-def read_library(table: Table, axes: list[int], findings: Findings) -> list[Curves]:
-    """Read runs at a single point, which any of the constant columns `axes` gives."""
-    headings, answers = table.headings, findings.answers
-    named = find_named(answers.parameters + answers.conditions, headings)
-    others = [column for column in range(len(headings)) if column not in axes]
-    optical = [at for at in others if at not in named and _may_be_response(table, at)]
-    # Beside a power, `t` is a thickness. With none, it may be one, and so may `amplitude`.
-    letters = [at for at in optical if may_be_size(headings[at]) and headings[at].islower()]
-    letters += [at for at in others if read_meaning(headings[at]).scale and at not in optical]
-    optical = [at for at in optical if at not in letters]
-    has_power = any(read_meaning(bare_label(headings[at])).part != "phase" for at in optical)
-    responses = find_named(answers.columns, headings)
-    if not responses and (not optical or (letters and not has_power)):
-        choices = [headings[each] for each in others]
-        findings.ask("columns", f"Which of {listed(choices)} are the responses to read?", choices)
-    responses = responses or optical or others[-1:]
-    # What follows the responses may be another result, unless it is a size.
-    last = max(responses) if others and others[0] < min(responses) else len(headings)
-    results = [at for at in others if at > last and not find_unit(split_heading(headings[at])[1])]
-    results = [at for at in results if not is_mask(headings[at], table.columns[at])]
-    rest = sorted({*optical, *results} - {*responses, *named})
-    findings.leave_out((headings[at] for at in rest), f"{NOT_CHOSEN} or `parameters`")
-    findings.leave_out((headings[at] for at in axes[1:]), "as the axis again")
-    axis = table.columns[axes[0]].real if axes else findings.missing_axis(1)
-    point, unit = np.fmax.reduce(axis, keepdims=True), axes and axis_heading(headings[axes[0]])
-    labels = unique_labels([headings[at] for at in responses], responses)
-    series: dict[_Series, tuple[Floats, list[int]]] = {
-        (bare_label(label), unit or "", ()): (point, [at])
-        for label, at in zip(labels, responses, strict=True)
-    }
-    return _curves(table, [at for at in others if at not in (*responses, *rest)], series, findings)
-
-
-def _may_be_response(table: Table, column: int) -> bool:
-    heading = table.headings[column]
-    is_size = may_be_size(heading) and np.nanmedian(table.columns[column].real) > 2
-    return read_meaning(bare_label(heading)).is_optical and not is_size
-
-
-def _curves(
-    table: Table,
-    others: list[int],
-    series: dict[_Series, tuple[Floats, list[int]]],
-    findings: Findings,
-) -> list[Curves]:
-    """Each of the `series` has its axis and its columns. The `others` are parameters or masks."""
-    masks = [each for each in others if is_mask(table.headings[each], table.columns[each])]
-    kept = [each for each in others if each not in masks]
-    parameters = tuple(split_heading(table.headings[column]) for column in kept)
-    designs = np.array([table.columns[each].real for each in kept]).T
-    designs = designs.reshape(len(table.columns[0]), len(kept))
-    curves = []
-    for (label, unit, shared), (axis, columns) in series.items():
         values = np.stack([table.columns[column] for column in columns], axis=1)
         each = Curves(label, axis, unit, values, parameters, designs)
         for mask in masks:
@@ -218,6 +164,46 @@ def _curves(
             each = masked(each, bad[:, None])
         curves.append(each.with_parameters(dict(shared)))
     return curves
+
+
+def read_library(table: Table, axes: list[int], findings: Findings) -> list[Curves]:
+    """Read a wide table of a single point, which any of the constant columns `axes` gives."""
+    headings, answers = table.headings, findings.answers
+    named = table.find(answers.parameters + answers.conditions)
+    others = [column for column in range(len(headings)) if column not in axes]
+    optical = [at for at in others if at not in named and _may_be_response(table, at)]
+    # Beside a power, `t` is a thickness. With none, it may be one, and so may `amplitude`.
+    letters = [at for at in optical if may_be_size(headings[at]) and headings[at].islower()]
+    letters += [at for at in others if read_meaning(headings[at]).scale and at not in optical]
+    optical = [at for at in optical if at not in letters]
+    has_power = any(read_meaning(bare_label(headings[at])).part != "phase" for at in optical)
+    # Among the parameters, `R` may be a radius.
+    sizes = [at for at in others if at not in optical and at < max(optical, default=0)]
+    radii = [at for at in optical if may_be_size(headings[at]) and at <= max(others[:1] + sizes)]
+    responses = table.find(answers.columns)
+    if not responses and (not optical or radii or (letters and not has_power)):
+        choices = [headings[each] for each in others]
+        findings.ask("columns", f"Which of {listed(choices)} are the responses to read?", choices)
+    responses = responses or optical or others[-1:]
+    # What follows the responses may be another result, unless it is a size.
+    last = max(responses) if others and others[0] < min(responses) else len(headings)
+    results = [at for at in others if at > last and not find_unit(split_heading(headings[at])[1])]
+    results = [at for at in results if not is_mask(headings[at], table.columns[at])]
+    rest = sorted({*optical, *results} - {*responses, *named, *radii})
+    findings.leave_out((headings[at] for at in rest), f"{NOT_CHOSEN} or `parameters`")
+    findings.leave_out((headings[at] for at in axes[1:]), "as the axis again")
+    place = np.fmax.reduce(table.columns[axes[0]].real if axes else findings.missing_axis(1))
+    unit = (axes and axis_heading(headings[axes[0]])) or ""
+    labels = unique_labels([headings[at] for at in responses], responses)
+    kept = [at for at in others if at not in (*responses, *rest)]
+    points = {at: Point(bare_label(x), place, unit) for at, x in enumerate(labels, len(kept))}
+    return read_wide(table.with_columns([*kept, *responses]), points, findings)
+
+
+def _may_be_response(table: Table, column: int) -> bool:
+    heading = table.headings[column]
+    is_size = may_be_size(heading) and np.nanmedian(table.columns[column].real) > 2
+    return read_meaning(bare_label(heading)).is_optical and not is_size
 
 
 def _series(table: Table, points: dict[int, Point]) -> dict[_Series, list[int]]:

@@ -20,11 +20,13 @@ _BRACKETED = re.compile(r"(.*?)( ?)[(\[]([^()\[\]]*)[)\]](, .*)?")
 _SUFFIXED = re.compile(r"(.+?)(?: in | ?[/,] ?|[ _])([^ /,_]+|1/\w+|rad/s)")
 _ASSIGNMENT = re.compile(
     rf"(?<![^\W_])([^\W\d_]\w{{0,40}}) ?= ?'?({NUMBER})"
-    r" ?\[?([a-zμ°]{0,8})\]?'?(?=$|[\s,;_)}\]\"])",
+    r" ?\[?([a-zμ°]{0,8})\]?'?(?=$|[\s,;)}\]\"]|_(?!\d))",
     re.I,
 )
 # A line of nothing but `w=80`, perhaps in a comment or in CST's braces.
-_AROUND_PARAMETERS = re.compile(r"[\W_]*((parameters?|params|run \d+|variation)\W.*)?", re.I)
+_AROUND_PARAMETERS = re.compile(
+    r"[\W_]*((parameters?|params|run \d+|variation)\W.*|pol\w* ?= ?t[em]\W*)?", re.I
+)
 _AXIS = re.compile(
     r"(\w+\.)?((vacuum|free.?space|photon) ?_?)?"
     r"(wave( ?_?(length|number)s?)?|wellenl(ä|ae)nge|lambdas?|lam|lda|λ|wls?|wvl"
@@ -41,7 +43,8 @@ _INDEX = re.compile(
 def split_heading(text: str) -> tuple[str, str]:
     """Return the name and unit of `w (nm)`, `w [nm]`, `w / nm` or `w_nm`. No unit gives ""."""
     text = plain(text[:MAX_HEADING_CHARACTERS]).removeprefix("'")
-    text = re.sub(r" nm\.$", " nm", text)  # As Shimadzu writes it.
+    # Shimadzu ends `nm` with a point, and pandas numbers a heading that comes again.
+    text = re.sub(r"(?<= nm)\.$|(?<=[)\]])\.\d+$", "", text)
     name, unit = text, ""
     if (match := _BRACKETED.fullmatch(text)) and (match[2] or known_unit(match[3])):
         name, unit = match[1] + (match[4] or ""), match[3].strip()
@@ -49,11 +52,7 @@ def split_heading(text: str) -> tuple[str, str]:
         name, unit = match[1], match[2]
     elif match := re.fullmatch(r"(.+) / (m)|(wavelengths?|lambda)[_/ ](m)", text, re.I):
         name, unit = match[1] or match[3], match[2] or match[4]
-    return name.strip(), "" if unit in ("1", "-") else _spelled(unit)
-
-
-def _spelled(unit: str) -> str:
-    return unit_name(unit) or unit
+    return name.strip(), "" if unit in ("1", "-") else unit_name(unit) or unit
 
 
 def assignments(text: str) -> tuple[dict[tuple[str, str], float], str]:
@@ -64,7 +63,8 @@ def assignments(text: str) -> tuple[dict[tuple[str, str], float], str]:
 
     def take(match: re.Match[str]) -> str:
         has_unit = known_unit(match[3])
-        found[match[1], _spelled(match[3]) * has_unit] = float(match[2].replace(",", "."))
+        unit = unit_name(match[3]) or match[3] * has_unit
+        found[match[1], unit] = float(match[2].replace(",", "."))
         return "" if has_unit else match[3]
 
     rest = _ASSIGNMENT.sub(take, plain(text))
@@ -88,6 +88,8 @@ def axis_heading(heading: str) -> str | None:
         name, unit = "", name
     if (known := find_unit(unit)) and known.base == "deg":
         return None
+    if _AXIS.fullmatch(folded(name)) and re.search(r"[*/^×]", name):
+        return heading  # `freq/1e12 (Hz)` is not in Hz, so its unit is a question.
     is_frequency = not is_length(unit) and folded(name) in ("f", "e", "nu", "x")
     return unit if (known and (not name or is_frequency)) or _AXIS.fullmatch(folded(name)) else None
 
@@ -127,19 +129,21 @@ def is_numbering(heading: str, column: Floats) -> bool:
     return folded(heading) not in ("id", "index") or not len(steps) or bool(np.median(steps) == 1)
 
 
-def find_named(names: Sequence[str], headings: Sequence[str]) -> list[int]:
+def find_named(
+    names: Sequence[str], headings: Sequence[str], numbers: Sequence[int] = ()
+) -> list[int]:
     """Return where each name stands, by its heading with or without the unit, or its number."""
     places: list[int] = []
     for name in names:
-        found = [place for place, each in enumerate(headings) if each == name]
-        found = found or [place for place, each in enumerate(headings) if is_named(each, name)]
-        if not found and name.isdecimal() and len(name) < 9 and 0 < int(name) <= len(headings):
-            found = [int(name) - 1]
-        places += found or (find_named(name.split(","), headings) if "," in name else [])
+        found = [at for at, each in enumerate(headings) if each == name]
+        found = found or [at for at, each in enumerate(headings) if _is_named(each, name)]
+        own = numbers or range(1, len(headings) + 1)
+        found = found or [at for at, number in enumerate(own) if str(number) == name]
+        places += found or (find_named(name.split(","), headings, own) if "," in name else [])
     return places
 
 
-def is_named(heading: str, name: str) -> bool:
+def _is_named(heading: str, name: str) -> bool:
     return folded(plain(name)) in (folded(plain(heading)), folded(split_heading(heading)[0]))
 
 

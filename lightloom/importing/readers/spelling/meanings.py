@@ -154,6 +154,8 @@ def read_meaning(label: str) -> Meaning:
     # |r| is an amplitude, but solvers also write a power as its `Magnitude`.
     is_amplitude = networks or parts or "amplitude" in words or re.search(r"[|(][rt]\b", label)
     scale = next(iter(scales), "amplitude" if is_amplitude and (forms or networks) else None)
+    is_doubtful = rest and (named or parts or re.search(r"\b[rt]\d*\b", " ".join(rest)))
+    is_squared_power = "squared" in words and "amplitude" not in forms and not networks
     meaning = Meaning(
         next(iter(quantities), None),
         next((POLARIZATIONS[word] for word in words if word in POLARIZATIONS), ""),
@@ -161,7 +163,7 @@ def read_meaning(label: str) -> Meaning:
         part="".join(parts),
         scale=cast(Scale | None, scale),
         words=(*words, *forms),
-        is_sure=not (rest and (named or parts or re.search(r"\b[rt]\d*\b", " ".join(rest)))),
+        is_sure=not is_doubtful and not is_squared_power,
     )
     if networks:
         meaning = _s_parameter(networks[0], meaning)
@@ -184,8 +186,19 @@ def _s_parameter(match: re.Match[str], meaning: Meaning) -> Meaning:
     )
 
 
+def titled(label: str, title: str) -> str:
+    """Add a title's quantity, polarization or scale to a label that lacks one."""
+    own, said = read_meaning(label), read_meaning(title)
+    if (said.polarization and not own.polarization) or (said.quantity and not own.quantity):
+        return f"{title} {label}".strip()
+    is_scaled = said.scale in ("percent", "dB") and said.quantity == own.quantity
+    return f"{label} ({said.scale})" if label and is_scaled and not own.scale else label
+
+
 def titled_quantity(line: str) -> str:
     """Return the label in a line that only names a quantity, such as `Reflectance (%)`."""
+    if stated := re.search(r"\bpol[a-z]{0,9} ?= ?(T[EM])\b", line, re.I):
+        return stated[1].upper()
     label = line.strip("#!\t ,;\"'").removeprefix("% ")
     if len(label) > 40 or (len(label) == 1 and label not in "RT"):
         return ""

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from lightloom.importing.readers.limits import MAX_COLUMNS, MAX_VALUES, check_count, listed
 from lightloom.importing.readers.numerics import is_monotonic
-from lightloom.importing.readers.spelling.headings import split_heading
+from lightloom.importing.readers.spelling.headings import find_named, split_heading
+from lightloom.importing.readers.spelling.meanings import titled_quantity
 from lightloom.importing.readers.spelling.numbers import NUMBER, read_number
 from lightloom.importing.readers.tables.dialects import Dialect
 from lightloom.importing.readers.tables.headers import Header, find_header
@@ -27,6 +28,7 @@ class Table:
     `headings` are as written, or "" without a header. They gain a unit that stands in a second
     row or in the cells. `notes` are the lines above, and `groups` the cells above the headings.
     `words` has the cells of a column that are no numbers. `skipped` has the text between the rows.
+    `numbers` count the columns as the file has them, from 1.
     """
 
     headings: tuple[str, ...]
@@ -36,6 +38,18 @@ class Table:
     words: dict[int, Texts] = field(default_factory=dict)
     skipped: tuple[str, ...] = ()
     is_narrow: bool = False
+    numbers: tuple[int, ...] = ()
+    decimal: str = "."
+
+    @property
+    def title(self) -> str:
+        return next(filter(None, map(titled_quantity, reversed(self.notes))), "")
+
+    def name(self, place: int) -> str:
+        return self.headings[place] or f"column {self.numbers[place]}"
+
+    def find(self, names: Sequence[str]) -> list[int]:
+        return find_named(names, self.headings, self.numbers)
 
     def check_unbroken(self) -> None:
         """Text between the rows may be a damaged row, or the title of another table."""
@@ -48,6 +62,7 @@ class Table:
             self,
             headings=tuple(self.headings[place] for place in kept),
             columns=[self.columns[place] for place in kept],
+            numbers=tuple(self.numbers[place] if self.numbers else place + 1 for place in kept),
             groups=tuple(self.groups[place] for place in kept) if self.groups else (),
             words={new: self.words[old] for new, old in enumerate(kept) if old in self.words},
         )
@@ -124,6 +139,8 @@ class Block:
             filled = (np.isfinite(part.values[:, :9]).any(1) for part in self._parts[:9])
             numeric = {place for each in filled for place in np.flatnonzero(each).tolist()}
             return any(place >= self.width or place in numeric for place in self.first.words)
+        if self.first.is_in_one_unit and not self._parts[0].texts:  # Such as `400 nm,500 nm`.
+            return is_monotonic(self.first.values.real) and not above
         points = self.first.values[1:].real
         is_axis = is_monotonic(points) if len(points) > 2 else points.tolist() == [0, 1]
         return is_axis and not self.first.cells[0].strip() and not above
@@ -158,9 +175,8 @@ class Block:
             if any(own[is_gap]):
                 words[place] = own if is_gap.all() else np.where(is_gap, own, "")
                 is_used[place] |= all(own)
-        table = Table(
-            tuple(headings), columns, tuple(notes), tuple(groups), words, tuple(self.skipped)
-        )
+        table = Table(tuple(headings), columns, tuple(notes), tuple(groups), words)
+        table = replace(table, skipped=tuple(self.skipped), decimal=self._dialect.decimal)
         return table.with_columns([at for at in range(self.width) if names[at] or is_used[at]])
 
     def _texts(self) -> dict[int, Texts]:

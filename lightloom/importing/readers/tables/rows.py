@@ -46,6 +46,7 @@ class Row:
         self.words: dict[int, str] = (
             {} if texts is None else {n: texts[n] for n in gaps if texts[n]}
         )
+        self.is_in_one_unit = texts is not None and not gaps and len(set(texts)) == 1
         self.numbers = len(self.cells) - len(gaps)
 
     @property

@@ -168,15 +168,21 @@ def scan_tables(chunks: Iterable[str], title: str = "") -> list[Table]:
     return [replace(table, is_narrow=True) for table in tables]
 
 
+def read_sheets(file: IO[bytes], most_bytes: int, findings: Findings) -> dict[str, list[Table]]:
+    """Return the tables of a text file or a workbook, by the title of each sheet that has any."""
+    sheets: dict[str, list[Table]] = {}
+    for title, chunks in texts(file, most_bytes, findings):
+        if tables := scan_tables(chunks, title):
+            sheets.setdefault(title, []).extend(tables)
+    return sheets
+
+
 def read_tables(file: IO[bytes], most_bytes: int, findings: Findings) -> list[Table]:
-    """Return the tables in a text file or a workbook. Its content shows which it is."""
-    return sheet_tables(texts(file, most_bytes, findings))
+    return all_tables(read_sheets(file, most_bytes, findings).values())
 
 
-def sheet_tables(sheets: Iterable[tuple[str, Iterable[str]]]) -> list[Table]:
-    """Return the tables of some titled texts, and refuse them if they have none."""
-    tables = [table for title, chunks in sheets for table in scan_tables(chunks, title)]
-    if not tables:
+def all_tables(sheets: Iterable[list[Table]]) -> list[Table]:
+    if not (tables := list(chain(*sheets))):
         raise InvalidInputError(
             "It has no rows of numbers. Send the solver's or the instrument's export as text or "
             "CSV, xlsx, Touchstone, JCAMP-DX, NPZ or MAT."
