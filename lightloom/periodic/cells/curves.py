@@ -63,8 +63,7 @@ class Curves:
             count += len(wall)
         radii = np.minimum(radii, radii[0])
         earliest = (abs(radii[:, None] - radii) < TOUCHING).argmax(0)
-        radii, pieces = (np.take_along_axis(each, earliest, 0) for each in (radii, pieces))
-        order = radii.argsort(0)
+        order = np.take_along_axis(earliest, np.take_along_axis(radii, earliest, 0).argsort(0), 0)
         return np.take_along_axis(radii, order, 0), np.take_along_axis(pieces, order, 0)
 
     def side_from(self, point: complex, direction: complex) -> complex:
