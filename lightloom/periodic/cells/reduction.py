@@ -19,6 +19,8 @@ from lightloom.periodic.cells.spaces import Space, SymmetryClass
 from lightloom.periodic.cells.waves import CellWaves, orthonormal
 
 MOST_SNAPSHOTS = 300  # So many are reduced at a time.
+# Tilted light has an E_z, which steps sharply at a metal's wall and needs weaker components.
+TILTED_METAL = 0.1
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ def reduced_basis(
 
     # An error counts by its energy, which is far greater in a metal.
     space, k = found.space, probe.k_per_nm * waves.unit_nm
+    if lighting.is_tilted and (probe.eps.real < 0).any():
+        weakest *= TILTED_METAL
     weights = waves.division.largest_in_blocks(np.abs(probe.eps))
 
     def scalar_energy(fields: Matrix) -> Matrix:
