@@ -9,20 +9,22 @@ import { chart } from "../plots/chart.js";
 import { colour } from "../plots/colours.js";
 import { roomy } from "../plots/scales.js";
 import { button } from "../shared/fields.js";
-import { nameOf, words } from "../shared/format.js";
+import { nameOf, number, withUnit, words } from "../shared/format.js";
+import { row, table, verdict } from "../shared/parts.js";
 import { jobs, models } from "./lists.js";
 import { useLink } from "./models.js";
 import { scoreTable } from "./scores.js";
 
 const MOST_PLOTS = 12; // A study trains hundreds of networks.
 const LOSS_STYLES = { training: { width: 1.25, dashes: "2 3" }, validation: { width: 2 } };
+// These kinds have a view that draws their results.
 const VIEWS = { "array-design": ["far-field", "Far field"], metalens: ["lenses", "Lenses"] };
 let figureUrls = [];
 
 export const jobResults = new Query(
   async ({ id }, context) => {
     const job = await get(`/v1/jobs/${id}`, context);
-    const links = Object.entries(job.result?.figures ?? {});
+    const links = Object.entries((!VIEWS[job.kind] && job.result?.figures) || {});
     const files = await Promise.all(links.map(([, path]) => fetchFile({ path }, context)));
     figureUrls.forEach((url) => URL.revokeObjectURL(url));
     figureUrls = files.map((file) => URL.createObjectURL(file));
@@ -34,6 +36,7 @@ export const jobResults = new Query(
 
 export function jobDetails(job, offer) {
   const { scores, parent_scores, scratch_scores } = job.result ?? {};
+  const { candidates, units } = job.result ?? job.partial_result ?? {};
   // A network that is trained from scratch for comparison shares the fine-tuned one's plot.
   const networks = [
     ...new Set(Object.keys(job.losses).map((name) => name.replace(/^scratch_/, ""))),
@@ -55,6 +58,7 @@ export function jobDetails(job, offer) {
         "From scratch": scratch_scores,
         "Before fine-tuning": parent_scores,
       }),
+    candidates && candidateTable(candidates, units),
     job.figures.length > 0 && h("div.figures", job.figures.map(figure)),
   );
 }
@@ -73,6 +77,14 @@ function nextSteps({ id, kind, result }, offer) {
     result.gds && jobs.action("GDS", { verb: "download", path: result.gds }),
     button("JSON", () => save(new File([JSON.stringify(result)], `${id}.json`)), { class: "link" }),
   ];
+}
+
+function candidateTable(candidates, units) {
+  const names = Object.keys(units);
+  const rows = candidates.map(({ design, met }) =>
+    row({}, [verdict(met), ...names.map((name) => number(design[name], 5))]),
+  );
+  return table(["Target", ...names.map((name) => withUnit(name, units[name]))], rows);
 }
 
 function losses({ id, losses }, network) {

@@ -49,7 +49,7 @@ export function bandsCard(study) {
   return card(
     { id: "bands", title: "Bands and yield", tools, results: [spread] },
     target.at("bands").map((each) => bandFields(study, each)),
-    target.at("resonances").map((each, index) => resonanceFields(each, index, axis.unit)),
+    target.at("resonances").map((each, index) => resonanceFields(study, each, index)),
     measured.isFitted &&
       study.bands.length > 0 &&
       hint("A fit does not try to meet the bands. They only judge its result."),
@@ -98,15 +98,22 @@ function verdictBadge({ met, margin }) {
   return badge(margin < 0 ? `missed by ${size}` : `too close to call: ${size}`, "missed");
 }
 
-function resonanceFields(resonance, index, unit) {
+function resonanceFields({ axis, verdict }, resonance, index) {
+  const gap = ({ centre }) => Math.abs(centre - resonance.value.centre);
+  const [nearest] = (verdict.value?.resonances ?? [])
+    .filter(Boolean)
+    .sort((a, b) => gap(a) - gap(b));
+  const found =
+    nearest && `The nearest is at ${number(nearest.centre, 6)}, and ${number(nearest.width)} wide.`;
   const field = (label, name, props) => numberField(label, resonance.at(name), { name, ...props });
   return h(
     "div.row.band",
     { "data-field": `resonances[${index}]` },
-    field(withUnit("A resonance at", unit), "centre"),
+    field(withUnit("A resonance at", axis.unit), "centre"),
     field("with a width from", "least", { placeholder: "any" }),
     field("to", "most", { placeholder: "any" }),
     removeButton(resonance),
+    h("span.hint", fading(verdict), found),
   );
 }
 

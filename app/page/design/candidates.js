@@ -6,7 +6,7 @@ import { colour } from "../plots/colours.js";
 import { card, from } from "../shared/cards.js";
 import { numberField, runButton } from "../shared/fields.js";
 import { count, number, withUnit } from "../shared/format.js";
-import { badge, hint, row, swatch, table } from "../shared/parts.js";
+import { hint, row, swatch, table, verdict } from "../shared/parts.js";
 import { readable } from "../shared/units.js";
 
 const tables = new Query(download);
@@ -64,15 +64,15 @@ function candidateTable({ inputs, problem, chosen }, answer) {
     // The arrow keys click a radio button too.
     return row({ onclick: () => inputs.merge({ chosen: index }) }, [
       h("label", choice, swatch(colour(index)), index + 1),
-      has("pi") && number(candidate.pi, 2),
-      ...columns.map((column) => cellOf(candidate, column)),
       ...outcomeOf(candidate, has("mse")),
+      ...columns.map((column) => cellOf(candidate, column)),
+      has("pi") && number(candidate.pi, 2),
     ]);
   });
   const names = columns.map(({ name, unit }) => withUnit(name, unit));
-  const outcomes = has("fit") ? ["Noise", "Reduced χ²"] : [has("mse") && "RMS error", "Target"];
+  const outcomes = has("fit") ? ["Noise", "Reduced χ²"] : ["Target", has("mse") && "RMS error"];
   return [
-    table(["#", has("pi") && "Π", ...names, ...outcomes], rows),
+    table(["#", ...outcomes, ...names, has("pi") && "Π"], rows),
     hint(notesOn(answer, has).join(" ")),
   ];
 }
@@ -101,10 +101,7 @@ function outcomeOf({ fit, met, mse, bands }, hasCurve) {
   const margin =
     bands.length > 0 &&
     h("small", `least margin ${number(Math.min(...bands.map((band) => band.margin)), 2)}`);
-  return [
-    hasCurve && number(mse && Math.sqrt(mse), 2),
-    [met ? badge("met", "met") : badge("not met", "missed"), margin],
-  ];
+  return [[verdict(met), margin], hasCurve && number(mse && Math.sqrt(mse), 2)];
 }
 
 function cellOf({ design, mu, sigma, fit }, { name, factor }) {

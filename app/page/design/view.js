@@ -108,8 +108,13 @@ function answered(asked, { scaling }, offered) {
   const { common, design, bands, chosen, measured } = study;
   const isAwaited = study.inputs.value.chosen !== null && (isReading || proposal.isBusy);
   const spectrum = spectra.of(chosen === null && !isAwaited ? { ...common, design } : null);
-  const needsCheck = bands.length && (chosen === null || measured.isFitted) && !isAwaited;
-  const checked = verdicts.of(needsCheck ? { ...common, design, bands } : null, !spectrum.isBusy);
+  const resonances = study.target.value.resonances.length > 0;
+  const needsCheck =
+    (bands.length > 0 || resonances) && (chosen === null || measured.isFitted) && !isAwaited;
+  const checked = verdicts.of(
+    needsCheck ? { ...common, design, bands, resonances } : null,
+    !spectrum.isBusy,
+  );
   const verdict = needsCheck ? checked : { ...proposal, value: proposal.value?.candidates[chosen] };
   return {
     ...study,

@@ -71,7 +71,7 @@ export function cut({ solver, surrogate }, scaleName) {
     h(
       "figcaption",
       at === null
-        ? `${levels.title} against θ from +z${phi === null ? "" : `, at φ = ${phi}°`}`
+        ? `${levels.title} by θ${phi === null ? "" : `, at φ = ${phi}°`}`
         : `${levels.text(first[at])} at θ = ${number(thetas[at], 5)}°`,
     ),
   );

@@ -110,14 +110,15 @@ function draw(canvas, layout, { low, high }, simulator, cell) {
   Object.assign(canvas, { width: Math.ceil(columns * cellPx), height: Math.ceil(rows * cellPx) });
   const pen = canvas.getContext("2d");
   pen.setTransform(cellPx, 0, 0, -cellPx, 0, canvas.height);
-  const drawsElements = simulator && Math.max(rows, columns) * block <= MOST_DRAWN;
+  const drawsElements = simulator?.pitch_um > 0 && Math.max(rows, columns) * block <= MOST_DRAWN;
   geometry[0].forEach((sizes, row) =>
     sizes.forEach((size, column) => {
       const share = clamp((size - low) / (high - low), 0, 1);
       pen.fillStyle = size ? `hsl(220 75% ${96 - (drawsElements ? 24 : 60) * share}%)` : "white";
       pen.fillRect(column, row, 1, 1);
       const own = geometry.map((grid) => grid[row][column]);
-      if (drawsElements && size) drawBlock(pen, simulator, [row, column], block, own);
+      if (drawsElements && size > 0 && Math.min(...own) >= 0)
+        drawBlock(pen, simulator, [row, column], block, own);
     }),
   );
   if (!cell) return;

@@ -6,6 +6,7 @@ import { duration } from "./format.js";
 
 export const hint = (...text) => h("p.hint", text);
 export const badge = (text, kind) => h("span.badge", { class: kind }, text);
+export const verdict = (isMet) => (isMet ? badge("met", "met") : badge("not met", "missed"));
 export const tile = (value, caption) => h("div", h("strong", value), caption);
 export const tiles = (...children) => h("div.tiles", { "aria-live": "polite" }, children);
 export const swatch = (colour, opacity = 1) =>

@@ -56,7 +56,10 @@ function onAxis(inputs, unit) {
     structure: { ...inputs.structure, axisUnit: unit, ...fields },
   });
   const spanning = (ends, from) => {
-    const [start, stop] = ends.map((x) => rounded(convert(x, from, unit), 6)).sort((a, b) => a - b);
+    const [start, stop] = ends
+      .filter((x) => x > 0)
+      .map((x) => rounded(convert(x, from, unit), 6))
+      .sort((a, b) => a - b);
     return { ...axis, start, stop };
   };
   if (unit !== "deg" && before !== "deg")
