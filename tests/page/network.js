@@ -8,6 +8,7 @@
   window.network = {
     cutOff: null,
     answers: {}, // Fields to change in the answers at a path.
+    refusals: {}, // The code to refuse with, at a path.
     jobs: {}, // Fields to add to the jobs of a kind.
     count: (path) => at(path).length,
     last: (path) => at(path).findLast((each) => each.pair)?.pair ?? null,
@@ -20,12 +21,19 @@
     const exchange = { path };
     if (options.method === "POST") exchanges.push(exchange);
     if (network.cutOff === path) throw new TypeError("Failed to fetch");
+    const code = network.refusals[path];
+    if (code) return Response.json({ detail: "It is refused.", code }, { status: 422 });
     const sent = typeof options.body === "string" ? JSON.parse(options.body) : null;
     const body = sent ? JSON.stringify({ ...sent, ...network.jobs[sent.kind] }) : options.body;
     const response = await realFetch(address, { ...options, body });
-    const answer = await response.clone().json().catch(() => null);
+    const answer = await response
+      .clone()
+      .json()
+      .catch(() => null);
     if (held?.path === path) await held.promise;
     exchange.pair = [sent, answer];
-    return network.answers[path] ? Response.json({ ...answer, ...network.answers[path] }) : response;
+    return network.answers[path]
+      ? Response.json({ ...answer, ...network.answers[path] })
+      : response;
   };
 }

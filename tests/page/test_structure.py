@@ -128,6 +128,10 @@ def test_a_long_search_goes_on_as_a_job_and_a_model_makes_it_instant(tab, api):
     )
     assert (tab.last("/v1/jobs")[1]["id"], tab.count("/v1/designs")) == (job["id"], 0)
 
+    page.evaluate("network.refusals['/v1/yield'] = 'needs_job'")
+    page.click("#bands .primary")
+    expect(page.locator("#bands .tiles")).to_contain_text("of devices meet every band")
+
     page.evaluate("fields => (network.jobs.train = fields)", BRIEF_TRAINING)
     page.click("text=Train a model")
     page.click("text=Design with it")

@@ -99,3 +99,15 @@ def test_a_finger_scrolls_until_it_is_told_to_edit(phone):
     page.check("text=A finger paints")
     swipe("#layout-canvas")
     expect(page.locator("text=Undo")).to_be_enabled()
+
+
+def test_every_address_is_relative_so_a_proxy_may_serve_it_under_a_path(tab):
+    def forward(route):
+        assert "/lab/" in route.request.url
+        route.fulfill(response=route.fetch(url=route.request.url.replace("/lab/", "/")))
+
+    tab.page.route("**/*", forward)
+    tab.url += "/lab"
+    page = tab.open("structure")
+    expect(page.locator("#convergence")).to_have_text("Solved exactly")
+    assert f'Client("{tab.url}")' in tab.snippets("Python")[0]

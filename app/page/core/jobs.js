@@ -38,6 +38,17 @@ export async function runJob(order, { signal, show }) {
   return job;
 }
 
+/** The work of a query at a route such as "spectra". What is too long for it runs as a job. */
+export const solving =
+  (name) =>
+  (body, { signal }) =>
+    post(`/v1/${name}`, body, { signal }).catch(async (error) => {
+      if (error.code !== "needs_job") throw error;
+      const { result } = await runJob(order({ kind: "solve", name, body }), { signal, show() {} });
+      if (!result) throw new Refusal("Its job was cancelled.", { status: 0 });
+      return result;
+    });
+
 /** Work that the user orders with a button. Its result is current while the inputs ask for it. */
 export class Orders {
   #query;

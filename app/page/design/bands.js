@@ -1,7 +1,6 @@
 // The bands as fields, how the shown design does in each, and the share of devices that would pass.
-import { post } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { runJob, order } from "../core/jobs.js";
+import { solving } from "../core/jobs.js";
 import { Query } from "../core/query.js";
 import { extent, mapValues } from "../core/values.js";
 import { card, fading } from "../shared/cards.js";
@@ -9,16 +8,7 @@ import { button, menu, numberField, runButton } from "../shared/fields.js";
 import { isPhase, number, percent, rounded, withUnit } from "../shared/format.js";
 import { badge, hint, tile, tiles } from "../shared/parts.js";
 
-export const yields = new Query((body, context) =>
-  post("/v1/yield", body, context).catch(async (error) => {
-    if (error.code !== "needs_job") throw error;
-    const job = await runJob(order({ kind: "solve", name: "yield", body }), {
-      ...context,
-      show() {},
-    });
-    return job.result;
-  }),
-);
+export const yields = new Query(solving("yield"));
 
 export function yieldBody({ inputs, common, design, bands, names }) {
   const relative = (inputs.value.sigmaPercent ?? 0) / 100;

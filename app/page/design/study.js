@@ -1,5 +1,5 @@
 // What the Structure and Design views share: from a problem and a target, all that follows.
-import { post } from "../core/api.js";
+import { solving } from "../core/jobs.js";
 import { Query } from "../core/query.js";
 import { mapValues, own, pick } from "../core/values.js";
 import { number, symbol } from "../shared/format.js";
@@ -18,8 +18,7 @@ export const STUDY_INPUTS = {
   scale: "whole",
 };
 
-export const spectrumQuery = (options) =>
-  new Query((body, context) => post("/v1/spectra", body, context), options);
+export const spectrumQuery = (options) => new Query(solving("spectra"), options);
 
 /** `source` names the problem in a request, and `stated` is a cursor at the target. */
 export function studyOf(inputs, problem, source, stated) {

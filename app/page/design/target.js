@@ -19,11 +19,10 @@ export function inUnit(target, unit) {
   return {
     unit,
     curves: mapValues(target.curves, ({ x, y }) => curveOf(x.map(moved), y)),
-    bands: target.bands.map((band) => ({
-      ...band,
-      start: moved(band.start),
-      end: moved(band.end),
-    })),
+    bands: target.bands.map((band) => {
+      const [start, end] = [band.start, band.end].map(moved).sort((a, b) => a - b);
+      return { ...band, start, end };
+    }),
     resonances: target.resonances.map(({ centre, ...widths }) => ({
       centre: moved(centre),
       ...mapValues(widths, widened(centre)),

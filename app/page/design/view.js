@@ -1,6 +1,6 @@
 // The Design view: with a trained model, candidates follow each change of the target.
-import { post } from "../core/api.js";
 import { h } from "../core/dom.js";
+import { solving } from "../core/jobs.js";
 import { Query } from "../core/query.js";
 import { Cursor } from "../core/values.js";
 import { Work } from "../core/work.js";
@@ -24,7 +24,7 @@ export const work = new Work("design", {
   target: null, // Until it is edited, it is the example's, and follows the model.
   tool: "draw",
 });
-const searches = new Query((body, context) => post("/v1/designs", body, context), { calmMs: 250 });
+const searches = new Query(solving("designs"), { calmMs: 250 });
 const spectra = spectrumQuery();
 const verdicts = spectrumQuery({ calmMs: 200 });
 

@@ -1,5 +1,6 @@
 // Asks the solver and the surrogate for the same layout, and compares them.
-import { Refusal, post } from "../core/api.js";
+import { Refusal } from "../core/api.js";
+import { solving } from "../core/jobs.js";
 import { Query } from "../core/query.js";
 import { extent } from "../core/values.js";
 import { chart } from "../plots/chart.js";
@@ -9,11 +10,13 @@ import { card, from, warnings } from "../shared/cards.js";
 import { number, percent } from "../shared/format.js";
 import { hint, tile, tiles } from "../shared/parts.js";
 
+const farField = solving("far-fields");
+
 /** One after the other, so that neither slows the other down. The surrogate may decline. */
 export const cuts = new Query(async ({ body, hasSolver }, context) => {
   async function timed(engine) {
     const started = performance.now();
-    const answer = await post("/v1/far-fields", { ...body, engine }, context);
+    const answer = await farField({ ...body, engine }, context);
     return { ...answer, ms: performance.now() - started };
   }
   if (!hasSolver) return { surrogate: await timed("surrogate") };
@@ -27,9 +30,7 @@ export const cuts = new Query(async ({ body, hasSolver }, context) => {
 });
 
 /** The whole pattern costs far more than a cut, so it waits for the brush to rest. */
-export const patterns = new Query((body, context) => post("/v1/far-fields", body, context), {
-  calmMs: 150,
-});
+export const patterns = new Query(farField, { calmMs: 150 });
 
 export const comparisonCard = (result) =>
   card(

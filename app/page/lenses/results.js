@@ -131,7 +131,7 @@ function library({ layout, library: elements }) {
   ];
 }
 
-function check({ check: { supercells, note } }) {
+function check({ check: { supercells, estimated_error: error, note } }) {
   const rows = supercells.map((each) =>
     row({}, [
       number(each.radius_um),
@@ -148,5 +148,8 @@ function check({ check: { supercells, note } }) {
     "If neighbours were alike",
     "By the solver",
   ];
-  return [rows.length > 0 && table(headings, rows), hint(note)];
+  return [
+    rows.length > 0 && table(headings, rows),
+    hint(note, error !== null && ` Its own error is about ${percent(error, 1)}.`),
+  ];
 }

@@ -27,7 +27,15 @@ export function layerFields(editor) {
     stack(editor, simulator.at("layers").or([]), "simulator.layers"),
     medium("Below", simulator.at("substrate"), "substrate"),
     lattice(editor),
+    editor.structure.at("constraints").map(constraint),
   ];
+}
+
+/** These come only with a stored problem. */
+function constraint({ value: { weights, minimum }, remove }) {
+  const terms = Object.entries(weights).map(([name, weight]) => `${weight} × ${name}`);
+  const text = `Designs keep ${terms.join(" + ").replaceAll("+ -", "− ")} ≥ ${minimum}.`;
+  return h("div.row.hint", text, button("Remove", remove, { class: "link danger" }));
 }
 
 function stack(editor, layers, path) {

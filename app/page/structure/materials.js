@@ -99,12 +99,10 @@ function wavelengthsOf({ axis, problem, design }) {
 function pages({ items, total }, material, [shortest, longest]) {
   if (!total) return hint("No material of that name has data at these wavelengths.");
   const rows = items.map(({ material: name, title, range_um: [low, high] }) => {
-    const note = (1000 * low > shortest || 1000 * high < longest) && "; not all of your axis";
-    const text = [
-      h("strong", materialName(name)),
-      ` ${title}`,
-      h("small", `${number(low)} to ${number(high)} µm`, note),
-    ];
+    const isShort = 1000 * low > shortest || 1000 * high < longest;
+    const note =
+      isShort && h("small", `It has data only from ${number(low)} to ${number(high)} µm.`);
+    const text = [h("strong", materialName(name)), ` ${title}`, note];
     return button(text, () => material.set(name), {
       key: name,
       "aria-pressed": `${name === material.value}`,
