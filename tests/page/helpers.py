@@ -30,7 +30,7 @@ class Tab:
 
     def __exit__(self, *_):
         self.page.close()
-        assert self._errors == []
+        assert self._errors == [], self._errors
         own = (f"{self.url}/", f"blob:{self.url}/")
         assert [url for url in self._urls if not url.startswith(own)] == []
 
@@ -42,8 +42,9 @@ class Tab:
     def open(self, view, **inputs):
         """Open a view, with some inputs in place of its first ones."""
         stored = {"lightloom-api-key": KEY, f"lightloom-{view}": json.dumps(inputs)}
+        is_new = 'location.protocol === "http:" && !sessionStorage.length'
         self.page.add_init_script(
-            f"if (!sessionStorage.length) Object.assign(sessionStorage, {json.dumps(stored)})"
+            f"if ({is_new}) Object.assign(sessionStorage, {json.dumps(stored)})"
         )
         self.page.goto(f"{self.url}/#/{view}")
         self.settle()
@@ -114,9 +115,18 @@ class Tab:
         self.page.set_input_files(field, files)
 
     def download(self, button):
+        if self.page.context.browser.browser_type.name != "chromium":
+            return self._offered_file(button)
         with self.page.expect_download() as waiting:
             self.page.click(button)
         return waiting.value.path().read_bytes()
+
+    def _offered_file(self, button):
+        """Firefox saves a download too, but does not tell Playwright."""
+        self.page.evaluate("network.files = []")
+        self.page.click(button)
+        self.page.wait_for_function("() => network.files.length")
+        return bytes(self.page.evaluate("async () => [...(await network.files[0].bytes())]"))
 
     def snippets(self, language):
         self.page.check(f"#snippets [value={language}]")

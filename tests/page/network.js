@@ -7,6 +7,7 @@
 
   window.network = {
     cutOff: null,
+    files: [],
     answers: {}, // Fields to change in the answers at a path.
     refusals: {}, // The code to refuse with, at a path.
     jobs: {}, // Fields to add to the jobs of a kind.
@@ -15,6 +16,9 @@
     hold: (path) => void (held = { path, ...Promise.withResolvers() }),
     release: () => held.resolve((held = null)),
   };
+
+  const realAddress = URL.createObjectURL;
+  URL.createObjectURL = (file) => (network.files.push(file), realAddress(file));
 
   window.fetch = async (address, options) => {
     const path = new URL(address).pathname;

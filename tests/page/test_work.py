@@ -15,7 +15,7 @@ START = "#light [name=start]"
 
 def test_work_is_undone_kept_saved_and_opened(tab):
     page = tab.open("structure")
-    page.click(START, click_count=3)
+    page.press(START, "Control+a")
     page.keyboard.type("425")
     page.keyboard.press("Control+z")  # The whole number is one step.
     expect(page.locator(START)).to_have_value("400")
@@ -101,7 +101,10 @@ def test_a_finger_scrolls_until_it_is_told_to_edit(phone):
     expect(page.locator("text=Undo")).to_be_enabled()
 
 
-def test_every_address_is_relative_so_a_proxy_may_serve_it_under_a_path(tab):
+def test_every_address_is_relative_so_a_proxy_may_serve_it_under_a_path(tab, browser):
+    if browser.browser_type.name != "chromium":
+        pytest.skip("Playwright forwards requests only for Chromium.")
+
     def forward(route):
         assert "/lab/" in route.request.url
         route.fulfill(response=route.fetch(url=route.request.url.replace("/lab/", "/")))

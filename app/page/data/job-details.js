@@ -4,7 +4,6 @@ import { h } from "../core/dom.js";
 import { save } from "../core/files.js";
 import { POLL_MS, isLive } from "../core/jobs.js";
 import { Query } from "../core/query.js";
-import { extent } from "../core/values.js";
 import { chart } from "../plots/chart.js";
 import { colour } from "../plots/colours.js";
 import { roomy } from "../plots/scales.js";
@@ -16,7 +15,7 @@ import { useLink } from "./models.js";
 import { scoreTable } from "./scores.js";
 
 const MOST_PLOTS = 12; // A study trains hundreds of networks.
-const LOSS_STYLES = { training: { width: 1.25, dashes: "2 3" }, validation: { width: 2 } };
+const LOSS_STYLES = { training: { width: 1.5, opacity: 0.45 }, validation: { width: 2 } };
 // These kinds have a view that draws their results.
 const VIEWS = { "array-design": ["far-field", "Far field"], metalens: ["lenses", "Lenses"] };
 let figureUrls = [];
@@ -97,13 +96,14 @@ function losses({ id, losses }, network) {
       y: curve[part],
       colour: colour(index),
       ...style,
+      ...(curve.epoch.length === 1 && { width: 7 }), // A dot.
     }));
   });
   // A mixture's loss is a log-likelihood, which may be negative.
   const isLog = marks.length > 0 && marks.every(({ y }) => y.every((loss) => loss > 0));
   return chart({
     id: `${id} ${network}`,
-    x: { title: "Epoch", range: extent([0, 1, ...marks.map(({ x }) => x.at(-1))]) },
+    x: { title: "Epoch", range: roomy([[0, 5], ...marks.map(({ x }) => x)]) },
     y: {
       title: `Loss: ${words(network)}`,
       range: roomy(
