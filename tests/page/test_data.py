@@ -63,7 +63,7 @@ def test_a_sweep_in_metres_and_hertz_becomes_a_model_and_its_names_stay_text(tab
     model = api.get(f"/v1/jobs/{job_id}").json()["result"]["model"]
     weights = tab.download(f"#models tr:has-text('{model}') >> text=Download")
     tab.choose_file("#model-file", copy_safetensors=weights)
-    expect(page.locator("#model-card h3")).not_to_have_text("absorber")
+    expect(page.locator("#models tbody tr").first).not_to_contain_text(model)
     assert tab.last("/v1/models")[1]["scores"] == api.get(f"/v1/models/{model}").json()["scores"]
 
     page.click(f"{row} >> text=Delete")  # A model was trained on it.

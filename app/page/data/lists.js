@@ -11,6 +11,7 @@ import { count, nameOf } from "../shared/format.js";
 import { hint, table } from "../shared/parts.js";
 
 const PAGE_SIZE = 8;
+const MOST_SHIPPED = 20;
 const IDLE_MS = 2000;
 const VERBS = {
   download: (_, { path }) => download({ path }),
@@ -23,19 +24,28 @@ export class List {
   #kind;
   #pages;
   #whole;
+  #shipped = null;
   #actions;
 
   constructor(kind) {
     this.#kind = kind;
-    this.#pages = new Query(
-      ({ offset }, context) => get(`/v1/${kind}?offset=${offset}&limit=${PAGE_SIZE}`, context),
-      { renewMs: (page) => (page?.items.some(isLive) ? POLL_MS : IDLE_MS) },
-    );
+    this.#pages = new Query(({ offset }, context) => this.#readPage(offset, context), {
+      renewMs: (page) => (page?.items.some(isLive) ? POLL_MS : IDLE_MS),
+    });
     this.#whole = new Query((_, context) => listAll(`/v1/${kind}`, context));
     this.#actions = new Query(async (action) => {
       await VERBS[action.verb](`/v1/${kind}/${action.id}`, action);
       this.#pages.run();
     });
+  }
+
+  /** The service lists what ships with it first. Here that comes last, after the user's own. */
+  async #readPage(offset, context) {
+    const read = (from, limit) => get(`/v1/${this.#kind}?offset=${from}&limit=${limit}`, context);
+    this.#shipped ??= (await read(0, MOST_SHIPPED)).items.filter((item) => !item.created_at);
+    const { items, total } = await read(this.#shipped.length + offset, PAGE_SIZE);
+    const rest = this.#shipped.slice(Math.max(offset + this.#shipped.length - total, 0));
+    return { items: [...items, ...rest].slice(0, PAGE_SIZE), total };
   }
 
   get #offset() {

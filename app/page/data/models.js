@@ -25,7 +25,7 @@ export function useLink({ id, problem }, text, kind) {
 
 export function modelsCard() {
   const selected = look("model");
-  const shown = models.all.find(({ id }) => id === selected.value) ?? models.all[0];
+  const shown = models.all.find(({ id }) => id === selected.value) ?? models.page.value?.items[0];
   const rowOf = (card) =>
     row({ key: card.id }, [
       choice(selected, card, card.id === shown?.id),

@@ -29,7 +29,11 @@ export function resultCards(result) {
       { id: "focus", title: "Focus", tools, results },
       result.value ? from(result, focus) : advice,
     ),
-    result.value && card({ id: "library", title: "Layout and library" }, from(result, library)),
+    result.value &&
+      card(
+        { id: "library", title: "The middle of the layout, and its library" },
+        from(result, library),
+      ),
     result.value &&
       isFinal &&
       card({ id: "check", title: "The solver's check" }, from(result, check)),
