@@ -52,7 +52,7 @@ def test_it_asks_for_the_key_waits_for_a_busy_service_and_outlasts_an_outage(tab
     tab.settle()
 
     gate.refusals = [(429, 0), (429, 3600)]
-    page.fill(START, "410")
+    page.press(START, "ArrowUp")
     expect(page.locator("main .error")).to_contain_text("It is full")
     tab.cut_off("/v1/spectra")
     page.click("text=Try again")
@@ -60,7 +60,7 @@ def test_it_asks_for_the_key_waits_for_a_busy_service_and_outlasts_an_outage(tab
     expect(page.locator("path[data-name='Your design']")).to_have_css("opacity", "0.25")
     tab.cut_off(None)
     page.click("text=Try again")
-    assert tab.last("/v1/spectra")[1]["axis"][0] == 410
+    assert tab.last("/v1/spectra")[1]["axis"][0] == 401
     expect(page.locator("main .error, .stale")).to_have_count(0)
 
 
