@@ -117,6 +117,7 @@ def test_a_files_name_may_say_which_part_of_a_permittivity_it_holds():
     ("content", "cause"),
     [
         ("nm,n,k (1e-3)\n400,2,5\n500,2,4\n", "Head them"),
+        ("nm,n,k,n_e,k_e\n400,2,0,3,0\n500,2,0,3,0\n", "not understood: `n_e`.*`k_e`"),
         ("# The permittivity of my film\n400 4 1\n500 4 1\n", "does not say what it holds"),
     ],
 )
@@ -143,9 +144,47 @@ BLOCKS = {(name, w): f"nm,R\n400,0.{w}\n500,0.5\n" for name in ("TE", "TM") for 
     [
         zipped({f"{name}/w={w}.csv": text for (name, w), text in BLOCKS.items()}),
         "".join(f"# w={w}, pol={name}\n{text}" for (name, w), text in BLOCKS.items()),
+        zipped({f"{name}_w={w}.csv": text for (name, w), text in BLOCKS.items()}),
     ],
-    ids=["folders", "comments"],
+    ids=["folders", "comments", "names"],
 )
 def test_two_polarizations_are_not_a_run_that_is_repeated(content):
     sweep = read(content)
     assert (sweep.designs.tolist(), list(sweep.responses)) == ([[1], [2]], ["TE", "TM"])
+
+
+def test_a_wavelength_shift_is_no_axis_unless_it_is_named():
+    content = "wavelength shift (nm),R\n1,0.1\n2,0.2\n"
+    assert "axis_start" in asked(content)
+    assert read(content, axis_column="wavelength shift").axis.tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "# Y unit: %\nnm,R\n400,0.5\n500,0.25\n",
+        "# Y unit: %\n400,0.5\n500,0.25\n",
+        "# Y units = percent\nw,400 nm,500 nm\n1,0.5,0.25\n",
+        "# Y unit: %\n# w=1\nnm,R\n400,0.5\n500,0.25\n# w=2\nnm,R\n400,50\n500,25\n",
+        beside_parameters("R.csv", "# Y unit: %\n400 nm,500 nm\n" + "0.5,0.25\n" * 3),
+    ],
+    ids=range(5),
+)
+def test_a_comment_gives_the_unit_of_the_values(content):
+    values = only(read(content, quantity="reflectance", axis_unit="nm"))
+    np.testing.assert_allclose(values[0], [0.005, 0.0025])
+    assert values.max() <= 0.5
+
+
+def test_a_column_after_the_points_is_no_parameter_without_a_word():
+    content = "w,R 400 nm,R 500 nm,Q,h (nm)\n1,0.1,0.2,30,5\n2,0.3,0.4,70,6\n"
+    sweep = read(content)
+    assert sweep.names == ("w", "h")
+    assert all(name in " ".join(sweep.warnings) for name in ("`Q`", "`h (nm)`"))
+    assert read(content, parameters=["w", "Q"]).names == ("w", "Q")
+
+
+def test_a_scan_up_and_back_down_is_refused_with_its_remedy():
+    rows = [(w, x, n / 10) for w in (1, 2) for n, x in enumerate([400, 500, 600, 600, 500, 400])]
+    assert "one direction" in refused("w,nm,R\n" + lines(rows))
+    assert "one direction" in refused("nm,R\n" + lines(row[1:] for row in rows[:6]))

@@ -142,10 +142,11 @@ def _yaml_tables(text: str) -> list[Table]:
 def _columns(table: Table, headings: tuple[str, ...]) -> list[tuple[str, Floats, str, Floats]]:
     """Return each constant's name, the axis before it, that axis's unit as written, and values."""
     axes = [place for place, each in enumerate(headings) if axis_heading(each) is not None]
-    constants, has_unknown = [], False
+    constants, unknown = [], []
     for place, (heading, column) in enumerate(zip(headings, table.columns, strict=True)):
         name = None if place in axes else _constant(heading)
-        has_unknown |= not name and place not in axes and bool(np.isfinite(column).any())
+        if not name and place not in axes and np.isfinite(column).any():
+            unknown.append(heading or f"column {place + 1}")
         if name and axes:
             own = max((at for at in axes if at < place), default=axes[0])
             rows = np.isfinite(table.columns[own]) | np.isfinite(column)
@@ -153,11 +154,13 @@ def _columns(table: Table, headings: tuple[str, ...]) -> list[tuple[str, Floats,
             constants.append((name, *axis, column.real[rows]))
             if np.iscomplexobj(column):
                 constants.append(("k" if name == "n" else "e2", *axis, column.imag[rows]))
-    # A column that is not understood may be k, which must not pass for 0.
-    if len(constants) <= has_unknown or not all(len(each[1]) for each in constants):
+    # A column that is not understood may be k, or the index along another direction.
+    if unknown or not constants or not all(len(each[1]) for each in constants):
         raise InvalidInputError(
             f"Its columns are {limits.listed(headings)}. Head them `wavelength (nm),n,k`, "
             "or `wavelength (nm),e1,e2` for a permittivity."
+            + f" Rename or remove what is not understood: {limits.listed(unknown)}."
+            * bool(unknown)
         )
     return constants
 

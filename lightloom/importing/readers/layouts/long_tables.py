@@ -240,7 +240,7 @@ def _check_repeats(
         raise InvalidInputError(
             f"{differing} rows repeat another's parameters and point with a different value. "
             "Add the parameter that tells them apart as a column, and name it in "
-            "`parameters` or `conditions`."
+            "`parameters` or `conditions`. If it is a scan up and back down, send one direction."
         )
     if repeats:
         findings.warn(

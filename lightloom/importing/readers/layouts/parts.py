@@ -13,7 +13,7 @@ from lightloom.importing.readers.layouts.conditions import without_words
 from lightloom.importing.readers.layouts.wide_tables import find_points, read_wide
 from lightloom.importing.readers.numerics import is_monotonic, without_counted_header
 from lightloom.importing.readers.spelling.headings import axis_heading, is_axis, is_numbering, stem
-from lightloom.importing.readers.spelling.meanings import read_meaning, titled
+from lightloom.importing.readers.spelling.meanings import in_unit, read_meaning, titled
 from lightloom.importing.readers.tables.blocks import Table
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.units import find_unit
@@ -95,7 +95,8 @@ def _table_arrays(tables: list[Table], name: str, known: Arrays, findings: Findi
         if 1 not in matrix.shape:
             raise InvalidInputError("By its name it is the axis. Give only that, or rename it.")
         return {table.headings[0] if axis_heading(table.headings[0]) else name: matrix}
-    name, runs = titled(table.title, name) or name, set(known.get("params", matrix).shape)
+    name = in_unit(titled(table.title, name) or name, table.y_unit)
+    runs = set(known.get("params", matrix).shape)
     for each in (matrix, matrix.T) if not is_headed and not runs & set(matrix.shape) else ():
         if len(each) - 1 in runs and is_monotonic(each[0].real):
             findings.warn(f"{limits.listed([name])} has one row more, which is read as the axis.")
@@ -108,7 +109,7 @@ def _table_arrays(tables: list[Table], name: str, known: Arrays, findings: Findi
         )
     points = {} if has_axis else find_points(table)
     if not points or points[min(points)].is_numbered:
-        return arrays | {titled(_shared_label(table), name) or name: matrix}
+        return arrays | {in_unit(titled(_shared_label(table), name) or name, table.y_unit): matrix}
     curves = read_wide(table, points, findings)
     sizes = dict(zip(known.get("names", ()), known.get("params", matrix).T, strict=False))
     for heading, column in zip(table.headings, table.columns, strict=True):
@@ -118,7 +119,7 @@ def _table_arrays(tables: list[Table], name: str, known: Arrays, findings: Findi
     if any(not np.array_equal(each.axis, curves[0].axis) for each in curves):
         raise InvalidInputError("Its responses have different points. Give each the same.")
     arrays[f"axis ({curves[0].axis_unit})"] = curves[0].axis
-    return arrays | {titled(each.label, name) or name: each.values for each in curves}
+    return arrays | {in_unit(titled(x.label, name) or name, table.y_unit): x.values for x in curves}
 
 
 def _shared_label(table: Table) -> str:

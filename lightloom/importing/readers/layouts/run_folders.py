@@ -24,6 +24,7 @@ from lightloom.importing.readers.tables.scanner import scan_tables
 from lightloom.problems.errors import InvalidInputError
 
 _LIKELY_TABLE = re.compile(r"param|design|manifest|index|table|runs|sweep|list", re.I)
+_BREAK = re.compile(r"/|(?<=\bT[EM])_")  # `TE_w=1` is a polarization and a parameter.
 _MOST_TRIED = 12
 MAX_TABLE_BYTES, MAX_CURVES = 8 * 2**20, 400_000
 
@@ -41,7 +42,7 @@ def folder_curves(
     findings: Findings,
 ) -> list[Curves]:
     """`read` gives the curves of one file. With no `runs` listed, each file is one."""
-    runs = runs or [Run([path], assignments(stem(path).replace("/", " "))[0]) for path in members]
+    runs = runs or [Run([path], assignments(_BREAK.sub(" ", stem(path)))[0]) for path in members]
 
     @cache  # Many rows may name one file.
     def curves_or_fault(path: str) -> list[Curves] | str:
@@ -81,7 +82,8 @@ def folder_curves(
 
 def _placed(curves: Curves, path: str, run: Run) -> Curves:
     """The table outranks the file. A path such as run1_TE, TE/run1 or run1/R adds to the label."""
-    for word in (re.split(r"[\W_]", stem(path))[-1], *PurePosixPath(path).parts[:-1]):
+    words = re.split(r"[\W_]", stem(path))[-1], *re.findall(r"\b(T[EM])_", path)
+    for word in (*words, *PurePosixPath(path).parts[:-1]):
         if title := titled_quantity(word.upper() if len(word) == 2 else word):
             curves = replace(curves, label=titled(curves.label, title))
     given = {name for name, _ in run.parameters}

@@ -19,7 +19,7 @@ from lightloom.importing.readers.spelling.headings import (
     split_heading,
     unknown_name,
 )
-from lightloom.importing.readers.spelling.meanings import read_meaning, titled
+from lightloom.importing.readers.spelling.meanings import in_unit, read_meaning, titled
 from lightloom.importing.readers.tables.blocks import Table
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.units import find_unit, unit_name
@@ -28,8 +28,9 @@ from lightloom.problems.units import find_unit, unit_name
 def table_curves(tables: list[Table], findings: Findings) -> list[Curves]:
     curves: list[Curves] = []
     previous: tuple[str, ...] = ()
+    unit = ""
     for table in described(tables, findings):
-        noted, title = noted_parameters(table.notes), table.title
+        noted, title, unit = noted_parameters(table.notes), table.title, table.y_unit or unit
         # A table with no header goes on from the one before, unless its title names a quantity.
         if not any(table.headings) and len(table.columns) == len(previous):
             kept = 1 if read_meaning(title).quantity else len(previous)
@@ -39,8 +40,10 @@ def table_curves(tables: list[Table], findings: Findings) -> list[Curves]:
         for condition, rows in conditions.items():
             part = replace(numbers, columns=[column[rows] for column in numbers.columns])
             for each in _read(part, findings):
-                each = replace(each, label=titled(each.label, title), condition=condition)
-                curves.append(each.with_parameters(noted))
+                label = in_unit(titled(each.label, title), unit)
+                curves.append(
+                    replace(each, label=label, condition=condition).with_parameters(noted)
+                )
     return curves
 
 

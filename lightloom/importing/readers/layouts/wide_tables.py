@@ -14,6 +14,7 @@ from lightloom.importing.readers.spelling.headings import (
     MAX_HEADING_CHARACTERS,
     assignments,
     axis_heading,
+    is_index,
     split_heading,
     unique_labels,
 )
@@ -143,7 +144,7 @@ def read_wide(table: Table, points: dict[int, Point], findings: Findings) -> lis
                 "parameter nor a point like the others. Correct the heading, or remove the column."
             )
     masks = [each for each in others if is_mask(table.headings[each], table.columns[each])]
-    kept = [each for each in others if each not in masks]
+    kept = _without_results(table, [x for x in others if x not in masks], min(points), findings)
     parameters = tuple(split_heading(table.headings[column]) for column in kept)
     designs = np.array([table.columns[each].real for each in kept]).T
     designs = designs.reshape(len(table.columns[0]), len(kept))
@@ -164,6 +165,19 @@ def read_wide(table: Table, points: dict[int, Point], findings: Findings) -> lis
             each = masked(each, bad[:, None])
         curves.append(each.with_parameters(dict(shared)))
     return curves
+
+
+def _without_results(table: Table, columns: list[int], start: int, findings: Findings) -> list[int]:
+    """If parameters stand before the points' `start`, a column after it may be a result."""
+    if all(at > start or is_index(table.headings[at]) for at in columns):
+        return columns
+    named = table.find(findings.answers.parameters + findings.answers.conditions)
+    late = {at: table.headings[at] for at in columns if at > start and at not in named}
+    results = {at: name for at, name in late.items() if not find_unit(split_heading(name)[1])}
+    findings.leave_out(results.values(), "as after the points, and not named in `parameters`")
+    if sizes := listed(name for at, name in late.items() if at not in results):
+        findings.warn(f"Read as parameters, though after the points: {sizes}.")
+    return [at for at in columns if at not in results]
 
 
 def read_library(table: Table, axes: list[int], findings: Findings) -> list[Curves]:

@@ -30,7 +30,10 @@ _AROUND_PARAMETERS = re.compile(
 _AXIS = re.compile(
     r"(\w+\.)?((vacuum|free.?space|photon) ?_?)?"
     r"(wave( ?_?(length|number)s?)?|wellenl(ä|ae)nge|lambdas?|lam|lda|λ|wls?|wvl"
-    r"|freq(uency|uencies|s)?|omega|ω|energy|energies|axis)_?0?(\W.*)?"
+    r"|freq(uency|uencies|s)?|omega|ω|energy|energies|axis)_?0?"
+    # Only a medium or a response may follow: a `wavelength shift` is no wavelength.
+    r"(\W+(in|vacuum|air|free.space|axis|sample|(refl|trans|abs)\w*|t[em]|[a-z]|\d+))*"
+    r"( ?[(\[*/^×].*|\W*)"
 )
 _ANGLE = re.compile(r"(inciden(t|ce).)?(angles?|thetas?|θ|aoi)(.of.incidence|_?(0|i|in|inc))?")
 _ORDER = re.compile(r" (\([-+]?\d+\))")

@@ -195,6 +195,13 @@ def titled(label: str, title: str) -> str:
     return f"{label} ({said.scale})" if label and is_scaled and not own.scale else label
 
 
+def in_unit(label: str, unit: str) -> str:
+    """Add the unit that a comment gives the values to a label that has none."""
+    own = read_meaning(label)
+    is_open = own.scale in (None, "amplitude") and not own.part and not split_heading(label)[1]
+    return f"{label} ({unit})".strip() if unit and is_open else label
+
+
 def titled_quantity(line: str) -> str:
     """Return the label in a line that only names a quantity, such as `Reflectance (%)`."""
     if stated := re.search(r"\bpol[a-z]{0,9} ?= ?(T[EM])\b", line, re.I):

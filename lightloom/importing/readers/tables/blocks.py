@@ -20,6 +20,8 @@ from lightloom.importing.readers.tables.rows import Row, Rows, Texts, read_rows
 from lightloom.problems.errors import InvalidInputError
 from lightloom.problems.values import Flags, Floats
 
+_Y_UNIT = re.compile(r'\W{0,9}y[ _-]?(?:axis[ _])?units? ?[:=][\s,;"]*+([^\t,;"]{1,40})', re.I)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -44,6 +46,10 @@ class Table:
     @property
     def title(self) -> str:
         return next(filter(None, map(titled_quantity, reversed(self.notes))), "")
+
+    @property
+    def y_unit(self) -> str:
+        return next((found[1].strip() for found in map(_Y_UNIT.match, self.notes) if found), "")
 
     def name(self, place: int) -> str:
         return self.headings[place] or f"column {self.numbers[place]}"
