@@ -7,10 +7,9 @@ import numpy as np
 from pydantic import Field
 
 from lightloom.models.recipes import Architecture, Recipe
-from lightloom.problems.materials import Material
+from lightloom.problems.materials import Material, Medium
 from lightloom.problems.permittivity import permittivity
 from lightloom.problems.problems import Problem, upgraded_problem
-from lightloom.problems.units import to_wavelength_nm
 from lightloom.problems.values import Stored, Value, parse
 
 FORMER_OPAQUE_K, NOTICEABLE_CHANGE = 1e-3, 3e-3
@@ -77,17 +76,24 @@ def substrate_warnings(problem: Problem) -> list[str]:
     Then, a substrate passed all the light that entered it, or none if its k was above a threshold.
     Now it passes exp(−4πk depth / λ) of it.
     """
-    if problem.family == "array" or not problem.simulator or problem.quantity == "reflectance":
+    material: Medium
+    what: str
+    if problem.family == "array" and (array := problem.simulator) and array.substrate:
+        material, depth_um, what = array.substrate.material, array.substrate_depth_um, "far field"
+        wavelength_nm = np.array([1000 * array.wavelength_um])
+    elif problem.family == "spectral" and problem.simulator and problem.quantity != "reflectance":
+        material, depth_um = problem.simulator.substrate, problem.simulator.substrate_depth_um
+        wavelength_nm, what = problem.wavelengths_nm(), problem.quantity
+    else:
         return []
-    setup = problem.simulator
-    wavelength_nm = to_wavelength_nm(np.array(problem.axis), problem.axis_unit)
-    k = np.sqrt(permittivity(cast(Material, setup.substrate), wavelength_nm)).imag
-    passed = np.exp(-4 * np.pi * k * 1000 * setup.substrate_depth_um / wavelength_nm)
+    k = np.sqrt(permittivity(cast(Material, material), wavelength_nm)).imag
+    passed = np.exp(-4 * np.pi * k * 1000 * depth_um / wavelength_nm)
     changed_nm = wavelength_nm[np.abs(passed - (k <= FORMER_OPAQUE_K)) > NOTICEABLE_CHANGE]
     if not len(changed_nm):
         return []
+    low, high = changed_nm.min(), changed_nm.max()
+    where = f"between {low:g} and {high:g} nm" if low < high else f"at {low:g} nm"
     return [
-        f"Its data is from before `substrate_depth_um`, which changes the {problem.quantity} "
-        f"between {changed_nm.min():g} and {changed_nm.max():g} nm. There the model differs from "
-        "the solver. Generate a new dataset, and fine-tune on it."
+        f"Its data is from before `substrate_depth_um`, which changes the {what} {where}. There "
+        "the model differs from the solver. Generate a new dataset, and fine-tune on it."
     ]

@@ -129,7 +129,8 @@ def _plan_surrogate(model: ArrayModel, request: FarFieldRequest) -> Plan[FarFiel
     # a row of resonant elements amplifies a small residual tenfold.
     warnings = [
         f"The surrogate's MARE is {model.card.scores['mare']:.1%} on layouts like those that it "
-        "learnt from. On others, such as ordered or edited ones, it can be over 100 %."
+        "learnt from. On others, such as ordered or edited ones, it can be over 100 %.",
+        *(f"Of this model: {warning}" for warning in model.card.warnings),
     ]
     if problem.simulator:
         warnings += sampling_warnings(problem.simulator, request.elements)

@@ -1,4 +1,8 @@
+import pytest
+
 from lightloom.catalog.problems import as_defined
+from lightloom.models.cards import substrate_warnings
+from lightloom.problems.builtin import SPHERES_SI
 from lightloom.problems.problems import StoredProblem
 from lightloom.problems.values import read_stored
 
@@ -28,3 +32,10 @@ def test_an_id_that_held_a_mesh_is_kept_and_its_downloads_are_accepted():
     assert problem.id == "problem-0123456789ab"
     assert as_defined(problem) == problem
     assert problem.same_as == stored_by_version_1(100).same_as
+
+
+@pytest.mark.parametrize(("k", "is_changed"), [(0, False), (1e-4, True), (1, False)])
+def test_an_array_s_model_says_if_the_substrate_s_depth_changes_it(k, is_changed):
+    substrate = {"material": {"n": 1.5, "k": k}, "height_um": 1.2}
+    problem = SPHERES_SI.changed(simulator=SPHERES_SI.simulator.changed(substrate=substrate))
+    assert bool(substrate_warnings(problem)) is is_changed
