@@ -12,7 +12,7 @@ from benchmarks.report import Row
 from lightloom.compute.cores import map_on_cores
 from tests.periodic.cells import NO_DESIGN, random_cell
 
-CELLS, FIRST_SEED = 6, 2000  # The levels were tuned on none of these.
+CELLS, FIRST_SEED = 16, 3000  # The levels were tuned on none of these.
 TRUE_LEVEL = 4  # Two levels finer than most answers, with about three times the waves
 
 

@@ -10,11 +10,8 @@ def test_every_example_in_the_docs_runs(tmp_path):
         examples = [
             (path, example["value"])
             for path, methods in client.get("/openapi.json").json()["paths"].items()
-            if "application/json"
-            in methods.get("post", {}).get("requestBody", {}).get("content", {})
-            for example in methods["post"]["requestBody"]["content"]["application/json"][
-                "examples"
-            ].values()
+            for content in [methods.get("post", {}).get("requestBody", {}).get("content", {})]
+            for example in content.get("application/json", {}).get("examples", {}).values()
         ]
         assert len(examples) >= 11
         for path, body in examples:

@@ -25,7 +25,7 @@ class Nearby(Forward):
     """Values on the coarsest mesh that is accurate at a design, less its error there."""
 
     def __init__(self, solver: Solver, design: Floats, axis: Floats) -> None:
-        self.exact = solver.estimate(design[None], axis).values
+        self.exact, self.errors = solver.estimate(design[None], axis)
         for self.level in range(FINEST_LEVEL + 1):
             self._on_mesh = solver.on(axis, self.level)
             self._bias = solver.problem.differences(self.exact, self._on_mesh(design[None]))
@@ -51,8 +51,10 @@ class NearbyRooms:
         own, ends = solver.problem.axis, np.array(self._spans)
         wider = (ends + LINE_REACH * np.abs(ends) * [-1, 1]).clip(min(own), max(own))
         spans = [*self._spans, *map(tuple, wider)]
-        traces = [solver.trace(design, spans)]
-        if any(np.isinf(x.along(traces[0], solver.accuracy)[1]).any() for x in goal.limits):
+        limited = zip(goal.limits, goal.columns, strict=True)
+        if any(
+            (self.values.errors[0, x.row, at] > solver.accuracy * x.span).any() for x, at in limited
+        ):
             raise UnknownYieldError(
                 "The solver does not converge throughout these, so no yield can be known. "
                 "/v1/spectra names the points; leave them out.",
@@ -60,7 +62,7 @@ class NearbyRooms:
             )
         # A proven problem is known throughout its bounds, and has no narrow lines there.
         scouts = draws[:0] if solver.is_proven else _telling(design, draws)
-        traces += [solver.trace(each, spans, self.values.level) for each in scouts]
+        traces = [solver.trace(each, spans, self.values.level) for each in (design, *scouts)]
         self.has_lines = any(_has_lines(solver, trace) for trace in traces)
         at_points = goal.rooms(self.values(np.vstack([design, scouts]))).min(-1)
         is_missed = at_points - self._along(traces).min(-1) > solver.accuracy

@@ -166,7 +166,7 @@ def along_curves(
         return rooms, doubts, trace.resonances
 
     rooms, doubts, resonances = measured(solver)
-    if (rooms >= 0).all() and np.isfinite(doubts).all() and (is_close := rooms < doubts).any():
+    if (rooms >= 0).all() and (is_close := rooms < doubts).any():
         accuracy = np.clip(
             rooms[is_close].min(), 2 * solver.accuracy / MOST_TIGHTENING, solver.accuracy
         )

@@ -29,6 +29,9 @@ from lightloom.problems.values import Complexes, Flags, Floats
 
 TYPICAL_SOLVES = 20  # Of a rational fit
 CROSSING_SHARE = 0.3
+# At level 0, and a quarter of it at each next. A cell's meshes can agree over a whole spectrum by
+# chance: on gold crosses, levels 1 and 2 agreed to 3e-4 and were 2.3e-3 off.
+LEAST_CELL_ERROR = 0.016
 MOST_FOR_A_NOTE = 150  # Solves
 # No finer mesh is tried if one solve would take longer than this over the root of the accuracy.
 GRATING_SECONDS, CELL_SECONDS, MOST_WAVES = 0.05, 1.5, 3000
@@ -157,6 +160,9 @@ class MeshSimulation(Simulation):
             # Two meshes also agree wherever their curves cross, but not at the points around.
             around = maximum_filter1d(change, 2 * (len(rows) // 16) + 1) * CROSSING_SHARE
             errors[:, rows] = np.maximum.reduce([change, around, doubts[:, rows]])
+            if self._mesher.is_cell:
+                least = LEAST_CELL_ERROR / 4**level * self.spans
+                errors[:, rows] = errors[:, rows].clip(min=least)
             columns[rows], values[:, rows] = finer.columns, finer.values
             rows = np.flatnonzero(~(errors <= accuracy * self.spans).all(0))
         return values[:, places], np.where(np.isnan(errors), np.inf, errors)[:, places]
