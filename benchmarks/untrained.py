@@ -23,8 +23,8 @@ from tests.design.targets import cut_bands, empty_catalog, is_confirmed, solve
 
 SEED, CASES, FILTERS = 2027, 20, 3
 GOOD_MSE = 1e-5
-EVOLVED, EVOLUTION_PATIENCE = 2, 25  # It is stopped after this many times our own time.
-RESTARTED, RESTART_PATIENCE = 10, 8
+EVOLVED, EVOLUTION_PATIENCE = 3, 40  # It is stopped after this many times our own time.
+RESTARTED, RESTART_PATIENCE = 8, 10
 
 SILICON_GRATING = {
     "parameters": [
@@ -49,8 +49,8 @@ SILICON_GRATING = {
 
 
 def edge_filter(layers: int) -> dict[str, Any]:
-    """Titania and silica in turn on glass, with every thickness free."""
-    materials = ("main/TiO2/Sarkar", "main/SiO2/Malitson")
+    """Dense titania and silica in turn on glass, with every thickness free."""
+    materials = ({"n": 2.35}, "main/SiO2/Malitson")
     return {
         "parameters": [{"name": f"t{i}", "low": 10, "high": 200} for i in range(layers)],
         "axis": {"start": 420, "stop": 750, "points": 111},
@@ -71,7 +71,7 @@ def run() -> Iterator[Row]:
         "Gold on alumina": PeriodicDefinition(**GOLD_GRATING),
         "Silicon on oxide": PeriodicDefinition(**SILICON_GRATING),
     }
-    rng, our_seconds = np.random.default_rng(SEED), []
+    rng = np.random.default_rng(SEED)
     with empty_catalog() as catalog:
         for name, source in problems.items():
             problem = catalog.problem(source)
@@ -80,7 +80,6 @@ def run() -> Iterator[Row]:
             )
             curves = [{"spectrum": each.tolist()} for each in solve(designs, problem=problem)]
             found, seconds = _design(catalog, source, curves)
-            our_seconds = our_seconds or seconds
             share = np.mean([each.mse <= GOOD_MSE for each in found])
             yield Row(
                 f"{name}, {len(found)} whole spectra", f"{share:.0%} within 1e-5; {_times(seconds)}"
@@ -96,8 +95,12 @@ def run() -> Iterator[Row]:
             yield Row(
                 f"An edge filter of {layers} layers", f"{met} of {FILTERS} met; {_times(seconds)}"
             )
+        targets = solve(sample_designs(ABSORBER, range(RESTARTED), SEED))
+        alone = [{"spectrum": each.tolist(), "top_k": 1} for each in targets]
+        found, our_seconds = _design(catalog, "absorber", alone)
+        if max(each.mse for each in found) > GOOD_MSE:
+            raise RuntimeError("A target was missed, so there is no time to compare")
 
-    targets = solve(sample_designs(ABSORBER, range(RESTARTED), SEED))
     for name, search, count, patience in (
         ("differential evolution", _evolve, EVOLVED, EVOLUTION_PATIENCE),
         ("least squares from random starts", _restart, RESTARTED, RESTART_PATIENCE),

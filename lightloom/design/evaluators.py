@@ -141,6 +141,11 @@ def check_design(solver: Solver, design: Floats, field: str) -> None:
         raise
 
 
+def memory_bytes_of(solver: Solver | None, design: Floats, seconds: float) -> int:
+    """Return what a solve takes. One of a few milliseconds takes too little to be worth asking."""
+    return solver.memory_bytes(design) if solver and seconds > 0.02 else 0
+
+
 def trace_seconds(solver: Solver, design: Floats, axis: Floats, level: int | None = None) -> float:
     """Return the rough cost of a trace. It is not batched, so even that of films takes a while."""
     return max(2 * solver.seconds(design, axis, level), 5e-3)

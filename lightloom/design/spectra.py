@@ -22,6 +22,7 @@ from lightloom.design.evaluators import (
     Lookup,
     Solver,
     check_design,
+    memory_bytes_of,
     trace_seconds,
 )
 from lightloom.design.goal import Goal
@@ -53,7 +54,6 @@ def plan_spectrum(lookup: Lookup, request: SpectrumRequest) -> Plan[SpectrumAnsw
     with located("design"):
         design = _read_design(found.problem, request)
     axis = np.array(found.problem.axis)
-    memory_bytes = 0
     if found.solver and request.engine != "surrogate":
         solver = found.solver
         if request.axis:
@@ -61,10 +61,7 @@ def plan_spectrum(lookup: Lookup, request: SpectrumRequest) -> Plan[SpectrumAnsw
         if request.accuracy:
             solver = solver.with_accuracy(request.accuracy)
         check_design(solver, design, "design")
-        evaluators, memory_bytes = (
-            Evaluators(solver.problem, solver, None),
-            solver.memory_bytes(design),
-        )
+        evaluators = Evaluators(solver.problem, solver, None)
     else:
         evaluators = Evaluators(found.problem, None, found.model)
         axis = _check_for_model(evaluators, request)
@@ -76,6 +73,7 @@ def plan_spectrum(lookup: Lookup, request: SpectrumRequest) -> Plan[SpectrumAnsw
     seconds = evaluators.best.seconds(design, axis)
     if evaluators.solver and traces:
         seconds += traces * trace_seconds(evaluators.solver, design, axis)
+    memory_bytes = memory_bytes_of(evaluators.solver, design, seconds)
     source = request.model, found.problem.id, evaluators.solver is None
     return Plan(
         _answer_all,

@@ -9,7 +9,7 @@ import numpy as np
 
 from lightloom.design.axes import converted, locate, range_text
 from lightloom.design.contract.designs import NOISE_ALLOWANCE, DesignRequest
-from lightloom.design.evaluators import Evaluators, Resonance, check_design
+from lightloom.design.evaluators import Evaluators, Resonance, check_design, memory_bytes_of
 from lightloom.design.goal import Curve, Goal, Pole
 from lightloom.design.limits import read_bands
 from lightloom.design.narrowing import narrow
@@ -94,7 +94,7 @@ def read_task(evaluators: Evaluators, request: DesignRequest) -> DesignTask:
             rules = " and ".join(map(str, problem.constraints))
             raise InvalidInputError(f"No design that can exist was found with {rules}.", field)
         solve_seconds = solver.seconds(design, np.array(problem.axis))
-        memory_bytes = solver.memory_bytes(design)
+        memory_bytes = memory_bytes_of(solver, design, solve_seconds)
         if solve_seconds > COSTLY_SECONDS:
             goal = replace(goal, floor_mse=(COSTLY_ERROR_SHARE * solver.accuracy) ** 2)
     starts = _read_starts(problem, region, request)

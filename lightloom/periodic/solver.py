@@ -64,7 +64,9 @@ class PeriodicSolver:
             source = media.index(setup.substrate if beam.is_upwards else setup.superstrate)
             illumination = Illumination(beam.light, unit, media, source, {})
             self._simulations.append(kind(problem, setup, resolve, beam, illumination))
-        self._existence = Existence(self._simulations)
+        self._existence = existence = Existence(self._simulations)
+        # Planning a request checks its design several times over.
+        self._check = lru_cache(16)(lambda design: existence.check(np.array(design, dtype=float)))
 
     @property
     def is_proven(self) -> bool:
@@ -91,7 +93,7 @@ class PeriodicSolver:
         return self._existence.holds(designs)
 
     def check(self, design: Floats) -> None:
-        self._existence.check(np.asarray(design, dtype=float))
+        self._check(tuple(design))
 
     def on(self, axis: Floats, level: int = 0) -> Forward:
         return _OnMesh(self, self._checked(axis), level)

@@ -24,11 +24,11 @@ HUNTING_SHARE = 0.75  # Of the time. The rest is for the runners-up.
 
 # Each count is as large as the solver's estimated seconds allow, within a least and a most. The
 # clock has no part in them, so the same request gives the same designs unless time runs out.
-ROUGH_SECONDS, ROUGH_POINTS = 1e-3, (16, 64)  # Points of the axis for one design, in a round
-FINE_SECONDS, FINE_POINTS = 5e-3, (32, 512)  # The same, when it is refined
-SCREEN_SECONDS, SCREENED = 0.15, (24, 1024)  # Designs that the first round screens
-DESCENT_SECONDS, STARTS = 0.4, (4, 128)  # Those that it descends from
-MOST_GROWTH = 4  # Of later rounds.
+ROUGH_SECONDS, ROUGH_POINTS = 7e-4, (16, 64)  # Points of the axis for one design, in a round
+FINE_SECONDS, FINE_POINTS = 2.5e-3, (32, 512)  # The same, when it is refined
+SCREEN_SECONDS, SCREENED = 0.08, (24, 1024)  # Designs that the first round screens
+DESCENT_SECONDS, STARTS = 0.2, (4, 128)  # Those that it descends from
+MOST_GROWTH = 6  # Of later rounds.
 USUAL_STEPS, MOST_SOLVES_IN_A_STEP = 5, 7
 
 TRIAL_STEPS, HUNTING_STEPS, REFINING_STEPS, RUNNER_UP_STEPS = 2, 40, 12, 3
@@ -181,14 +181,15 @@ class SolverSearch:
         """Refine a rough end, and judge it. Only a contender is worth many solves."""
         goal, trial = self._task.goal, take(self._ends, row)
         best = self._best_score()
-        is_contender = not goal.curve or self._scores[row] <= best
+        is_contender = self._scores[row] <= best
         refined, score = self._fine.descend(
             trial, steps=REFINING_STEPS if is_contender else RUNNER_UP_STEPS
         )
         self._tried = np.concatenate([self._tried, trial.points, refined.points])
         checked = self._judge(self._fine.onto_grid(refined if score < np.inf else trial))
-        may_be_met = not goal.curve and score <= 0 and not (self._task.is_costly and best <= 0)
-        if goal.score(checked.deviations) < best or may_be_met:
+        true_score = goal.score(checked.deviations)
+        is_spoilt = score <= 0 < true_score and not (self._task.is_costly and best <= 0)
+        if true_score < best or is_spoilt:
             checked = self._exact.correct(self._judge, checked)
         self._judged.append(checked)
         if self._best_score() < best:
