@@ -18,6 +18,8 @@ def add_data_dir(parser: ArgumentParser) -> None:
 
 def limit_threads(cores: int | None = None) -> None:
     """Tell NumPy and torch, before their import, how many cores to use. They see no CPU quota."""
+    # NumPy's matrices are small, and its threads would spin on the cores that the solvers use.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     if cores is None and "OMP_NUM_THREADS" not in os.environ:
         cores = quota_cores()
     if cores:
