@@ -5,9 +5,13 @@ import importlib
 import re
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from lightloom.compute.cores import on_one_core
 
 DOCS = Path(__file__).parents[1] / "docs"
+# Peers get every thread. In the other tables NumPy has one, as it does in the service.
+WITH_PEERS = ("arrays", "cells", "grating", "lenses", "stacks")
 
 
 def main() -> None:
@@ -20,10 +24,11 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(pages)}; all by default")
     for name in parser.parse_args().tables or pages:
-        rows = []
-        for row in importlib.import_module(f"benchmarks.{name}").run():
-            rows.append(f"| {row.what} | {row.measured} |\n")
-            print(rows[-1], end="", flush=True)
+        module, rows = importlib.import_module(f"benchmarks.{name}"), []
+        with threadpool_limits(None if name in WITH_PEERS else 1, "blas"):
+            for row in module.run():
+                rows.append(f"| {row.what} | {row.measured} |\n")
+                print(rows[-1], end="", flush=True)
         text = pages[name].read_text("utf-8")
         start = text.index("--- |\n", text.index(f"<!-- {name} -->")) + len("--- |\n")
         end = text.index(f"<!-- /{name} -->")
