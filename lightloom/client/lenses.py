@@ -3,8 +3,7 @@
 from typing import TYPE_CHECKING
 
 from lightloom.client.encoding import FilePath
-from lightloom.client.shown import saved
-from lightloom.client.shown import Shown
+from lightloom.client.shown import Shown, saved
 from lightloom.exporting.summaries import Summary, Table, design_facts
 from lightloom.lenses.contract.results import FigureName, Metalens
 

@@ -5,7 +5,7 @@ problem's unit and in any order. Values have shape (design, response, point).
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, Self
 
@@ -84,7 +84,7 @@ class Trace(NamedTuple):
     resonances: list[Resonance]
 
 
-class Solver(Evaluator, Protocol):
+class Solver(Evaluator, Hashable, Protocol):
     """An evaluator that is right for any design that can exist, within the bounds or not."""
 
     @property

@@ -41,7 +41,7 @@ def periodic_gds(
     drawn_on: dict[Pattern, list[str]] = {}
     for pattern in geometry.patterns:
         for medium, polygons in lattice.drawings(pattern, positive=positive):
-            key = b"".join(each.points.tobytes() for each in polygons)
+            key = b"".join(np.asarray(each.points).tobytes() for each in polygons)
             if key not in levels:
                 levels[key] = next(numbers)
                 cell.add(*(gdstk.Polygon(each.points, levels[key]) for each in polygons))

@@ -4,10 +4,10 @@ MATLAB's `jsonencode` has no list of one, and writes an unset field as an empty 
 first walked beside the type that it should have, and put in the form that was meant.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cache, cached_property
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, cast, get_args, get_origin
 
 from pydantic import BaseModel, FailFast, TypeAdapter, ValidationError
 
@@ -24,7 +24,7 @@ FEW_VALUES = 500
 
 def read_json(kind: type[Kind] | Any, content: Any) -> Kind:
     """Return parsed JSON as a value of any annotated type, or refuse the first of its faults."""
-    value: Kind = _validated(_adapter(kind), as_meant(kind, content))
+    value: Kind = _validated(_adapter(cast(Hashable, kind)), as_meant(kind, content))
     return value
 
 

@@ -9,7 +9,7 @@ from lightloom.design.evaluators import Forward, Solver, Trace, trace_seconds
 from lightloom.design.goal import Goal
 from lightloom.design.limits import spans_of
 from lightloom.problems.errors import InvalidInputError
-from lightloom.problems.values import Floats
+from lightloom.problems.values import Floats, Indices
 
 FINEST_LEVEL = 2
 LINE_REACH = 0.02  # A line this near to a band counts too, as a share of its place.
@@ -86,7 +86,8 @@ def _telling(design: Floats, draws: Floats) -> Floats:
     errors = errors / errors.std(0).clip(min=np.finfo(float).tiny)
     directions = np.column_stack([errors.sum(1), errors[:, :MOST_SCOUTED_ERRORS]])
     ordinary = np.arange(min(ORDINARY_SCOUTS, len(draws)))
-    return draws[np.unique([*ordinary, *directions.argmin(0), *directions.argmax(0)])]
+    rows: Indices = np.unique([*ordinary, *directions.argmin(0), *directions.argmax(0)])
+    return draws[rows]
 
 
 def _has_lines(solver: Solver, trace: Trace) -> bool:
