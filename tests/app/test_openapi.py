@@ -8,7 +8,7 @@ from operator import getitem
 import pytest
 import requests
 import schemathesis
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 from schemathesis.checks import CHECKS, load_all_checks
@@ -81,7 +81,11 @@ def send(service, case):
 def test_requests_drawn_from_the_schema(service, operations, known_ids, data):
     operation = data.draw(st.sampled_from(operations))
     modes = list(GenerationMode) if operation.body else [GenerationMode.POSITIVE]
-    case = data.draw(operation.as_strategy(generation_mode=data.draw(st.sampled_from(modes))))
+    try:
+        case = data.draw(operation.as_strategy(generation_mode=data.draw(st.sampled_from(modes))))
+    except ValueError as error:  # Schemathesis cannot validate its own list of files.
+        assume("Unsupported type: 'Binary'" not in str(error))
+        raise
     if data.draw(st.booleans()):
         case.path_parameters = {k: known_ids.get(k, v) for k, v in case.path_parameters.items()}
     send(service, case)

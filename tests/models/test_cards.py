@@ -8,7 +8,7 @@ from lightloom.problems.values import read_stored
 @pytest.mark.parametrize(
     ("substrate", "quantity", "expected"),
     [
-        ("main/Si/Green-2008", "transmittance", "transmittance between 1000 and 1000 nm"),
+        ("main/Si/Green-2008", "transmittance", "transmittance at 1000 nm"),
         ("main/Si/Green-2008", "reflectance", None),
         ("main/Al/Rakic", "absorbance", None),
         ("main/SiO2/Malitson", "absorbance", None),
