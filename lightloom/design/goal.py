@@ -15,15 +15,16 @@ from typing import Self
 import numpy as np
 
 from lightloom.design.limits import Limit
+from lightloom.design.search.descent import SETTLED_GAIN
 from lightloom.problems.responses import Response
 from lightloom.problems.values import Flags, Floats, Indices
 
 # Alone, limits pull for as much margin as they can get. Beside more, they only have to hold.
 SOFTNESS_ALONE, SOFTNESS_BESIDE, WEIGHT_BESIDE = 0.012, 1.5e-3, 40
 SOLVER_FLOOR_MSE = 1e-9  # Far below the solver's own error.
-# A step must promise this share of the cost. Inside all limits the cost falls exponentially with
-# the margin, so that even the larger share is a gain of only 6e-4 in it.
-STEP_GAIN, STEP_GAIN_INSIDE = 2e-3, 0.1
+# Inside all limits the cost falls exponentially with the margin, so a step must promise a larger
+# share of it. Even this one is a gain of only 6e-4 in the margin.
+SETTLED_GAIN_INSIDE = 0.1
 WORTHWHILE_MSE_RATIO, WORTHWHILE_MARGIN = 0.97, 3e-3
 WORST_POINT_TOLERANCES = 5
 CENTRE_WIDTHS = 0.1  # How near to its place a resonance must be.
@@ -194,9 +195,9 @@ class Goal:
         """Say where a descent should go on, by its squared residuals and the promised gain."""
         if self.curve or self.poles:
             terms = len(self.curve.term_weights) if self.curve else 1
-            return (gain > STEP_GAIN * cost) & (cost > SOLVER_FLOOR_MSE / 100 * terms)
+            return (gain > SETTLED_GAIN * cost) & (cost > SOLVER_FLOOR_MSE / 100 * terms)
         is_inside = cost < (SOFTNESS_ALONE * math.log(2)) ** 2
-        return gain > np.where(is_inside, STEP_GAIN_INSIDE, STEP_GAIN) * cost
+        return gain > np.where(is_inside, SETTLED_GAIN_INSIDE, SETTLED_GAIN) * cost
 
     def is_worth_solving(self, score: Floats, promised: Floats) -> Flags:
         """Say where a promised score is enough of a gain to pay for another solve."""

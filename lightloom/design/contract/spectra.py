@@ -13,7 +13,6 @@ from lightloom.problems.responses import Quantity
 from lightloom.problems.units import AxisUnit
 from lightloom.problems.values import LightPolarization, Number, Value, optional
 
-DEFAULT_ACCURACY = 3e-3
 ESTIMATED_ERROR = "The solver's largest error in a power, or in a phase over 180°."
 UNCERTAINTY = "An ensemble's standard deviation, scaled to its error on held-out rows."
 
